@@ -5,8 +5,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_FILTER = 50
 # Twelve counts are all even by chance once in 4,096 samples. Fewer kinds are never accused.

@@ -10,7 +10,7 @@ from unseen.cli.help import COMMANDS, SECTIONS
 from unseen.cli.main import main
 from unseen.measures import entropy, missing_mass
 from unseen.measures.distinct.rivals import RIVALS
-from unseen.table import FORMATS
+from unseen.values.display import FORMATS
 
 URL = "postgresql://ann:se\\cret@db.invalid/shop"
 

@@ -9,9 +9,9 @@ from click.testing import CliRunner
 
 from unseen import forecast, read
 from unseen.cli.main import main
-from unseen.cli.output import written_whole
-from unseen.errors import InputError
+from unseen.cli.saving import written_whole
 from unseen.forecasting.methods import METHODS
+from unseen.values.errors import InputError
 
 SITES = "species,pond,bog,=cmd\nnewt,5,0,1\nfrog,1,0,1\ntoad,2,0,7\n"
 

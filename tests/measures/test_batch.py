@@ -6,7 +6,7 @@ import pytest
 
 from unseen import Estimate, InputError, MethodError, Spectrum
 from unseen.measures.batch import batch
-from unseen.reading.samples import Samples
+from unseen.values.survey import Samples
 
 SITES = Samples({"pond": Spectrum({1: 3, 2: 1}), "bog": None, "ditch": Spectrum({9: 1})})
 

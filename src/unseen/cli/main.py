@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from unseen.cli.help import COMMANDS, OwnOptionsFirst, write_commands
-from unseen.errors import UnseenError
+from unseen.values.errors import UnseenError
 
 DEFAULT_COMMAND = "summary"
 
@@ -53,7 +53,7 @@ class Commands(click.Group):
             message = _without_urls(error.format_message(), arguments)
             raise click.UsageError(message, error.ctx) from None
         except UnseenError as error:
-            from unseen.table import printable
+            from unseen.values.display import printable
 
             lines = _without_urls(str(error), arguments).split("\n")
             raise Refusal("\n".join(map(printable, lines))) from None

@@ -1,14 +1,10 @@
-"""Where results go: rows to stdout, notes to stderr, and files whole or not at all."""
+"""Where results go: rows to stdout, and notes to stderr."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
 
 import click
 
-from unseen.errors import InputError
-from unseen.table import FORMATS, Row, printable
+from unseen.values.display import FORMATS, Row, printable
 
 format_option = click.option(
     "--format",
@@ -47,24 +43,3 @@ def _labelled_notes(rows: Sequence[Row]) -> Iterator[str]:
     samples = len({row.get("sample") for row in rows})
     for note, names in about.items():
         yield note if len(names) == samples else f"{', '.join(names)}: {note}"
-
-
-@contextmanager
-def written_whole(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[Path]:
-    """Yield a scratch path that takes the place of `path` only if the block succeeds."""
-    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(f"{path} is an input. Choose another name for the output.")
-    if path.exists() and not path.is_file() and not path.is_dir():
-        yield path  # A pipe or a device, such as /dev/stdout, cannot be replaced.
-        return
-    target = path.resolve()
-    scratch = target.with_name(f".{target.stem}.{os.getpid()}{target.suffix}")
-    try:
-        scratch.touch()
-        yield scratch
-        scratch.replace(target)
-    except OSError as error:
-        raise InputError(f"Cannot write {path}: {error.strerror or error}.") from None
-    finally:
-        if scratch.exists():
-            scratch.unlink()

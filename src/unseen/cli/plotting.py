@@ -12,10 +12,11 @@ from typing import Any
 
 import click
 
-from unseen.cli.output import tell, written_whole
+from unseen.cli.output import tell
+from unseen.cli.saving import written_whole
 from unseen.cli.source import Source
-from unseen.errors import InputError
 from unseen.reading.database_url import is_url
+from unseen.values.errors import InputError
 
 FORMS = ("png", "svg", "pdf")
 DATABASE_FILE = re.compile(r"\s*(sqlite|duckdb)[\w+]*:/*(?P<path>.+)", re.IGNORECASE)

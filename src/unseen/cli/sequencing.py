@@ -8,12 +8,12 @@ import click
 
 from unseen.cli.output import tell
 from unseen.cli.progress import progress_bar
-from unseen.errors import InputError
 from unseen.reading.files import spooled
 from unseen.reading.options import Options
 from unseen.reading.sequencing import read_library
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 
 def libraries_in(files: Sequence[str], **identity: Any) -> dict[str, Spectrum]:

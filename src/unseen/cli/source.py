@@ -3,7 +3,7 @@
 import functools
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,12 @@ import click
 
 from unseen.cli.output import tell
 from unseen.cli.progress import progress_bar
-from unseen.errors import InputError
 from unseen.reading import read, read_counts
 from unseen.reading.database_url import is_url
 from unseen.reading.options import SHAPES, Options
-from unseen.reading.samples import Counts, Sample, Samples
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Shares, Spectrum
+from unseen.values.survey import Counts, Sample, Samples, Survey
 
 OPTIONS = [
     click.option("--shape", metavar="NAME", help=f"The table's layout: {', '.join(SHAPES)}."),
@@ -43,7 +43,7 @@ OPTIONS = [
     click.option("--table", metavar="NAME", help="The table to read from a database URL."),
     click.option("--memory", metavar="SIZE", help="The most memory to count with, such as 500MB."),
 ]
-NAMES = [option.name for option in fields(Options) if option.name != "progress"]
+NAMES = [option.name for option in fields(Options)][: len(OPTIONS)]
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,16 @@ class Source:
     def counts(self) -> Samples[Counts]:
         """Read each sample with the labels of its kinds, and say on stderr how it was read."""
         return self._read(read_counts)
+
+    def survey(self) -> Survey:
+        """Read the counts by unit and kind, and say on stderr how they were read."""
+        counts = self.counts()
+        return replace(Survey.of(counts), notes=counts.notes)
+
+    def shares(self) -> Samples[Spectrum | Shares]:
+        """Like `samples`, but amounts that are no counts, such as cover, give Shares."""
+        samples = self.samples()
+        return Samples({name: samples.get(name) for name in samples.names}, samples.notes)
 
     def _read(self, reader: Callable[..., Samples[Sample]]) -> Samples[Sample]:
         if not self.files and sys.stdin.isatty():

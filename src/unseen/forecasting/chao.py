@@ -6,8 +6,8 @@ n is the number of draws, or of units for presence data. Arguments may be arrays
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 
 def chao_unseen(n: ArrayLike, f1: ArrayLike, f2: ArrayLike) -> Floats:

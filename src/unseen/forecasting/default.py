@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import lru_cache
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.ordered import OrderedDraws
 from unseen.forecasting.ordered_signs import order_shows
 from unseen.forecasting.outlook import Outlook
-from unseen.spectrum import Spectrum, check_sample
-from unseen.stream import Stream
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.stream import Stream
 
 GROUPED = (
     "The draws are sorted or grouped by kind, so their order says nothing. "

@@ -5,14 +5,15 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_numbers, check_confidence
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Band, Estimate, readable
 from unseen.forecasting.default import outlook
 from unseen.forecasting.forecast import past_horizon
 from unseen.forecasting.horizon import horizon
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.values.display import readable
+from unseen.values.errors import InputError
+from unseen.values.estimate import Band, Estimate
+from unseen.values.spectrum import Spectrum
 
 # What this much more effort does not reach counts as never.
 FARTHEST = 1e6

@@ -3,13 +3,14 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_counts, as_numbers, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError, MethodError
-from unseen.estimate import Estimate, readable
 from unseen.forecasting.default import outlook
 from unseen.forecasting.horizon import horizon
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_counts, as_numbers, check_confidence, choose
+from unseen.values.display import readable
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
 # A horizon nearer than this is of no use to quote.

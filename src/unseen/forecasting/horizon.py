@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from unseen.arguments import choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Band, normal_quantile
 from unseen.forecasting.default import outlook
 from unseen.forecasting.limits import with_counting_noise
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
+from unseen.values.estimate import Band, normal_quantile
+from unseen.values.spectrum import Spectrum
 
 # At the horizon itself, this share of forecasts keep its promise; nearer in, almost all do.
 CONFIDENCE = 0.9

@@ -3,16 +3,16 @@
 import numpy as np
 from scipy.special import ndtr
 
-from unseen.arguments import Floats, Integers
 from unseen.diagnosis import diagnose
-from unseen.errors import MethodError
-from unseen.estimate import Band, normal_quantile
 from unseen.forecasting.chao import chao_step
 from unseen.forecasting.limits import poisson_limits, with_counting_noise
 from unseen.forecasting.model.ensemble import Ensemble
 from unseen.forecasting.model.questions import Promotions, first_sightings, sightings, still_unseen
 from unseen.forecasting.model.rates import class_chances
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers
+from unseen.values.errors import MethodError
+from unseen.values.estimate import Band, normal_quantile
+from unseen.values.spectrum import Spectrum
 
 NOW = np.zeros(1)
 

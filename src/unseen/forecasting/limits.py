@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 
 def with_counting_noise(band: Band, z: float, dispersion: Floats | float = 1.0) -> Band:

@@ -11,14 +11,15 @@ The constants were set on simulated sources and on real streams; docs/order.md h
 import numpy as np
 from scipy.special import stdtrit
 
-from unseen.arguments import Floats
 from unseen.diagnosis import diagnose
-from unseen.estimate import Band, readable
 from unseen.forecasting import ordered_signs as signs
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.outlook import Outlook
-from unseen.histories import BLOCKS
-from unseen.stream import Stream
+from unseen.values.arguments import Floats
+from unseen.values.display import readable
+from unseen.values.estimate import Band
+from unseen.values.histories import BLOCKS
+from unseen.values.stream import Stream
 
 # Below this much clumping, the answer fades into that of independent draws.
 SLIGHT_CLUMPING = 0.005

@@ -3,11 +3,11 @@
 import numpy as np
 from scipy.special import comb
 
-from unseen.arguments import Floats, Integers
 from unseen.diagnosis import diagnose
-from unseen.histories import BLOCKS
-from unseen.spectrum import Spectrum
-from unseen.stream import Stream
+from unseen.values.arguments import Floats, Integers
+from unseen.values.histories import BLOCKS
+from unseen.values.spectrum import Spectrum
+from unseen.values.stream import Stream
 
 HALF = BLOCKS // 2
 FIRST_HALF = (1 << HALF) - 1

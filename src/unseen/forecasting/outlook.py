@@ -5,8 +5,8 @@
 
 from typing import Protocol
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 
 class Outlook(Protocol):

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, Integers, as_counts
-from unseen.errors import InputError
-from unseen.estimate import normal_quantile
 from unseen.measures.batch import Table
 from unseen.measures.joint import Joint, LabelledSites, Site, aligned
 from unseen.measures.rarefaction import rarefied_kinds
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers, as_counts
+from unseen.values.errors import InputError
+from unseen.values.estimate import normal_quantile
+from unseen.values.spectrum import Spectrum
 
 # The exact spread compares every two patterns of presence.
 MOST_PATTERNS = 50_000

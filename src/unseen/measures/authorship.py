@@ -7,11 +7,11 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
-from unseen.arguments import Floats, Integers, as_counts
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
 from unseen.measures.chances import log_binomial
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, Integers, as_counts
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum, check_sample
 
 Kind = TypeVar("Kind", bound=Hashable)
 

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from unseen.arguments import choose
-from unseen.errors import InputError, UnseenError
-from unseen.estimate import Band, Estimate
-from unseen.notebook import html_table
-from unseen.spectrum import Spectrum
-from unseen.table import as_table, for_people, printable
+from unseen.values.arguments import choose
+from unseen.values.display import as_table, for_people, html_table, printable
+from unseen.values.errors import InputError, UnseenError
+from unseen.values.estimate import Band, Estimate
+from unseen.values.spectrum import Spectrum
 
 Row = dict[str, Any]
 # What `unseen.read` returns, or any mapping of names. None is an empty sample.

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats
+from unseen.values.arguments import Floats
 
 
 def crossing(

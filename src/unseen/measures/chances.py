@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln, xlog1py, xlogy
 
-from unseen.arguments import Floats
+from unseen.values.arguments import Floats
 
 
 def log_binomial(j: ArrayLike, k: ArrayLike, share: float) -> Floats:

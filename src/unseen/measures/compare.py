@@ -6,16 +6,16 @@ from itertools import combinations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import readable
 from unseen.measures.batch import Row, Sites, Table, every_sample
 from unseen.measures.diversity import diversity_table
 from unseen.measures.hill.answers import METHODS
 from unseen.measures.hill.points import MOST_POINTS
 from unseen.measures.hill.site import Site
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import choose
+from unseen.values.display import readable
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 
 def compare(

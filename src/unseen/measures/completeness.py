@@ -5,15 +5,15 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_numbers
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.forecasting.chao import chao_chance
 from unseen.measures.hill.chao_jost import asymptote
 from unseen.measures.hill.classes import Classes
 from unseen.measures.missing_mass import score_margin
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, as_numbers
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 HIGHEST_ORDER = 2
 UPPER_BOUND = "Below q = 1 this is an upper bound: any number of very rare kinds may be missing."

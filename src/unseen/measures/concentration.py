@@ -3,9 +3,9 @@
 import math
 
 from unseen.diagnosis import diagnose
-from unseen.estimate import Estimate
 from unseen.measures.diversity import diversity
-from unseen.spectrum import Spectrum
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 METHOD = "matching-pairs"
 WITHHELD = "The chance of a match needs the rare kinds too, so it is withheld."

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_numbers, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import MethodError
-from unseen.estimate import Estimate
 from unseen.forecasting.default import order_matters, outlook
 from unseen.measures.missing_mass import RULES, too_few_for_esty
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_numbers, check_confidence, choose
+from unseen.values.errors import MethodError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum, check_sample
 
 UNKNOWN_TOTAL = (
     "The total of draws is not known, so the least possible total ({:,}) is used. That gives only "

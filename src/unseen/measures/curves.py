@@ -5,13 +5,13 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_counts, as_numbers, choose
-from unseen.errors import InputError
 from unseen.measures.batch import Row, Sites, Table, rows_by_sample
 from unseen.measures.diversity import BLANK, as_rows
 from unseen.measures.hill.answers import answer
 from unseen.measures.hill.points import MOST_POINTS, questions
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_counts, as_numbers, choose
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum, check_sample
 
 PARTS = np.array(["rarefied", "observed", "extrapolated"])
 

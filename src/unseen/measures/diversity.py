@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unseen.arguments import Seed
-from unseen.estimate import Estimate
 from unseen.measures.batch import UNANSWERED, Row, Sites, Table, rows_by_sample
 from unseen.measures.hill.answers import answer
 from unseen.measures.hill.points import Points, questions
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Seed
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum, check_sample
 
 PROFILE = tuple(np.linspace(0, 3, 13).tolist())
 BLANK = dict.fromkeys(["q", "size", "coverage"], math.nan) | UNANSWERED

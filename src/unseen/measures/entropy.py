@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unseen.arguments import choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.measures.diversity import diversity
 from unseen.measures.hill.chao_jost import asymptote
 from unseen.measures.hill.classes import Classes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 
 def entropy(

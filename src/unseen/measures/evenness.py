@@ -6,11 +6,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import boxcox
 
-from unseen.arguments import Floats, as_numbers, choose
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.measures.diversity import diversity
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_numbers, choose
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum, check_sample
 
 # The five classes of Chao and Ricotta (2019) are each (D^a − 1)/(S^a − 1), with this power a.
 INDICES: dict[str, Callable[[Floats], Floats | float]] = {

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats, Integers, as_counts
 from unseen.diagnosis import Diagnosis, diagnose
-from unseen.errors import InputError
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers, as_counts
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # What `unseen.read_counts` returns, or for each name a {kind: count} or a list of counts.
 LabelledSites = Mapping[str, Any]

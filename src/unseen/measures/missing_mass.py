@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats
-from unseen.errors import MethodError
-from unseen.estimate import Band, normal_quantile
 from unseen.forecasting.chao import chao_step
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.errors import MethodError
+from unseen.values.estimate import Band, normal_quantile
+from unseen.values.spectrum import Spectrum
 
 LEAST_NORMAL_VARIANCE = 20
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.measures.coverage import chance_new
 from unseen.measures.missing_mass import score_margin
 from unseen.measures.occurrences import Units, occurrences
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 ONLY_A_LIMIT = (
     "Totals do not say whether the kinds seen once share their units, so they give only an upper "

@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Integers, as_counts
-from unseen.errors import InputError
-from unseen.numbering import encode
+from unseen.values.arguments import Integers, as_counts, encode
+from unseen.values.errors import InputError
 
 # Each unit lists its kinds, or gives {label: count}.
 Units = Iterable[Iterable[Hashable]]

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln
 
-from unseen.arguments import Floats, as_numbers
-from unseen.errors import InputError
 from unseen.forecasting.chao import chao_step
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, as_numbers
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # Classes times sizes in one step: bounds the memory, and keeps the work in the cache.
 BLOCK = 2**15

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expm1, log1p
 
-from unseen.arguments import Floats, as_counts, as_numbers
-from unseen.errors import InputError
+from unseen.values.arguments import Floats, as_counts, as_numbers
+from unseen.values.errors import InputError
 
 # Beyond this many nodes the integrand is below 1e-10.
 NODES = 32

@@ -7,13 +7,13 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
-from unseen.arguments import Floats, as_counts, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError, MethodError
-from unseen.estimate import Estimate
 from unseen.measures.missing_mass import good_turing, score_margin
 from unseen.measures.rarefaction import class_counts
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_counts, check_confidence, choose
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum, check_sample
 
 Kind = TypeVar("Kind", bound=Hashable)
 # Adjusted counts up to a common factor, and the caveats.

@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from unseen.estimate import Estimate
 from unseen.forecasting.default import outlook
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.horizon import horizon
 from unseen.measures.coverage import chance_new
-from unseen.spectrum import Spectrum
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 USEFUL_T = (0.5, 1.0, 3.0, 9.0, 29.0)
 

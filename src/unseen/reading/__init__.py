@@ -5,17 +5,18 @@ kinds at places, and `assembly` groups the places into samples.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from unseen.reading.account import Account, notes_on, totals_of
 from unseen.reading.assembly import Found, Sample, assemble, counts_of, spectra_of
 from unseen.reading.database import count_database, is_database, read_database
 from unseen.reading.options import Options
-from unseen.reading.samples import Counts, Samples
 from unseen.reading.sources import name_of, parts_of
 from unseen.reading.tally import Part
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts, Samples, Survey
 
 
 def read(source: Any, **options: Any) -> Samples[Spectrum]:
@@ -63,3 +64,9 @@ def _read(
     how = "records" if options.count is None else "counts"
     account = Account("the table", how, totals_of([*found.values()]), notes=samples.notes)
     return Samples(found, notes_on([account], samples.empty))
+
+
+def read_survey(source: Any, **options: Any) -> Survey:
+    """Like `read`, but keep the table's structure: labels, units and their metadata."""
+    counts = read_counts(source, **options)
+    return replace(Survey.of(counts), notes=counts.notes)

@@ -4,9 +4,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from unseen.reading.samples import Counts
-from unseen.reading.wording import listing, number_of
-from unseen.spectrum import Spectrum
+from unseen.values.notes import listing, number_of
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts
 
 MOST_ACCOUNTS = 6
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import TypeAlias, TypeVar
 
-from unseen.errors import InputError
 from unseen.reading.account import Account, notes_on, totals_of
 from unseen.reading.grouping import group
 from unseen.reading.options import Options
-from unseen.reading.samples import Counts, Samples
 from unseen.reading.tally import BLANK_SAMPLE, Part, Sightings, Tally, joined
-from unseen.reading.wording import listing
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts, Samples
 
 Sample = TypeVar("Sample", bound=Spectrum | Counts)
 Found: TypeAlias = tuple[dict[str, Sample | None], list[str]]

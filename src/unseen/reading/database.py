@@ -4,16 +4,16 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading.database_columns import completed, query_for
 from unseen.reading.database_query import Query
 from unseen.reading.database_table import Table, is_spark_frame, opened
 from unseen.reading.database_url import is_url
 from unseen.reading.options import Options
-from unseen.reading.samples import Counts, Sample, Samples
 from unseen.reading.tally import BLANK_SAMPLE
-from unseen.reading.wording import number_of
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.notes import number_of
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts, Sample, Samples
 
 FOR_FILES_ONLY = (
     *("shape", "metadata", "group", "words", "characters", "ngram", "fold_case", "order"),

@@ -2,11 +2,11 @@
 
 from dataclasses import replace
 
-from unseen.errors import InputError
 from unseen.reading.database_query import Query
 from unseen.reading.database_table import Table
 from unseen.reading.options import Options
 from unseen.reading.vocabulary import KINDS, SAMPLES, role_of
+from unseen.values.errors import InputError
 
 
 def completed(table: Table, options: Options) -> tuple[Options, list[str]]:

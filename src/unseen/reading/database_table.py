@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading.database_url import connected
+from unseen.values.errors import InputError
 
 Rows = list[tuple[Any, ...]]
 

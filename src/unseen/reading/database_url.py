@@ -9,7 +9,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from unseen.errors import InputError
+from unseen.values.errors import InputError
 
 FORMS = "postgresql://USER@HOST:PORT/DATABASE, sqlite:FILE or duckdb:FILE"
 ESCAPING = "In a user name or password, write @ as %40, / as %2F, ? as %3F, & as %26 and % as %25."

@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import IO, Any
 
-from unseen.errors import InputError
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 # Above this size it pays to start DuckDB.
 LARGE_FILE = 4_000_000

@@ -3,11 +3,11 @@
 from collections import Counter
 from collections.abc import Mapping
 
-from unseen.errors import InputError
-from unseen.numbering import encode
 from unseen.reading.options import Options
 from unseen.reading.tally import BLANK_SAMPLE, Grouping, Part, Place
-from unseen.reading.wording import listing, number_of
+from unseen.values.arguments import encode
+from unseen.values.errors import InputError
+from unseen.values.notes import listing, number_of
 
 
 def group(

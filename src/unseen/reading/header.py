@@ -7,7 +7,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import accumulate
 
-from unseen.errors import InputError
 from unseen.reading.first_row import is_header
 from unseen.reading.labels import clean
 from unseen.reading.numerals import is_number, is_whole
@@ -17,7 +16,8 @@ from unseen.reading.vocabulary import (
     TELLING,
     role_of,
 )
-from unseen.reading.wording import number_of, rows_left_out
+from unseen.values.errors import InputError
+from unseen.values.notes import number_of, rows_left_out
 
 MOST_COLUMNS = 5_000_000
 MOST_TITLE_ROWS = 30

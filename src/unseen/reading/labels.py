@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from unseen.reading.vocabulary import role_of
-from unseen.reading.wording import left_out, listing
+from unseen.values.notes import left_out, listing
 
 # Joins the cells of a compound key.
 JOINT = "\x1f"

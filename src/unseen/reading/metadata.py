@@ -4,7 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from unseen.errors import InputError
 from unseen.reading.files import files_in, unpacked
 from unseen.reading.formats.delimited import delimited_table
 from unseen.reading.labels import clean
@@ -12,8 +11,9 @@ from unseen.reading.options import Options
 from unseen.reading.sources import OLD_WORKBOOK, ZIP, paths_in
 from unseen.reading.table import Table, as_text
 from unseen.reading.tally import Place
-from unseen.reading.wording import listing
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
 
 
 def groups_in(options: Options, places: Iterable[Place]) -> dict[str, str]:

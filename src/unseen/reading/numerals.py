@@ -8,10 +8,10 @@ from decimal import Decimal
 
 import numpy as np
 
-from unseen.arguments import LARGEST_COUNT, Integers
-from unseen.errors import InputError
 from unseen.reading.labels import clean
-from unseen.reading.wording import shortened
+from unseen.values.arguments import LARGEST_COUNT, Integers
+from unseen.values.errors import InputError
+from unseen.values.notes import shortened
 
 NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none"}

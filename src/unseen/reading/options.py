@@ -1,12 +1,13 @@
 """How to read an input, where the input does not say so itself."""
 
 import re
+import shlex
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import Any
 
-from unseen.arguments import choose
-from unseen.errors import InputError
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
 
 SHAPES = {
     "histogram": "a histogram: f kinds were seen k times",
@@ -49,6 +50,14 @@ class Options:
     unordered: bool = False
     table: str | None = None
     memory: str | None = None
+    umi: str | bool | None = None
+    cell: str | bool | None = None
+    gene: str | None = None
+    key: str | None = None
+    bed: str | None = None
+    optical: bool | None = None
+    command: tuple[str, ...] = ()
+    """The command line that asked, if any. Messages then name flags, and not keywords."""
     progress: Callable[[float], object] = lambda share: None
 
     @staticmethod
@@ -78,6 +87,13 @@ class Options:
         self._refuse_two("words", "characters", "lines")
         self._refuse_two("order", "unordered")
         self._refuse_two("pool", "group")
+
+    def spell(self, name: str, *value: object) -> str:
+        """Write an option, with any value, as the caller would type it."""
+        if not self.command:
+            return f"{name}={value[0]!r}" if value else f"{name}="
+        words = [str(each) for each in value if each is not True]
+        return shlex.join([f"--{name.replace('_', '-')}", *words])
 
     def refuse(self, *names: str, because: str) -> None:
         """An option that would have no effect is an error, or its user would trust the result."""

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.histories import stretch_edges
-from unseen.spectrum import Spectrum
-from unseen.stream import Stream
+from unseen.values.histories import stretch_edges
+from unseen.values.spectrum import Spectrum
+from unseen.values.stream import Stream
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

@@ -2,13 +2,13 @@
 
 from typing import Any, NamedTuple
 
-from unseen.errors import InputError
 from unseen.reading import read_counts
 from unseen.reading.labels import Naming
 from unseen.reading.numerals import number_in
 from unseen.reading.options import Options
 from unseen.reading.vocabulary import SPECIES, role_of
-from unseen.reading.wording import number_of, shortened
+from unseen.values.errors import InputError
+from unseen.values.notes import number_of, shortened
 
 
 class Points(NamedTuple):

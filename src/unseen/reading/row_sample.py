@@ -14,8 +14,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Seed, as_counts
-from unseen.errors import InputError
 from unseen.reading.database import is_database, spectra
 from unseen.reading.database_columns import kind_columns
 from unseen.reading.database_query import Query
@@ -23,7 +21,9 @@ from unseen.reading.database_table import DUCKDB, POSTGRESQL, SQLITE, Table, ope
 from unseen.reading.options import Options
 from unseen.reading.spark import SPARK
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Seed, as_counts
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 DEFAULT_SHARE = 0.01
 FEWEST_BY_DEFAULT = 100_000

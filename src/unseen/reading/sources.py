@@ -11,13 +11,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading import sequencing
 from unseen.reading.files import File, files_in, sample_name, spooled, unpacked
 from unseen.reading.formats.delimited import delimited_table
 from unseen.reading.shapes.choice import read_table
 from unseen.reading.tally import Part, Place, joined
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 ZIP = b"PK\x03\x04"
 OLD_WORKBOOK = b"\xd0\xcf\x11\xe0"

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading.database_table import Engine, Rows, Table
+from unseen.values.errors import InputError
 
 SPARK = Engine("Spark", text="CAST({0} AS STRING)", number="CAST({0} AS DOUBLE)")
 

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
-from unseen.errors import InputError
 from unseen.reading.numerals import MARKS, MISSING, NOTHING, is_number, read_numbers
 from unseen.reading.options import Options
 from unseen.reading.vocabulary import role_of
-from unseen.reading.wording import listing
+from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

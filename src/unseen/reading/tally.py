@@ -8,11 +8,10 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
-from unseen.numbering import encode
 from unseen.reading.labels import JOINT, Naming
-from unseen.reading.samples import Counts
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Integers, encode
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts
 
 BLANK_SAMPLE = "(blank)"
 
@@ -88,7 +87,7 @@ class Tally:
 
     def spectra(self, grouping: Grouping) -> list[Spectrum | None]:
         if self.ordered and not any(grouping.units):
-            from unseen.stream import Stream
+            from unseen.values.stream import Stream
 
             kinds = (self._draws(entries) for entries in self._entries(grouping))
             return [Stream(draws) if draws.size else None for draws in kinds]

@@ -7,8 +7,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from unseen.errors import InputError
 from unseen.reading.options import Options
+from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection

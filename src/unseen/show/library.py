@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.estimate import Estimate, readable
 from unseen.measures.coverage import coverage
 from unseen.measures.library import in_lab_words, molecules, reads_needed, trusted_depth
 from unseen.measures.library.repair import repaired
-from unseen.spectrum import Spectrum
-from unseen.table import Row, as_table, printable
+from unseen.values.display import Row, as_table, printable, readable
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 # Each measure's wording, and how its figures are written.
 MEASURES = {

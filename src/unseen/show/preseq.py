@@ -1,8 +1,8 @@
 """Curves in the layout of preseq 3.2.0, which MultiQC and pipelines expect."""
 
-from unseen.arguments import Floats
-from unseen.estimate import Estimate
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 
 def lc_extrap(depths: Floats, molecules: Estimate, *, limits: bool) -> str:

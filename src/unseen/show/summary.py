@@ -6,10 +6,9 @@ from statistics import median
 
 import numpy as np
 
-from unseen.estimate import readable
 from unseen.forecasting.forecast import NO_HORIZON, past_horizon
 from unseen.measures.summary import USEFUL_T, Summary
-from unseen.table import Row, as_table, printable
+from unseen.values.display import Row, as_table, printable, readable
 
 
 def in_words(name: str, summary: Summary) -> str:

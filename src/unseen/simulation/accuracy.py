@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.errors import InputError
+from unseen.values.arguments import Floats
+from unseen.values.errors import InputError
 
 
 @dataclass(frozen=True)

@@ -7,16 +7,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Seed, as_numbers, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError, MethodError
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Table
 from unseen.simulation.check_trials import DEFAULT, Trials, verdict
 from unseen.simulation.thinning import Split, thin
-from unseen.spectrum import Spectrum, check_sample
-from unseen.stream import Stream
+from unseen.values.arguments import Seed, as_numbers, check_confidence, choose
+from unseen.values.errors import InputError, MethodError
+from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.stream import Stream
 
 USUAL_T = (1.0, 3.0, 9.0)
 # From each start that a Stream keeps, one of these reaches its very end.

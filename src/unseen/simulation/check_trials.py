@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betainc
 
-from unseen.arguments import Floats
-from unseen.estimate import readable
 from unseen.measures.batch import Row
+from unseen.values.arguments import Floats
+from unseen.values.display import readable
 
 DEFAULT = "default"
 # Misses count against the intervals when sound ones would give so many this seldom.

@@ -4,10 +4,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import gammaln, logsumexp
 
-from unseen.arguments import Floats, as_numbers, choose
 from unseen.forecasting.methods.linear import TAILS, weights
 from unseen.simulation.accuracy import Accuracy
 from unseen.simulation.populations import Population
+from unseen.values.arguments import Floats, as_numbers, choose
 
 # Every smoothing has died away by this class.
 CLASSES = np.arange(1.0, 151)

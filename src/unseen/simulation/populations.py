@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtri, xlog1py
 
-from unseen.arguments import Floats, Integers, Seed, as_counts, as_numbers
-from unseen.errors import InputError
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers, Seed, as_counts, as_numbers
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 MOST_KINDS = 10**8
 

@@ -5,8 +5,8 @@ Each returns `size` kinds, as whole numbers, in the order drawn. Lengths are cou
 
 import numpy as np
 
-from unseen.arguments import Integers, Seed
 from unseen.simulation.populations import Population
+from unseen.values.arguments import Integers, Seed
 
 # A drifting population changes this many times in the course of a stream.
 EPOCHS = 200

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats, Integers, Seed
-from unseen.errors import InputError, MethodError
 from unseen.measures.chances import log_binomial, log_hypergeometric
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers, Seed
+from unseen.values.errors import InputError, MethodError
+from unseen.values.spectrum import Spectrum
 
 # Kinds in smaller classes are thinned one by one, and those in larger classes all at once.
 CROWDED = 100

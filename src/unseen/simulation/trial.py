@@ -8,13 +8,21 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import LARGEST_COUNT, Floats, Integers, Seed, as_counts, as_numbers, choose
-from unseen.errors import InputError, MethodError
 from unseen.forecasting.default import outlook
 from unseen.forecasting.methods import METHODS
 from unseen.simulation.accuracy import Accuracy
 from unseen.simulation.populations import Population
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import (
+    LARGEST_COUNT,
+    Floats,
+    Integers,
+    Seed,
+    as_counts,
+    as_numbers,
+    choose,
+)
+from unseen.values.errors import InputError, MethodError
+from unseen.values.spectrum import Spectrum
 
 MOST_REPEATS = 100_000
 # Where reach is looked for: t = 1/2 to 1,024.

@@ -8,12 +8,12 @@ import numpy as np
 
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.area import AreaCurves, habitat_loss
 from unseen.measures.area.maps import mapped_loss, plot_loss
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.reading.database_url import is_url
 from unseen.reading.points import read_points
+from unseen.values.errors import InputError
 
 USUAL_AREAS = (0.1, 0.25, 0.5, 0.75, 0.9)
 COLUMNS = (

@@ -5,12 +5,12 @@ import click
 
 from unseen.cli.output import emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.authorship import Attribution, Comparison, attribute, attribute_tally
 from unseen.measures.batch import EMPTY, Row
 from unseen.reading.labels import Naming
-from unseen.reading.samples import Counts, Sample, Samples
 from unseen.reading.vocabulary import look_like_species
+from unseen.values.errors import InputError
+from unseen.values.survey import Counts, Sample, Samples
 
 
 @click.command("attribute", options_metavar="[OPTIONS] CANON")

@@ -11,7 +11,7 @@ from unseen.cli.source import Source, reading_options
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.simulation.check import Check, check
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
 
 NUMBERS = ("t", "seen", "truth", "new", "low", "high", "error", "held", "trials")
 BLANK = {"method": ""} | dict.fromkeys(NUMBERS, math.nan)

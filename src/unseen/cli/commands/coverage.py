@@ -6,12 +6,12 @@ import click
 from unseen.cli.methods import methods_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError, MethodError
 from unseen.measures.batch import Row, batch, rows_by_sample
 from unseen.measures.coverage import chance_new
 from unseen.measures.missing_mass import RULES
 from unseen.measures.next_unit import chance_new_unit
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError, MethodError
+from unseen.values.spectrum import Spectrum
 
 BLANK = dict.fromkeys(["coverage", "low", "high", "chance_new"], math.nan)
 

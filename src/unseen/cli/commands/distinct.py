@@ -8,13 +8,13 @@ from unseen.cli.amounts import amount
 from unseen.cli.methods import methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.distinct import DEFAULT, distinct
 from unseen.measures.distinct.rivals import RIVALS
 from unseen.reading.options import Options
 from unseen.reading.row_sample import RowSample, can_sample, sample_rows
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 WHOLE = "Every row was counted. If these rows are a sample of a larger column, give --population."
 NO_BAR_TO_SAMPLING = {"kind", "table", "unordered"}

@@ -10,10 +10,10 @@ from unseen.cli.hill_options import level_options, method_option, orders_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.batch import Sites
 from unseen.measures.curves import curves
 from unseen.measures.diversity import PROFILE, diversity_table
+from unseen.values.errors import InputError
 
 # More orders than this are drawn as a profile.
 MOST_PANELS = 4

@@ -6,10 +6,10 @@ import click
 from unseen.cli.amounts import amount
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.forecasting.effort import effort
 from unseen.measures.batch import Row, rows_by_sample
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 BLANK = dict.fromkeys(["further", "low", "high", "t"], math.nan)
 

@@ -9,7 +9,7 @@ from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.entropy import METHODS, entropy
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
 
 
 @click.command("entropy")

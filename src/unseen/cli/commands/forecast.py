@@ -11,12 +11,12 @@ from unseen.cli.methods import methods_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError, MethodError
 from unseen.forecasting.forecast import forecast, further_effort
 from unseen.forecasting.horizon import horizon
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Row, rows_by_sample
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError, MethodError
+from unseen.values.spectrum import Spectrum
 
 USUAL_T = (1.0, 3.0, 9.0)
 BLANK = dict.fromkeys(["t", "size", "new", "low", "high", "horizon"], math.nan) | {"method": ""}

@@ -5,17 +5,17 @@ from typing import Any
 
 import click
 
-from unseen.arguments import check_confidence
 from unseen.cli.amounts import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.sequencing import libraries_in
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.library.repair import repaired
 from unseen.reading.sequencing.identity import BED_LINES, KEYS
 from unseen.show.library import Depth, Finding, Questions, as_rows, as_text, findings
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import check_confidence
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 
 def depth(text: str) -> Depth:

@@ -9,17 +9,18 @@ from typing import Any
 import click
 import numpy as np
 
-from unseen.arguments import Floats, check_confidence
-from unseen.cli.output import tell, written_whole
+from unseen.cli.output import tell
+from unseen.cli.saving import written_whole
 from unseen.cli.sequencing import libraries_in
 from unseen.cli.source import Source
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.measures.library import molecules
 from unseen.reading.database_url import is_url
 from unseen.reading.sequencing import recognises
 from unseen.show import preseq
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, check_confidence
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 MOST_ROWS = 2_000_000
 IGNORED: dict[str, Any] = {"expose_value": False, "help": "Accepted, and has no effect."}

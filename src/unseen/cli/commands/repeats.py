@@ -6,13 +6,13 @@ import click
 
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError, MethodError
-from unseen.estimate import Estimate
 from unseen.measures import repeats
 from unseen.measures.batch import UNANSWERED, Row, rows_by_sample
 from unseen.measures.concentration import match_chance
 from unseen.measures.diversity import diversity
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 ESTIMATORS: dict[str, Callable[..., Estimate]] = {
     "match chance": match_chance,

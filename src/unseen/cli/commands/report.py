@@ -4,8 +4,9 @@ from typing import Any
 
 import click
 
-from unseen.cli.output import confidence_option, tell, written_whole
+from unseen.cli.output import confidence_option, tell
 from unseen.cli.plotting import highlight_option, input_files, lasting_imports
+from unseen.cli.saving import written_whole
 from unseen.cli.source import Source, reading_options
 
 

@@ -5,11 +5,11 @@ import click
 from unseen.cli.methods import methods_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import MethodError
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.richness import ALPHA, METHODS, richness
 from unseen.measures.richness.formulas import FORMULAS
-from unseen.spectrum import Spectrum
+from unseen.values.errors import MethodError
+from unseen.values.spectrum import Spectrum
 
 COLUMNS = ("seen", "value", "low", "high", "se")
 

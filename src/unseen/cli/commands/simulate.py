@@ -6,11 +6,11 @@ import numpy as np
 from unseen.cli.methods import methods_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.forecasting.methods import METHODS
 from unseen.simulation.populations import POPULATIONS, Population
 from unseen.simulation.trial import LADDER, accuracy, trial
-from unseen.table import Row
+from unseen.values.display import Row
+from unseen.values.errors import InputError
 
 KINDS = 5000
 

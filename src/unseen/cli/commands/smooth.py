@@ -7,8 +7,8 @@ from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.smoothing import DEFAULT_METHOD, METHODS, adjusted_counts
-from unseen.reading.samples import Counts
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts
 
 NUMBERS = ("adjusted", "probability", "low", "high")
 

@@ -6,8 +6,8 @@ import click
 from unseen.cli.output import emit, format_option
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
-from unseen.spectrum import Spectrum
-from unseen.table import Cell, Row
+from unseen.values.display import Cell, Row
+from unseen.values.spectrum import Spectrum
 
 
 @click.command("spectrum")

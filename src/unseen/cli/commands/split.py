@@ -3,9 +3,9 @@ import click
 from unseen.cli.amounts import amount
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.errors import InputError
 from unseen.measures.batch import Row, Table
 from unseen.measures.split import compare_splits, forecast_split, split_row
+from unseen.values.errors import InputError
 
 
 @click.command("split")

@@ -10,7 +10,7 @@ from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.summary import USEFUL_T, summarise
 from unseen.show.summary import in_words
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
 
 COLUMNS = ["draws", "kinds", "chance_new", "t", "new", "low", "high", "horizon"]
 

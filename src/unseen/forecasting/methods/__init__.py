@@ -2,7 +2,6 @@
 
 from functools import partial
 
-from unseen.arguments import LARGEST_COUNT
 from unseen.forecasting.methods import (
     bounds,
     chao,
@@ -14,6 +13,7 @@ from unseen.forecasting.methods import (
     rational,
 )
 from unseen.forecasting.methods.method import Method
+from unseen.values.arguments import LARGEST_COUNT
 
 _TABLE = (
     Method(

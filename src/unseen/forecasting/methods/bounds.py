@@ -9,11 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.estimate import normal_quantile
 from unseen.forecasting.limits import poisson_limits
 from unseen.forecasting.methods.mixtures import GRID_ERROR, Evidence, Mixtures, along, evidence
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import normal_quantile
+from unseen.values.spectrum import Spectrum
 
 CLASSES = 10
 # Where no population explains so many classes, fewer are used. One can always be explained.

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import xlog1py
 
-from unseen.arguments import Floats
 from unseen.forecasting.chao import chao_chance, chao_unseen
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 
 def chao(sample: Spectrum, t: Floats) -> Floats:

@@ -8,11 +8,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.estimate import normal_quantile
 from unseen.forecasting.limits import poisson_limits
 from unseen.forecasting.methods.mixtures import GRID_ERROR, Evidence, Mixtures, along, evidence
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import normal_quantile
+from unseen.values.spectrum import Spectrum
 
 CLASSES = 12
 # Finer noise than this share of the forecast would be lost in rounding.

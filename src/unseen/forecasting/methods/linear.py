@@ -8,11 +8,11 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import bdtrc, pdtrc
 
-from unseen.arguments import Floats
-from unseen.errors import MethodError
-from unseen.estimate import normal_quantile
 from unseen.forecasting.methods.limits import plausible_limits
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.errors import MethodError
+from unseen.values.estimate import normal_quantile
+from unseen.values.spectrum import Spectrum
 
 # P(L ≥ k), from the sightings n, a column of t and a row of classes k.
 Tail = Callable[[float, Floats, Floats], Floats]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from unseen.arguments import Floats, check_confidence
-from unseen.errors import MethodError
-from unseen.estimate import Estimate
 from unseen.forecasting.methods.limits import plausible_limits
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, check_confidence
+from unseen.values.errors import MethodError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 LONGEST = 1e12
 

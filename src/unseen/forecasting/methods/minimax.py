@@ -5,10 +5,10 @@ from functools import lru_cache
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.arguments import Floats
 from unseen.forecasting.methods.linear import smoothed
 from unseen.forecasting.methods.mixtures import along, low_classes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 CLASSES = 12
 

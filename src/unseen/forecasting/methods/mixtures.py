@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 # No count is taken as known better than this share of itself, which covers the grid's error.
 GRID_ERROR = 5e-4

@@ -6,9 +6,9 @@ a > 0 is a finite population, a = 0 is Fisher's log-series, and a < 0 is a power
 import numpy as np
 from scipy.special import exprel
 
-from unseen.arguments import Floats
 from unseen.forecasting.methods.mixtures import low_classes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 CLASSES = 10
 LOG_SERIES_CLASSES = 100

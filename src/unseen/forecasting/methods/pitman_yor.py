@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy.special import digamma, exprel, roots_sh_legendre
 
-from unseen.arguments import Floats
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 LEAST_DISCOUNT = 1e-5
 

@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.special import gammainc, gammaln, kl_div
 
-from unseen.arguments import Floats
 from unseen.forecasting.methods.mixtures import low_classes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 CLASSES = 15
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from unseen.arguments import Floats
 from unseen.forecasting.methods.mixtures import low_classes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 MOST_TERMS = 30
 PREFERRED_TERMS = 8

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 from scipy.special import ndtr, softmax
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.forecasting.model import priors
 from unseen.forecasting.model.posterior import Fit, Posterior
 from unseen.forecasting.model.shapes import Shapes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum
 
 # Takes the kinds at each rate, and t. See `questions`.
 Question = Callable[[Floats, Floats], Floats]

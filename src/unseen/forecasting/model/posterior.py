@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from unseen.arguments import Floats, Integers
 from unseen.forecasting.model.rates import COMMON, Bins, binned
 from unseen.forecasting.model.shapes import SIZE, Shapes
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers
+from unseen.values.spectrum import Spectrum
 
 MOST_STEPS = 30
 LONGEST_STEP = 3.0

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import betainc, gammainc
 
-from unseen.arguments import Floats
 from unseen.forecasting.model.rates import COMMON, RATES, class_chances
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 UNSEEN: Floats = np.exp(-np.minimum(RATES, 200))
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln
 
-from unseen.arguments import Floats, Integers
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers
+from unseen.values.spectrum import Spectrum
 
 # Finest around ln λ = 1, where the counts can tell rates apart, and coarse among the rarest kinds.
 MIDDLE, FINEST, STRETCH = 1.0, 0.085, 2.5

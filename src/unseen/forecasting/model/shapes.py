@@ -8,9 +8,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from unseen.arguments import Floats, Integers
 from unseen.forecasting.model.priors import Shape, Trend
 from unseen.forecasting.model.rates import FINEST, LOG_RATES, MIDDLE, RATES, STRETCH, WIDTHS
+from unseen.values.arguments import Floats, Integers
 
 KNOTS = np.array([-10, -6.5, -4.5, -3, -1.8, -0.8, 0.2, 1.1, 2, 3, 4, 5])
 TREND_SIZE = 2 + len(KNOTS)

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln
 
-from unseen.arguments import Floats, as_numbers, check_confidence
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError, MethodError
-from unseen.estimate import Estimate, normal_quantile
 from unseen.measures.rarefaction import log_missed
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.spectrum import Spectrum, check_sample
 
 # The power law is fitted to the species-area curve at these shares of the area.
 FITTED_AREAS: Floats = np.exp2(np.arange(-6.0, 1))

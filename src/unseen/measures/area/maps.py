@@ -12,13 +12,12 @@ from math import ceil
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, Integers, Seed, check_confidence
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.measures.area import AreaCurves, all_inside, area_curves
 from unseen.measures.occurrences import Units, occurrences
-from unseen.numbering import encode
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, Integers, Seed, check_confidence, encode
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
+from unseen.values.spectrum import Spectrum
 
 # Placements beyond each limit, the limit included: 199 placements in all at 95%.
 IN_EACH_TAIL = 5

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from unseen.arguments import as_counts, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError, MethodError
-from unseen.estimate import Estimate, normal_quantile
 from unseen.forecasting.default import outlook
 from unseen.measures.distinct.even import even_column
 from unseen.measures.distinct.range import PossibleColumns
 from unseen.measures.distinct.rivals import RIVALS
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.arguments import as_counts, check_confidence, choose
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.spectrum import Spectrum, check_sample
 
 DEFAULT = "finite-column"
 # The χ² on 24 classes that a random sample passes less than once in a million.

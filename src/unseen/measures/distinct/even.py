@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlog1py, xlogy
 
-from unseen.arguments import Floats
 from unseen.measures.bisection import crossing
 from unseen.measures.chances import log_binomial
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 # The rivals are negative binomials of these shapes, from power laws to the nearly even.
 UNEVEN_SHAPES = np.array([-0.9, -0.7, -0.5, -0.25, 0.01, 0.25, 0.5, 1, 2, 4, 8])

@@ -10,9 +10,9 @@ import numpy as np
 from scipy.optimize import brentq, nnls
 from scipy.special import gammaln, xlogy
 
-from unseen.arguments import Floats
 from unseen.measures.chances import log_binomial
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 # Values that were seen more often say nothing of those that were missed.
 CLASSES = 24

@@ -7,7 +7,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
 
 
 def postgresql(sample: Spectrum, q: float) -> float:

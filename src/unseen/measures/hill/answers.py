@@ -2,16 +2,17 @@
 
 import numpy as np
 
-from unseen.arguments import Floats, check_confidence, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Band, readable
 from unseen.forecasting.forecast import LARGEST_T
 from unseen.measures.hill.caveats import allow_for_censoring, allow_for_filtering, remark_on_reach
 from unseen.measures.hill.points import Points
 from unseen.measures.hill.site import Site
 from unseen.measures.richness import richness
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, check_confidence, choose
+from unseen.values.display import readable
+from unseen.values.errors import InputError
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum
 
 # Whether each method takes the published curves beyond the sample.
 METHODS = {"default": False, "chao": True, "observed": False}

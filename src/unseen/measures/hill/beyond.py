@@ -11,12 +11,12 @@ from functools import cached_property
 import numpy as np
 from scipy.special import boxcox, inv_boxcox, poch, rgamma
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.forecasting.default import outlook
 from unseen.measures.hill.chao_jost import Ends
 from unseen.measures.hill.classes import Classes
 from unseen.measures.rarefaction import rarefied_chance_new
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 # The further efforts at which the forecast is read. The last stands for no end.
 EFFORTS = np.geomspace(1e-3, 1e6, 91)

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from unseen.estimate import readable
 from unseen.forecasting.default import outlook
 from unseen.forecasting.horizon import horizon
 from unseen.measures.hill.points import Points
 from unseen.measures.hill.site import Site
 from unseen.measures.rarefaction import log_missed
+from unseen.values.display import readable
 
 NO_UPPER_LIMIT = "The data set no upper limit, so read the value as a lower bound."
 LOWER_BOUND = "Below q = 1 the population's value depends on kinds too rare to see: a lower bound."

@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import digamma, poch, xlog1py
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.forecasting.chao import chao_chance, chao_unseen
 from unseen.measures.hill.classes import Classes
 from unseen.measures.hill.within import hill_band, hill_number, rarefied_hill
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 UNESTIMATED = Band(*np.full((3, 1), np.inf))
 

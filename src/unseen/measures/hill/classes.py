@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.estimate import normal_quantile
 from unseen.measures.rarefaction import BLOCK, class_counts
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import normal_quantile
+from unseen.values.spectrum import Spectrum
 
 
 class Classes:

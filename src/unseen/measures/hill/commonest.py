@@ -6,11 +6,11 @@ A sample in which that happened looks even, so its own variance gives no warning
 import numpy as np
 from scipy.special import betaincinv
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.measures.hill.classes import Classes
 from unseen.measures.hill.moments import mean_powers
 from unseen.measures.hill.within import hill_number, possible
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 # A kind that is expected this often has its share in the population, to a part in a thousand.
 SETTLED = 1e6

@@ -9,8 +9,8 @@ from math import comb
 import numpy as np
 from scipy.special import binom, xlogy
 
-from unseen.arguments import Floats
 from unseen.measures.rarefaction import chances_seen
+from unseen.values.arguments import Floats
 
 # From this mean of J upwards, a Taylor series with this many moments is good to 1e-11.
 SERIES_FROM, MOMENTS = 100, 12

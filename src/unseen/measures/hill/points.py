@@ -6,9 +6,9 @@ from itertools import compress
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unseen.arguments import Floats, as_numbers
-from unseen.errors import InputError
-from unseen.estimate import Band
+from unseen.values.arguments import Floats, as_numbers
+from unseen.values.errors import InputError
+from unseen.values.estimate import Band
 
 HIGHEST_ORDER = 100
 MOST_POINTS = 10**6

@@ -6,8 +6,6 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.forecasting.default import outlook
 from unseen.measures.hill import chao_jost
 from unseen.measures.hill.beyond import EFFORTS, Beyond
@@ -15,7 +13,9 @@ from unseen.measures.hill.classes import Classes
 from unseen.measures.hill.commonest import allow_for_commonest
 from unseen.measures.hill.within import possible, rarefied_chance, rarefied_hill
 from unseen.measures.rarefaction import rarefied_chance_new
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum
 
 # Orders this close to 1 are taken as 1, where the general formula is 0/0.
 NEAR_ONE = 1e-6

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.measures.hill.classes import Classes
 from unseen.measures.hill.moments import mean_powers
 from unseen.measures.rarefaction import between_whole_sizes, last_step, still_new
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 
 def rarefied_hill(classes: Classes, q: float, size: Floats) -> Band:

@@ -9,9 +9,6 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_numbers, check_confidence
-from unseen.errors import InputError
-from unseen.estimate import Band, Estimate, normal_quantile, readable
 from unseen.forecasting.default import outlook
 from unseen.forecasting.effort import effort
 from unseen.forecasting.forecast import further_effort, past_horizon
@@ -19,7 +16,11 @@ from unseen.forecasting.horizon import horizon
 from unseen.measures.bisection import crossing
 from unseen.measures.library.repair import Repaired, repaired
 from unseen.measures.rarefaction import class_counts, rarefied_coverage, rarefied_kinds
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.values.display import readable
+from unseen.values.errors import InputError
+from unseen.values.estimate import Band, Estimate, normal_quantile
+from unseen.values.spectrum import Spectrum
 
 # A longer curve is interpolated from this many exact points, to a small fraction of a molecule.
 EXACT_POINTS = 100

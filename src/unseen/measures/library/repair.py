@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from unseen.diagnosis import FEWEST_KINDS, diagnose
-from unseen.errors import InputError
-from unseen.spectrum import Spectrum, check_sample
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum, check_sample
 
 # By default, jellyfish gathers all counts above 10,000 in one class, and KMC stops at 255.
 JELLYFISH_CAP, KMC_CAP = 10_001, 255

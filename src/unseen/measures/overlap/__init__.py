@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from itertools import combinations
 from math import comb, inf, nan
 
-from unseen.arguments import choose
-from unseen.errors import InputError
-from unseen.estimate import Estimate, normal_quantile
 from unseen.measures.batch import Row, Table
 from unseen.measures.joint import Joint, LabelledSites, Site, Units, aligned, without_empty
 from unseen.measures.overlap.kinds import HIDDEN, Measured, by_kinds
 from unseen.measures.overlap.shares import horn, morisita_horn
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate, normal_quantile
 
 LOWER_BOUND = "The number shared is a lower bound: any number of very rare kinds may be shared too."
 ASSUMED_TAIL = (

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats
 from unseen.measures.joint import Joint
 from unseen.measures.richness import total_by
 from unseen.measures.richness.error import Total, delta_error, lognormal_total
 from unseen.measures.richness.formulas import CHAO
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 # Each group of sites adds a term to the bound. With many sites the larger groups are left out.
 MOST_GROUPS = 1023

@@ -5,9 +5,9 @@ Every site weighs the same, whatever its sample's size.
 
 import numpy as np
 
-from unseen.arguments import Floats
 from unseen.measures.joint import Joint
 from unseen.measures.overlap.kinds import Measured, within_one
+from unseen.values.arguments import Floats
 
 # How strongly a kind's shares are drawn together, in draws, when a draw's site is guessed.
 SHRINKAGES = (0.1, 0.5, 2.5)

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from unseen.arguments import as_counts, choose
 from unseen.diagnosis import Diagnosis, diagnose
-from unseen.errors import InputError
-from unseen.estimate import Estimate, normal_quantile
 from unseen.forecasting.chao import chao_unseen
 from unseen.forecasting.limits import poisson_limits
 from unseen.measures.richness.alpha import fisher_alpha
 from unseen.measures.richness.error import Total, lognormal_total, nothing_unseen, unseen_and_error
 from unseen.measures.richness.formulas import CHAO, FORMULAS, Formula, Rare, chao_from_intact
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import as_counts, choose
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.spectrum import Spectrum
 
 ALPHA = "fisher-alpha"
 METHODS: dict[str, Formula | None] = {

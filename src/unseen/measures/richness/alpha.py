@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.errors import MethodError
 from unseen.measures.bisection import crossing
 from unseen.measures.richness.error import Total
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.errors import MethodError
+from unseen.values.spectrum import Spectrum
 
 
 def fisher_alpha(sample: Spectrum, z: float) -> Total:

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats
+from unseen.values.spectrum import Spectrum
 
 STEP = 1e-5
 

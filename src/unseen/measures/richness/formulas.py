@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats
 from unseen.forecasting.chao import chao_chance, chao_unseen
+from unseen.values.arguments import Floats
 
 # A kind seen more often than this is missed by a resample with a chance under 10^-17.
 RESAMPLED = 40

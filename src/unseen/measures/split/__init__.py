@@ -5,15 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.arguments import Floats, as_numbers, check_confidence
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
-from unseen.estimate import Estimate
 from unseen.forecasting.forecast import forecast, further_effort
 from unseen.forecasting.horizon import horizon
 from unseen.measures.batch import Row, Table
 from unseen.measures.joint import Joint, LabelledSites, Units, aligned, without_empty
 from unseen.measures.split.marking import marked_spectrum, marks_of, new_kinds
+from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.values.errors import InputError
+from unseen.values.estimate import Estimate
 
 Plan = Mapping[str, float]
 METHOD = "marked-spectrum"

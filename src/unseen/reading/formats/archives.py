@@ -6,9 +6,9 @@ from contextlib import contextmanager
 from pathlib import Path
 from zipfile import BadZipFile, ZipFile
 
-from unseen.errors import InputError
 from unseen.reading.files import MOST_UNPACKED, File, damaged, sample_name, spooled
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 # A workbook is unpacked in memory, and any other archive on disk.
 MOST_UNPACKED_WORKBOOK = 4_000_000_000

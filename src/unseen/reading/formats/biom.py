@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import InputError
 from unseen.reading.files import File, damaged
 from unseen.reading.options import Options
 from unseen.reading.shapes.matrix import tally_of_cells
 from unseen.reading.tally import Part
+from unseen.values.errors import InputError
 
 
 def read_biom_json(file: File, table: dict[str, Any], options: Options) -> Part:

@@ -6,13 +6,13 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from unseen.errors import InputError
 from unseen.reading.files import LONGEST_LINE
 from unseen.reading.header import COMMENT
 from unseen.reading.numerals import is_number
 from unseen.reading.options import Options
 from unseen.reading.table import Row
 from unseen.reading.vocabulary import TELLING, role_of
+from unseen.values.errors import InputError
 
 # Stands for the delimiter where a library insists on one, and each line is a single cell.
 UNUSED = "\x01"

@@ -8,8 +8,8 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 from numpy.typing import NDArray
 
-from unseen.errors import InputError
 from unseen.reading.table import Row, Table, as_text, head_length
+from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

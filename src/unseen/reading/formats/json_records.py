@@ -6,7 +6,6 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from unseen.errors import InputError
 from unseen.reading.files import File
 from unseen.reading.formats.biom import read_biom_json
 from unseen.reading.formats.objects import read_object
@@ -14,6 +13,7 @@ from unseen.reading.shapes.choice import read_table
 from unseen.reading.table import HEAD_ROWS, Row, Table, as_text, head_length
 from unseen.reading.tally import Part
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from unseen.arguments import choose
-from unseen.errors import InputError
 from unseen.reading.files import File
 from unseen.reading.shapes.layout import Columns, Layout
 from unseen.reading.shapes.wide import read_samples_by_kinds
 from unseen.reading.table import Row, Table, head_length
 from unseen.reading.tally import Part
-from unseen.reading.wording import listing
 from unseen.reading.workspace import Workspace
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
 
 
 def read_mothur(file: File, workspace: Workspace) -> Part:

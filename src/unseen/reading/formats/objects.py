@@ -9,8 +9,6 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import InputError
-from unseen.numbering import encode
 from unseen.reading.formats.text import read_text
 from unseen.reading.labels import JOINT, Naming
 from unseen.reading.options import SHAPES, Options
@@ -20,9 +18,11 @@ from unseen.reading.shapes.matrix import tally_of_cells
 from unseen.reading.table import HEAD_ROWS, Table, as_text, head_length
 from unseen.reading.tally import Part, Place, Tally, constant, joined
 from unseen.reading.vocabulary import KINDS, look_like_species, role_of
-from unseen.reading.wording import rows_left_out
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import encode
+from unseen.values.errors import InputError
+from unseen.values.notes import rows_left_out
+from unseen.values.spectrum import Spectrum
 
 
 def read_object(source: Any, workspace: Workspace, called: str = "", name: str = "sample") -> Part:

@@ -13,7 +13,7 @@ from itertools import count
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
+from unseen.values.arguments import Integers
 
 Codes = NDArray[np.int32]
 Keys = NDArray[np.uint64]

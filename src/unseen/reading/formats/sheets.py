@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 
-from unseen.errors import InputError
 from unseen.reading.options import Options
 from unseen.reading.table import Table
 from unseen.reading.vocabulary import KINDS, SAMPLES
-from unseen.reading.wording import listing
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
 
 ASIDE = re.compile(r"about|info|legend|metadata|notes?|read ?me|summary|totals?", re.IGNORECASE)
 

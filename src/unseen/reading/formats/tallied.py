@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from unseen.errors import InputError
 from unseen.reading.files import File
 from unseen.reading.numerals import is_number
 from unseen.reading.options import SHAPES
@@ -12,6 +11,7 @@ from unseen.reading.shapes.layout import question
 from unseen.reading.table import Row, Table
 from unseen.reading.vocabulary import look_like_kinds
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 # GNU pads the count to 7 places, and BSD to 4.
 UNIQ = re.compile(

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
-from unseen.numbering import encode
 from unseen.reading.formats.pieces import numbered_pieces
 from unseen.reading.options import Options
 from unseen.reading.tally import Labels, Part, Place, Tally, constant
+from unseen.values.arguments import Integers, encode
 
 Codes = NDArray[np.integer[Any]]
 

@@ -6,16 +6,16 @@ from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
-from unseen.arguments import choose
-from unseen.errors import InputError
 from unseen.reading.files import File, damaged
 from unseen.reading.formats.sheets import check_alike, data_sheets, names_kinds
 from unseen.reading.header import first_rows, table_in
 from unseen.reading.shapes.choice import read_table
 from unseen.reading.table import Row, Table, UnclearError, as_text
 from unseen.reading.tally import Part
-from unseen.reading.wording import left_out, number_of
 from unseen.reading.workspace import Workspace
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
+from unseen.values.notes import left_out, number_of
 
 MOST_CELLS = 200_000_000
 FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')

@@ -5,11 +5,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading.files import sample_name
 from unseen.reading.sequencing.formats import ALIGNMENTS, format_of
 from unseen.reading.sequencing.identity import Identity
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 
 def recognises(path: str | Path) -> bool:

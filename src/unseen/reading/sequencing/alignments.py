@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from unseen.errors import InputError
 from unseen.reading.sequencing import bam, fingerprints
 from unseen.reading.sequencing.bam import Records
 from unseen.reading.sequencing.bgzf import bam_bytes
@@ -17,7 +16,8 @@ from unseen.reading.sequencing.identity import Identity
 from unseen.reading.sequencing.keys import TEMPLATE, Templates, key_for
 from unseen.reading.sequencing.mates import Mates
 from unseen.reading.sequencing.tally import END_OF_GENOME, PiledTally, Tally
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # Clipping moves a 5' end back from where the read is sorted, so molecules stay open this many
 # bases behind the newest read, and twice the longest clip so far.

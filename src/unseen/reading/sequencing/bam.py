@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing.bgzf import Damaged
 from unseen.reading.sequencing.fingerprints import LONGEST_TEXT, Fingerprints, Octets, gather, texts
+from unseen.values.arguments import Integers
 
 PAIRED, PROPER, UNMAPPED, MATE_UNMAPPED, REVERSE, MATE_REVERSE, FIRST = (1 << n for n in range(7))
 SECONDARY, FAILED, DUPLICATE, SUPPLEMENTARY = (1 << n for n in range(8, 12))

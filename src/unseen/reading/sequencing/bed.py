@@ -8,12 +8,12 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from unseen.errors import InputError
 from unseen.reading.options import Options
 from unseen.reading.sequencing.formats import BED_PREAMBLE, GZIP, bed_rows, first_lines, opening
 from unseen.reading.sequencing.identity import BED_LINES, KEYS, Identity
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # Beyond this, DuckDB counts on disk.
 MEMORY = "600MB"

@@ -17,7 +17,7 @@ from typing import IO
 
 import deflate
 
-from unseen.errors import InputError
+from unseen.values.errors import InputError
 
 CHUNK_BYTES = 1 << 22
 BLOCK_HEAD = 18

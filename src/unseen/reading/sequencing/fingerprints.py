@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-from unseen.arguments import Integers
+from unseen.values.arguments import Integers
 
 Fingerprints = NDArray[np.uint64]
 Octets = NDArray[np.uint8]

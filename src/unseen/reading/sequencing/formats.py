@@ -5,7 +5,7 @@ import zlib
 from itertools import pairwise
 from pathlib import Path
 
-from unseen.errors import InputError
+from unseen.values.errors import InputError
 
 ALIGNMENTS = ("BAM", "CRAM", "SAM")
 GZIP = b"\x1f\x8b"

@@ -7,10 +7,10 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing.bam import HEAD, Records
 from unseen.reading.sequencing.bgzf import Chunk, Damaged
 from unseen.reading.sequencing.fingerprints import LONGEST_TEXT, gather
+from unseen.values.arguments import Integers
 
 LONGEST_RECORD = 1 << 28
 

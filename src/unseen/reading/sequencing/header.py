@@ -5,9 +5,9 @@ from collections import Counter
 
 import numpy as np
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing import fingerprints
 from unseen.reading.sequencing.bam import Records
+from unseen.values.arguments import Integers
 
 UNNAMED = "unknown library"
 

@@ -4,9 +4,9 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from unseen.arguments import choose
-from unseen.errors import InputError
 from unseen.reading.sequencing.formats import ALIGNMENTS
+from unseen.values.arguments import choose
+from unseen.values.errors import InputError
 
 KEYS = {
     "molecule": "strand and unclipped 5' ends",

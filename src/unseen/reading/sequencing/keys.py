@@ -5,10 +5,10 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing import bam
 from unseen.reading.sequencing.bam import Mask, Records
 from unseen.reading.sequencing.identity import Identity
+from unseen.values.arguments import Integers
 
 # Templates are copies if they agree in library, tags, `left` and `right`. The last two are
 # places in the genome, doubled to leave a bit for the strand. A read that waits for its mate

@@ -5,9 +5,9 @@ from contextlib import ExitStack, closing
 
 import numpy as np
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing.fingerprints import Fingerprints
 from unseen.reading.sequencing.keys import TEMPLATE, Key, Templates
+from unseen.values.arguments import Integers
 
 # A read whose mate lies further ahead than this many bases waits on disk. Such reads pile up
 # in proportion to the file, and in Hi-C they are a large part of it.

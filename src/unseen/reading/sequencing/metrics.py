@@ -3,12 +3,12 @@
 from itertools import takewhile
 from pathlib import Path
 
-from unseen.errors import InputError
 from unseen.reading.files import File, unpacked
 from unseen.reading.options import Options
 from unseen.reading.sequencing.optical import without_optical
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 Table = list[dict[str, str]]
 Found = tuple[dict[str, Spectrum], list[str]]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from unseen.measures.chances import log_binomial
-from unseen.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum
 
 # Larger groups simply shrink by the optical share.
 LARGEST_MODELLED = 200

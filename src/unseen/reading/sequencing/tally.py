@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import numpy as np
 
-from unseen.arguments import Integers
 from unseen.reading.sequencing import fingerprints
 from unseen.reading.sequencing.fingerprints import Fingerprints
 from unseen.reading.sequencing.keys import Templates
+from unseen.values.arguments import Integers
 
 END_OF_GENOME = 2**62
 # Sorting is put off until this many templates have gathered.

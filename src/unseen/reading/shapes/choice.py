@@ -3,7 +3,6 @@
 Where two readings remain, none is chosen: the error shows each with its flag.
 """
 
-from unseen.errors import InputError
 from unseen.reading.first_row import may_have_header
 from unseen.reading.numerals import is_number, is_whole
 from unseen.reading.options import Options
@@ -14,6 +13,7 @@ from unseen.reading.table import Table, UnclearError
 from unseen.reading.tally import Part
 from unseen.reading.vocabulary import KINDS, SAMPLES, SPECIES, look_like_kinds, look_like_samples
 from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
 
 KINDS_DOWN, KINDS_ACROSS = WIDE = "kinds-by-samples", "samples-by-kinds"
 BY_COLUMN = {

@@ -8,15 +8,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Integers
-from unseen.numbering import encode
 from unseen.reading.labels import clean
 from unseen.reading.options import Options
 from unseen.reading.shapes.layout import Layout
 from unseen.reading.table import Table
 from unseen.reading.tally import BLANK_SAMPLE, Place
 from unseen.reading.vocabulary import role_of
-from unseen.reading.wording import left_out, number_of, rows_left_out
+from unseen.values.arguments import Integers, encode
+from unseen.values.notes import left_out, number_of, rows_left_out
 
 
 class Contexts(NamedTuple):

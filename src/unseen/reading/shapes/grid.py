@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
-from unseen.errors import InputError
 from unseen.reading.options import Options
 from unseen.reading.table import Table, as_text
+from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
 
 IS_FILLED = dict.fromkeys(["", "0", "0.0"], False)
 

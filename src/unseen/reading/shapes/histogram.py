@@ -7,15 +7,15 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from unseen.errors import InputError
 from unseen.reading.labels import clean
 from unseen.reading.numerals import is_whole, number_in, read_numbers
 from unseen.reading.options import Options
 from unseen.reading.table import Row, Table
 from unseen.reading.tally import Part
 from unseen.reading.vocabulary import KINDS, SAMPLES, role_of, simplified
-from unseen.reading.wording import rows_left_out
-from unseen.spectrum import Spectrum
+from unseen.values.errors import InputError
+from unseen.values.notes import rows_left_out
+from unseen.values.spectrum import Spectrum
 
 TIMES = re.compile("k|r|j|m|times(seen|caught)?|multiplicity|copies|familysize|coverage|duplicates")
 NUMBER = re.compile("fk?|[nf][krj]|vm|(n|no|num|number)?(of)?(kinds|species|words|types|kmers)")

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 from duckdb import DuckDBPyConnection
 
-from unseen.numbering import encode
 from unseen.reading.labels import Naming
 from unseen.reading.tally import Grouping, Place, Tally
 from unseen.reading.workspace import Workspace
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import encode
+from unseen.values.spectrum import Spectrum
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
-from unseen.errors import InputError
 from unseen.reading.labels import Naming
 from unseen.reading.options import SHAPES, Options
 from unseen.reading.table import Table, UnclearError
 from unseen.reading.vocabulary import KINDS, SAMPLES, SPECIES, look_like_species
-from unseen.reading.wording import listing
+from unseen.values.errors import InputError
+from unseen.values.notes import listing
 
 
 @dataclass(frozen=True)

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from unseen.errors import InputError
-from unseen.numbering import encode
 from unseen.reading.labels import clean
 from unseen.reading.numerals import MISSING, number_in
 from unseen.reading.options import Options
 from unseen.reading.table import Table
 from unseen.reading.tally import Part
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import encode
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # A line, a column and the cell there.
 Cell = tuple[int, int, str]

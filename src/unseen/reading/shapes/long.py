@@ -12,8 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from unseen.arguments import Integers
-from unseen.errors import InputError
 from unseen.reading.labels import JOINT, Naming, clean, label_in
 from unseen.reading.options import Options
 from unseen.reading.shapes.contexts import context_columns, read_contexts
@@ -21,6 +19,8 @@ from unseen.reading.shapes.layout import Layout
 from unseen.reading.table import Table, filled_down
 from unseen.reading.tally import Part, Sightings, Tally
 from unseen.reading.workspace import Workspace
+from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
 
 BATCH = 2000
 MOST_ORDERED_COUNTS = 200_000_000

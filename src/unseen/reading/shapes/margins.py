@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
 from unseen.reading.numerals import number_in
 from unseen.reading.table import Table
 from unseen.reading.tally import Tally
+from unseen.values.arguments import Integers
 
 # Below these, a row or column could equal the sum of the others by chance.
 FEWEST_SUMMED = 3

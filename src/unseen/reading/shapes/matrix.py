@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from unseen.errors import InputError
-from unseen.numbering import encode
 from unseen.reading.labels import Naming, clean
 from unseen.reading.numerals import read_numbers
 from unseen.reading.options import Options
 from unseen.reading.table import as_text
 from unseen.reading.tally import Part, Place, Tally
 from unseen.reading.vocabulary import look_like_species
-from unseen.reading.wording import left_out
+from unseen.values.arguments import encode
+from unseen.values.errors import InputError
+from unseen.values.notes import left_out
 
 
 def tally_of_cells(

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from unseen.errors import InputError
 from unseen.reading.options import Options
 from unseen.reading.shapes.layout import Columns, Layout
 from unseen.reading.table import Table
+from unseen.values.errors import InputError
 
 
 def layout_of(columns: Columns) -> Layout | None:

@@ -5,9 +5,6 @@ from itertools import compress, takewhile
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
-from unseen.errors import InputError
-from unseen.numbering import encode
 from unseen.reading.labels import JOINT, Naming, label_in
 from unseen.reading.shapes.contexts import context_columns, is_no_place, read_contexts
 from unseen.reading.shapes.grid import Grid, grid_of
@@ -16,7 +13,9 @@ from unseen.reading.shapes.margins import sums_others, without_margins
 from unseen.reading.table import Table, UnclearError
 from unseen.reading.tally import Part, Place, Tally
 from unseen.reading.vocabulary import SPECIES, is_no_kind, look_like_species
-from unseen.reading.wording import left_out, listing, rows_left_out
+from unseen.values.arguments import Integers, encode
+from unseen.values.errors import InputError
+from unseen.values.notes import left_out, listing, rows_left_out
 
 NOT_COUNTS = ("rank", "detail", "name", "unnamed", "feature", "sample", *SPECIES)
 # Ecologists put these below a list of species.

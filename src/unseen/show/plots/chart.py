@@ -10,13 +10,13 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from unseen.arguments import Floats, choose
 from unseen.diagnosis import diagnose
-from unseen.errors import InputError
 from unseen.measures.batch import Sites, every_sample, rows_by_sample
 from unseen.show.plots.labels import keep_literal, shortened
 from unseen.show.plots.ticks import mark_ticks
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, choose
+from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers do the same in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.show.plots.chart import COLOURS, INK, Chart, Pen, Style
 from unseen.show.plots.curve import ceiling
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 if TYPE_CHECKING:
     from unseen.simulation.check import Check

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats
-from unseen.estimate import Band
 from unseen.show.plots.chart import INK, Chart, Pen, Style
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
 
 DASHES = (0, (4, 2))
 # A band may run off the chart, rather than flatten the curves under it.

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from unseen.arguments import Floats, as_numbers
 from unseen.diagnosis import diagnose
-from unseen.estimate import Band
 from unseen.forecasting.default import order_matters
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.horizon import horizon
@@ -16,8 +14,10 @@ from unseen.measures.library.repair import repaired
 from unseen.measures.rarefaction import rarefied_kinds
 from unseen.show.plots.chart import Chart, Samples, by_name, effort_label, sample_chart, traced
 from unseen.show.plots.curve import Curve, draw_curves
-from unseen.spectrum import Spectrum
-from unseen.stream import Stream
+from unseen.values.arguments import Floats, as_numbers
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum
+from unseen.values.stream import Stream
 
 # Shares of the sample, close enough for a smooth line on a linear or a logarithmic axis.
 SHARES = np.union1d(np.linspace(0, 1, 21), np.geomspace(1e-3, 1, 25))[:-1]

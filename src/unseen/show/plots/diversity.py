@@ -7,14 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
-from unseen.arguments import Floats, as_numbers
-from unseen.estimate import Band, readable
 from unseen.measures.diversity import PROFILE, diversity
 from unseen.measures.hill.answers import answer
 from unseen.measures.hill.points import questions
 from unseen.show.plots.chart import Chart, Samples, Style, effort_label, sample_chart, traced
 from unseen.show.plots.curve import Curve, ceiling, draw_curves, interval
-from unseen.spectrum import Spectrum
+from unseen.values.arguments import Floats, as_numbers
+from unseen.values.display import readable
+from unseen.values.estimate import Band
+from unseen.values.spectrum import Spectrum
 
 ORDERS = {0.0: "Kinds (q = 0)", 1.0: "Common kinds (q = 1)", 2.0: "Dominant kinds (q = 2)"}
 

@@ -8,7 +8,7 @@ from functools import cache
 from matplotlib import font_manager
 from matplotlib.text import Text
 
-from unseen.table import printable
+from unseen.values.display import printable
 
 # In Latin letters. East Asian ones are twice as wide.
 LONGEST = 36

@@ -7,14 +7,14 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import pdtrik
 
-from unseen.arguments import Floats, check_confidence
 from unseen.diagnosis import diagnose
 from unseen.forecasting.default import outlook
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.model.rates import COMMON
 from unseen.show.plots.chart import Chart, Pen, Samples, Style, by_name, sample_chart, traced
-from unseen.spectrum import Spectrum
-from unseen.stream import Stream
+from unseen.values.arguments import Floats, check_confidence
+from unseen.values.spectrum import Spectrum
+from unseen.values.stream import Stream
 
 # Each pool of classes starts about a quarter above the last. One starts where the fit ends.
 STARTS = np.unique(np.round(COMMON * 1.25 ** np.arange(-25, 143)))

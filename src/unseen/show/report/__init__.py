@@ -6,13 +6,13 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from unseen.arguments import check_confidence
-from unseen.errors import InputError
 from unseen.show import summary as wording
 from unseen.show.plots.chart import COLOURS, Samples, by_name
 from unseen.show.report.findings import Findings
 from unseen.show.report.pictures import figures, worth_drawing
-from unseen.table import for_people
+from unseen.values.arguments import check_confidence
+from unseen.values.display import for_people
+from unseen.values.errors import InputError
 
 MOST_SAMPLES = 5000
 

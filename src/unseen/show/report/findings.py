@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from unseen.diagnosis import diagnose
-from unseen.errors import MethodError
-from unseen.estimate import Estimate, readable
 from unseen.forecasting.default import order_matters
 from unseen.measures.batch import Sites
 from unseen.measures.diversity import diversity
 from unseen.measures.hill.caveats import LOWER_BOUND
 from unseen.measures.summary import Summary, summarise
 from unseen.show.summary import at_double
-from unseen.table import Row, for_people
+from unseen.values.display import Row, for_people, readable
+from unseen.values.errors import MethodError
+from unseen.values.estimate import Estimate
 
 if TYPE_CHECKING:
     from unseen.simulation.check import Check

@@ -11,7 +11,7 @@ from unseen.show import plots
 from unseen.show.plots.chart import spanning
 from unseen.show.plots.sheet import Panel, render
 from unseen.show.report.findings import Findings
-from unseen.stream import Stream
+from unseen.values.stream import Stream
 
 # In inches: narrow enough for its lettering to be read on a phone.
 WIDTH = 4.4

@@ -1,8 +1,33 @@
-"""The small phrases that notes and errors about reading are made of."""
+"""What to know about an answer, as data, and the small phrases that say it."""
 
 from collections.abc import Iterable
+from typing import Any, Self
 
 MOST_NAMED = 6
+
+
+class Note(str):
+    """A sentence for people, with a `code` and `figures` for programs.
+
+    >>> note = Note("past-horizon", "t = 9 is past the horizon, t = 2.5.", t=9, horizon=2.5)
+    >>> note.code, note.figures["horizon"]
+    ('past-horizon', 2.5)
+    """
+
+    code: str
+    figures: dict[str, Any]
+
+    def __new__(cls, code: str, text: str, /, **figures: Any) -> Self:
+        note = super().__new__(cls, text)
+        note.code, note.figures = code, figures
+        return note
+
+    def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
+        return self.code, str(self)
+
+    def about(self, subject: str) -> "Note":
+        """Say which of several samples or files the note is about."""
+        return Note(self.code, f"{subject}: {self}", **self.figures | {"about": subject})
 
 
 def number_of(amount: int, noun: str) -> str:

@@ -1,12 +1,14 @@
-"""Checks on the arguments that many functions share."""
+"""Turn what callers pass into checked arrays and choices."""
 
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import count
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from unseen.errors import InputError
+from unseen.values.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
@@ -16,6 +18,7 @@ Seed = int | np.random.Generator
 LARGEST_COUNT = 2**53
 
 Choice = TypeVar("Choice")
+Value = TypeVar("Value", bound=Hashable)
 
 
 def as_numbers(values: ArrayLike, name: str) -> Floats:
@@ -54,3 +57,10 @@ def choose(choices: Mapping[str, Choice], name: str, argument: str = "method") -
     if name not in choices:
         raise InputError(f"There is no {argument} {name!r}. Choose from: {', '.join(choices)}.")
     return choices[name]
+
+
+def encode(values: Iterable[Value]) -> tuple[list[Value], Integers]:
+    """Return the distinct values, and the place among them of every value."""
+    places: dict[Value, int] = defaultdict(count().__next__)
+    codes = np.fromiter(map(places.__getitem__, values), dtype=np.int64)
+    return list(places), codes

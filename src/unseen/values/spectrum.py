@@ -5,10 +5,11 @@ from collections.abc import Hashable, Iterable, Iterator, Mapping
 from typing import Any, NoReturn
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from unseen.arguments import Integers, as_counts
-from unseen.errors import InputError
-from unseen.notebook import html_table
+from unseen.values.arguments import Floats, Integers, as_counts, as_numbers
+from unseen.values.display import html_table
+from unseen.values.errors import InputError
 
 
 class Spectrum(Mapping[int, int]):
@@ -150,8 +151,33 @@ class Spectrum(Mapping[int, int]):
         return f"Kinds: {self.kinds:,}, draws: {least}{self.draws:,}{units}."
 
 
+class Shares:
+    """Each kind's part of the whole, from amounts such as cover, biomass or percentages.
+
+    They give observed Hill numbers and plug-in entropy. Whatever needs counts refuses them.
+
+    >>> Shares([37.5, 12.5, 0]).p
+    array([0.75, 0.25])
+    """
+
+    def __init__(self, amounts: ArrayLike) -> None:
+        seen = as_numbers(amounts, "Amounts").ravel()
+        if not seen.any():
+            raise InputError("The sample is empty. At least one kind must have been seen.")
+        self.p: Floats = seen[seen > 0] / seen.sum()
+        self.kinds = len(self.p)
+
+    def __repr__(self) -> str:
+        return f"<Shares of {self.kinds:,} kinds>"
+
+
 def check_sample(sample: object) -> None:
     """Refuse raw data, which could mean counts, items or a histogram."""
+    if isinstance(sample, Shares):
+        raise InputError(
+            "This needs raw counts: shares hide which kinds were seen once. They give only "
+            "observed Hill numbers and plug-in entropy."
+        )
     if not isinstance(sample, Spectrum):
         raise InputError(
             f"Expected a Spectrum, not a {type(sample).__name__}. Build one with "

@@ -1,17 +1,20 @@
-"""Rows of results as an aligned table, as CSV or as JSON."""
+"""Write results: as an aligned table, CSV, JSON, or the HTML that a notebook shows."""
 
 import csv
 import io
 import json
 import math
 import unicodedata
-from collections.abc import Callable, Mapping, Sequence
-
-from unseen.estimate import readable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from html import escape
+from typing import TypeVar
 
 # A tuple is a row's notes.
 Cell = str | int | float | tuple[str, ...] | None
 Row = Mapping[str, Cell]
+MOST_ROWS = 60
+
+Item = TypeVar("Item")
 
 
 def as_table(rows: Sequence[Row]) -> str:
@@ -61,6 +64,20 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if unicodedata.category(c) == "Cc" else c for c in text)
 
 
+def readable(number: float) -> str:
+    """Write a number for people: whole from 100 up, otherwise to three significant digits.
+
+    A share just under 1 keeps enough digits to be told from 1.
+
+    >>> [readable(number) for number in (11486.2, 7.4499, 0.01625, 0.99983)]
+    ['11,486', '7.45', '0.0163', '0.99983']
+    """
+    if 100 <= abs(number) < 1e15:
+        return f"{number:,.0f}"
+    digits = 1 - math.floor(math.log10(1 - number)) if 0.99 < number < 1 else 3
+    return f"{number:.{digits}g}"
+
+
 def for_people(cell: Cell) -> str:
     """Write one cell, rounded for reading."""
     if isinstance(cell, int):
@@ -93,3 +110,28 @@ def _for_json(cell: Cell) -> Cell:
     if isinstance(cell, tuple):
         return _as_text(cell)
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+
+
+def html_table(
+    head: Iterable[str],
+    items: Sequence[Item],
+    cells: Callable[[Item], Iterable[str]],
+    notes: Iterable[str] = (),
+) -> str:
+    """Give each item a row of `cells`, with the notes beneath. A long table is cut, and says so.
+
+    >>> "<td>&lt;pond&gt;</td>" in html_table(["sample"], ["<pond>"], lambda name: [name])
+    True
+    """
+    rows = [_tags("th", head), *(_tags("td", cells(item)) for item in items[:MOST_ROWS])]
+    cut = [f"The first {MOST_ROWS} rows of {len(items):,}."] * (len(items) > MOST_ROWS)
+    table = "".join(f"<tr>{row}</tr>" for row in rows)
+    # The classes keep MathJax from reading a label's $ as the start of a formula.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore">'
+        f"<table>{table}</table>{_tags('p', [*cut, *notes])}</div>"
+    )
+
+
+def _tags(tag: str, texts: Iterable[str]) -> str:
+    return "".join(f"<{tag}>{escape(text)}</{tag}>" for text in texts)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unseen.arguments import Floats, check_confidence
-from unseen.notebook import html_table
+from unseen.values.arguments import Floats, check_confidence
+from unseen.values.display import html_table, readable
 
 
 class Band(NamedTuple):
@@ -69,17 +69,3 @@ def normal_quantile(confidence: float) -> float:
 
     check_confidence(confidence)
     return float(-ndtri((1 - confidence) / 2))
-
-
-def readable(number: float) -> str:
-    """Write a number for people: whole from 100 up, otherwise to three significant digits.
-
-    A share just under 1 keeps enough digits to be told from 1.
-
-    >>> [readable(number) for number in (11486.2, 7.4499, 0.01625, 0.99983)]
-    ['11,486', '7.45', '0.0163', '0.99983']
-    """
-    if 100 <= abs(number) < 1e15:
-        return f"{number:,.0f}"
-    digits = 1 - int(np.floor(np.log10(1 - number))) if 0.99 < number < 1 else 3
-    return f"{number:.{digits}g}"

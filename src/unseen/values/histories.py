@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.arguments import Integers
+from unseen.values.arguments import Integers
 
 BLOCKS = 16
 HALVINGS = 4

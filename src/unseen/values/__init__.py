@@ -1,0 +1,1 @@
+"""The values that data passes through, which every other part shares."""
