@@ -1,15 +1,45 @@
 """Duplicate spectra from a sequencing lab's files: alignments, and other tools' histograms."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from unseen.reading.files import sample_name
+from unseen.reading.options import Options
+from unseen.reading.plan import Plan
 from unseen.reading.sequencing.formats import ALIGNMENTS, format_of
 from unseen.reading.sequencing.identity import Identity
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
+
+
+class Libraries(NamedTuple):
+    """What one file gave."""
+
+    plan: Plan
+    spectra: dict[str, Spectrum | None]
+    """By the name of the library. None stands for one with no reads to count."""
+    remarks: Sequence[str] = ()
+    """Clauses for the line that says how the file was read."""
+    notes: Sequence[Note] = ()
+
+
+def read_molecules(path: Path, source: str, name: str, options: Options) -> Libraries:
+    """Count the copies of each molecule. `source` names the file, and `name` a lone library."""
+    chosen = {key: getattr(options, key) for key in ("umi", "cell", "gene", "key", "bed")}
+    given = {key: value for key, value in chosen.items() if value}
+    found, said = read_library(path, progress=options.progress, **given)
+    account, *others = (note.replace(str(path), source) for note in said)
+    shape, *remarks = account.removeprefix(f"Read {source} as ").rstrip(".").split(": ")
+    names = [name] if len(found) == 1 else list(found)
+    return Libraries(
+        Plan(source, str(format_of(path)), shape),
+        dict(zip(names, found.values(), strict=True)),
+        remarks,
+        [Note("library", note) for note in others],
+    )
 
 
 def recognises(path: str | Path) -> bool:
