@@ -29,7 +29,7 @@ def test_a_table_prints_aligned_rows_then_each_note_once():
         "sample  value",
         "<b>     1,234",
         "<b>      7.25",
-        "<b>: Odd.",
+        "Odd.",
     ]
     assert "<td>&lt;b&gt;</td><td>1,234</td>" in table._repr_html_()
     assert "<b>" not in table._repr_html_()

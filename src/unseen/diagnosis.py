@@ -1,11 +1,11 @@
 """Notice counts that independent draws could not have given, and keep what is intact."""
 
 from dataclasses import dataclass
-from functools import lru_cache
 
 import numpy as np
 
 from unseen.values.arguments import Floats
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_FILTER = 50
@@ -20,7 +20,7 @@ class Diagnosis:
     divisor: int = 1
     first_intact: int = 1
     """Classes below this one have been filtered out."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """What was found, in the user's words. Empty for a sound sample."""
 
     @property
@@ -30,6 +30,34 @@ class Diagnosis:
     @property
     def damaged(self) -> bool:
         return bool(self.notes)
+
+    def hides(self, k: float) -> bool:
+        """Say whether class k is pooled with those above it."""
+        return bool(self.sample.censored and self.sample.k[-1] <= k)
+
+    def withholds(
+        self, answer: str, *, classes: float = 1, total: bool = False
+    ) -> tuple[Note, ...]:
+        """Say why an `answer` that reads the counts as they stand cannot be given, if it cannot.
+
+        This is the one policy on damage. The answer needs the classes from 1 to `classes`
+        exactly, and with `total` the number of draws.
+
+        >>> Spectrum({1: 9, 2: 4}, censored=True).diagnosis.withholds("Chao1", classes=2)[0].code
+        'needs-exact-classes'
+        """
+        if self.filtered:
+            text = f"{answer} needs the rarest classes, so it is withheld."
+            return (Note("needs-rare-kinds", text, first_intact=self.first_intact * self.divisor),)
+        if self.hides(classes):
+            last = int(self.sample.k[-1]) * self.divisor
+            text = (
+                f'{answer} needs the counts inside the class "{last} or more", so it is withheld.'
+            )
+            return (Note("needs-exact-classes", text, last=last),)
+        if total and not self.sample.draws_known:
+            return (Note("needs-total", f"{answer} needs the total of draws, so it is withheld."),)
+        return ()
 
 
 def diagnose(sample: Spectrum) -> Diagnosis:
@@ -46,22 +74,23 @@ def diagnose(sample: Spectrum) -> Diagnosis:
     return _diagnosed(sample) if sample.kinds >= FEWEST_KINDS else Diagnosis(sample)
 
 
-@lru_cache(maxsize=64)
 def _diagnosed(sample: Spectrum) -> Diagnosis:
     notes = []
     divisor = _shared_divisor(sample)
     if divisor > 1:
-        notes.append(
+        text = (
             f"Every count is a multiple of {divisor}, as if each draw were counted {divisor} "
             f"times. The counts are divided by {divisor}."
         )
+        notes.append(Note("shared-divisor", text, divisor=divisor))
     piled_up = _piles_up(sample, divisor)
     if piled_up:
-        notes.append(
+        text = (
             f"The counts stop abruptly at {sample.k[-1]:,}, with {sample.f[-1]:,} kinds there, as "
             f'if capped. That class is read as "{sample.k[-1]:,} or more", so the number of '
             "draws is only a lower limit."
         )
+        notes.append(Note("capped", text, last=int(sample.k[-1])))
     if notes:
         total_known = sample.censored and sample.draws_known
         sample = Spectrum(
@@ -72,10 +101,11 @@ def _diagnosed(sample: Spectrum) -> Diagnosis:
     first_intact = _first_intact(sample)
     if first_intact > 1:
         rare = "once" if first_intact * divisor == 2 else f"under {first_intact * divisor} times"
-        notes.append(
+        text = (
             f"Far fewer kinds were seen {rare} than the other counts imply, as if they were "
             "filtered out (denoising does this). Use unfiltered counts if you have them."
         )
+        notes.append(Note("filtered", text, first_intact=first_intact * divisor))
     return Diagnosis(sample, divisor, first_intact, tuple(notes))
 
 

@@ -1,7 +1,9 @@
 import errno
 import json
 import pkgutil
+from importlib import import_module
 
+import click
 import pytest
 from click.testing import CliRunner
 
@@ -20,7 +22,14 @@ def run(*arguments, **settings):
 
 
 def test_the_help_gives_every_command_one_whole_line():
-    assert sorted(COMMANDS) == [module.name for module in pkgutil.iter_modules(commands.__path__)]
+    modules = (
+        import_module(f"{commands.__name__}.{m.name}")
+        for m in pkgutil.iter_modules(commands.__path__)
+    )
+    members = [each for module in modules for each in vars(module).values()]
+    inner = {c for each in members if isinstance(each, click.Group) for c in each.commands.values()}
+    defined = {each for each in members if isinstance(each, click.Command)} - inner
+    assert sorted(COMMANDS) == sorted(command.name for command in defined)
     lines = [line.split(None, 1) for line in run("--help", terminal_width=78).stdout.splitlines()]
     for section in SECTIONS.values():
         assert all([name, summary] in lines for name, summary in section.items())
@@ -111,7 +120,7 @@ def test_a_full_disk_is_one_message(examples, monkeypatch):
     assert "Cannot write the output: No space left" in result.stderr
 
 
-def test_a_sample_with_no_horizon_is_warned_of_its_own_size(monkeypatch):
+def test_a_sample_with_no_horizon_is_told_to_read_the_interval(monkeypatch):
     monkeypatch.setattr("unseen.measures.hill.caveats.horizon", lambda sample: 0.001)
     result = run("diversity", "-q", 0, "--size", 100, input="k,f\n1,9\n")
-    assert "Past the sample's own size," in result.stderr
+    assert "cannot pin a forecast down" in result.stderr

@@ -71,7 +71,7 @@ def test_much_effort_at_an_exhausted_site_does_not_drown_a_rich_one():
 
 
 def test_a_split_past_the_horizon_says_so():
-    assert "past the horizon" in forecast_split(SITES, {"pond": 5000, "bog": 1}).notes[0]
+    assert forecast_split(SITES, {"pond": 5000, "bog": 1}).notes[0].code == "past-horizon"
 
 
 def test_a_site_with_no_kinds_of_its_own_may_still_yield_some():

@@ -14,6 +14,15 @@ from unseen.cli.help import COMMANDS, OwnOptionsFirst, write_commands
 from unseen.values.errors import UnseenError
 
 DEFAULT_COMMAND = "summary"
+# Any other command has a module of its own name.
+MODULES = {
+    "forecasts": ("summary", "forecast", "effort"),
+    "checks": ("check", "simulate"),
+    "coverage": ("coverage", "completeness", "richness"),
+    "diversity": ("diversity", "compare", "evenness", "entropy"),
+    "sites": ("accumulate", "overlap", "split", "area"),
+    "words": ("smooth", "attribute", "repeats"),
+}
 
 
 class Refusal(click.ClickException):
@@ -29,7 +38,7 @@ class Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        command: click.Command = import_module(f"unseen.cli.commands.{cmd_name}").command
+        command = _load(cmd_name)
         return command if isinstance(command, click.Group) else OwnOptionsFirst(command)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
@@ -63,6 +72,12 @@ class Commands(click.Group):
             raise Refusal(f"Cannot write the output: {error.strerror}.") from None
 
 
+def _load(name: str) -> click.Command:
+    module = next((module for module, names in MODULES.items() if name in names), name)
+    members = vars(import_module(f"unseen.cli.commands.{module}")).values()
+    return next(each for each in members if isinstance(each, click.Command) and each.name == name)
+
+
 def _refuse_mistyped(word: str) -> None:
     """A bare word that names no file was meant for a command."""
     if re.fullmatch(r"[A-Za-z][\w-]{0,30}", word) and not os.path.lexists(word):
@@ -75,7 +90,7 @@ def _refuse_mistyped(word: str) -> None:
 
 def _refuse_misplaced(args: list[str]) -> None:
     """A command that follows an option or a file would be taken for a file."""
-    summary = import_module(f"unseen.cli.commands.{DEFAULT_COMMAND}").command
+    summary = _load(DEFAULT_COMMAND)
     parsed = summary.make_context(None, list(args), resilient_parsing=True)
     for word in parsed.params["files"] or ():
         if word in COMMANDS and not os.path.lexists(word):

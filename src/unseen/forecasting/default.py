@@ -9,20 +9,32 @@ from unseen.forecasting.ordered_signs import order_shows
 from unseen.forecasting.outlook import Outlook
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
-GROUPED = (
+DEFAULT_NAMES = ("default", IndependentDraws.method, OrderedDraws.method)
+GROUPED = Note(
+    "grouped",
     "The draws are sorted or grouped by kind, so their order says nothing. "
-    "The answer is for a random further sample."
+    "The answer is for a random further sample.",
 )
-NO_CLUMPING = "The order shows no sign of bursts or drift, so it made no difference."
+NO_CLUMPING = Note(
+    "order-random", "The order shows no sign of bursts or drift, so it made no difference."
+)
 
 
 def outlook(sample: Spectrum) -> Outlook:
     """Fit the default model. Recent fits are kept, so further questions cost no second fit."""
     check_sample(sample)
     return fitted(sample)
+
+
+def resolved(sample: Spectrum, method: str | None) -> tuple[Spectrum, str | None]:
+    """Take the default's printed names as no method. That for independent draws drops the order."""
+    if method == IndependentDraws.method and isinstance(sample, Stream) and order_matters(sample):
+        sample = sample.unordered()
+    return sample, None if method in DEFAULT_NAMES else method
 
 
 def order_matters(sample: Spectrum) -> bool:
@@ -45,14 +57,14 @@ class _OrderSetAside:
     """The spectrum's own answers, with the reason why."""
 
     model: Outlook
-    reason: str
+    reason: Note
 
     @property
     def method(self) -> str:
         return self.model.method
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return (self.reason, *self.model.notes)
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:

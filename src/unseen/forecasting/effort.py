@@ -5,18 +5,26 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.default import outlook
-from unseen.forecasting.forecast import past_horizon
-from unseen.forecasting.horizon import horizon
+from unseen.forecasting.horizon import past_horizon
 from unseen.values.arguments import Floats, as_numbers, check_confidence
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band, Estimate
+from unseen.values.notes import Note
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 # What this much more effort does not reach counts as never.
 FARTHEST = 1e6
+NEVER = Note(
+    "never-reached",
+    "The target is probably never reached: the curve levels off first, or needs over "
+    f"{readable(FARTHEST)} times the effort so far.",
+)
+MAY_LEVEL_OFF = Note(
+    "no-upper-limit", "The curve may level off before the target, so there is no upper limit."
+)
 
 
 def effort(
@@ -55,13 +63,17 @@ def effort(
         raise InputError("Give either new, a number of new kinds, or coverage, such as 0.99.")
 
     value, low, high = (field.reshape(targets.shape) * sample.size for field in t)
-    notes = model.notes + _remarks(t, horizon(sample))
-    if not diagnose(sample).sample.size_known:
+    reached = np.isfinite(t.value)
+    notes = model.notes + (NEVER,) * (not reached.all())
+    notes += (MAY_LEVEL_OFF,) * bool(np.isinf(t.high[reached]).any())
+    notes += past_horizon(sample, t.value[reached])
+    if not sample.diagnosis.sample.size_known:
         high = np.where(high > 0, np.inf, 0)
-        notes += (
+        text = (
             f"The total of draws is not known, so this takes the least possible, "
-            f"{sample.draws:,}. The effort grows in proportion to the true total.",
+            f"{sample.draws:,}. The effort grows in proportion to the true total."
         )
+        notes += (Note("total-unknown", text, least=sample.draws),)
     return Estimate(value, low, high, model.method, notes, confidence)
 
 
@@ -70,30 +82,16 @@ def _covered(chance_new: Band) -> Band:
 
 
 def _first_reached(curves: Callable[[Floats], Band], targets: Floats) -> Band:
-    """Find the t at which a rising band first reaches each target, by ever finer scans."""
+    """Find the t at which a rising band first reaches each target."""
     # The high curve arrives first, so it sets the low limit.
     curve = np.repeat([0, 2, 1], len(targets))
     wanted, rows = np.tile(targets, 3), np.arange(len(curve))
     ends = np.array(curves(np.array([0, FARTHEST])))
     at_start, at_end = ends[curve].transpose() >= wanted
-    early, late = np.full((2, len(curve)), [[1e-18], [FARTHEST]])
-    for _ in range(7):
-        t = np.geomspace(early, late, 33, axis=1)
-        heights = np.reshape(curves(t.ravel()), (3, *t.shape))[curve, rows]
-        first = np.maximum(np.argmax(heights >= wanted[:, None], axis=1), 1)
-        early, late = t[rows, first - 1], t[rows, first]
-    return Band(*np.select([at_start, at_end], [0, late], np.inf).reshape(3, -1))
 
+    def heights(t: Floats) -> Floats:
+        bands = np.reshape(curves(t.T.ravel()), (3, len(curve), len(t)))
+        return np.transpose(bands[curve, rows])
 
-def _remarks(t: Band, reach: float) -> tuple[str, ...]:
-    remarks = []
-    if np.isinf(t.value).any():
-        remarks.append(
-            "The target is probably never reached: the curve levels off first, or needs over "
-            f"{readable(FARTHEST)} times the effort so far."
-        )
-    if (np.isinf(t.high) & np.isfinite(t.value)).any():
-        remarks.append("The curve may level off before the target, so there is no upper limit.")
-    if (np.isfinite(t.value) & (t.value > reach)).any():
-        remarks.append(past_horizon(reach))
-    return tuple(remarks)
+    found = crossing(heights, wanted, 1e-18, FARTHEST)
+    return Band(*np.select([at_start, at_end], [0, found], np.inf).reshape(3, -1))

@@ -3,9 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
-from unseen.forecasting.default import outlook
-from unseen.forecasting.horizon import horizon
+from unseen.forecasting.default import outlook, resolved
+from unseen.forecasting.horizon import past_horizon
 from unseen.values.arguments import Floats, as_counts, as_numbers, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError, MethodError
@@ -13,8 +12,6 @@ from unseen.values.estimate import Estimate
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
-# A horizon nearer than this is of no use to quote.
-NO_HORIZON = 0.05
 
 
 def forecast(
@@ -39,6 +36,7 @@ def forecast(
     """
     check_sample(sample)
     check_confidence(confidence)
+    sample, method = resolved(sample, method)
     further = further_effort(sample, t, size)
     sightings = as_counts(at_least, "at_least")
     if sightings.ndim or sightings < 1:
@@ -71,7 +69,7 @@ def further_effort(sample: Spectrum, t: ArrayLike | None, size: ArrayLike | None
 
 
 def _as_multiple(sample: Spectrum, size: ArrayLike) -> Floats:
-    if not diagnose(sample).sample.size_known:
+    if not sample.diagnosis.sample.size_known:
         raise InputError(
             "The last class is censored or capped, and the total of draws is not given, so a size "
             "cannot be compared with it. Give the total, or ask with t."
@@ -86,26 +84,17 @@ def _as_multiple(sample: Spectrum, size: ArrayLike) -> Floats:
 
 
 def _by_default(sample: Spectrum, t: Floats, confidence: float, at_least: int) -> Estimate:
-    model, reach = outlook(sample), horizon(sample)
-    notes = model.notes
-    if (t > reach).any():
-        notes += (past_horizon(reach),)
+    model = outlook(sample)
+    notes = model.notes + past_horizon(sample, t)
     return Estimate(*model.new_kinds(t, confidence, at_least), model.method, notes)
-
-
-def past_horizon(reach: float) -> str:
-    if reach < NO_HORIZON:
-        return "This sample cannot pin a forecast down to within 25%. Read the interval."
-    return f"Past the horizon of t = {readable(reach)}, the forecast may be off by more than 25%."
 
 
 def _by_name(sample: Spectrum, t: Floats, confidence: float, name: str) -> Estimate:
     from unseen.forecasting.methods import METHODS
 
-    method, diagnosis = choose(METHODS, name), diagnose(sample)
-    if diagnosis.filtered:
+    method, diagnosis = choose(METHODS, name), sample.diagnosis
+    if reason := diagnosis.withholds(name, classes=0):
         withheld = np.full_like(t, np.nan)
-        reason = f"{name} needs the rarest classes, so it is withheld. The default model does not."
-        return Estimate(withheld, withheld, withheld, name, (*diagnosis.notes, reason))
+        return Estimate(withheld, withheld, withheld, name, diagnosis.notes + reason)
     answer = method.forecast(diagnosis.sample, t, confidence)
     return Estimate(answer.value, answer.low, answer.high, name, diagnosis.notes + answer.notes)

@@ -1,21 +1,26 @@
 """How far ahead can this sample see?"""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
-from unseen.forecasting.default import outlook
-from unseen.forecasting.limits import with_counting_noise
+from unseen.forecasting.default import outlook, resolved
 from unseen.values.arguments import choose
+from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band, normal_quantile
-from unseen.values.spectrum import Spectrum
+from unseen.values.limits import with_counting_noise
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum, check_sample
 
 # At the horizon itself, this share of forecasts keep its promise; nearer in, almost all do.
 CONFIDENCE = 0.9
+TOLERANCE = 0.25
+# A horizon nearer than this is of no use to quote.
+NO_HORIZON = 0.05
 CANDIDATES = 10 ** np.arange(-3, 6.01, 1 / 16)
 
 
-def horizon(sample: Spectrum, tolerance: float = 0.25, *, method: str | None = None) -> float:
+def horizon(sample: Spectrum, tolerance: float = TOLERANCE, *, method: str | None = None) -> float:
     """Find the largest t at which the forecast can be trusted to a factor of 1 + `tolerance`.
 
     That is where the 90% prediction interval last spans that factor each way. A forecast of a
@@ -28,7 +33,25 @@ def horizon(sample: Spectrum, tolerance: float = 0.25, *, method: str | None = N
     """
     if not 0 < tolerance < np.inf:
         raise InputError(f"tolerance must be above 0, such as 0.25 for 25%; found {tolerance}.")
+    check_sample(sample)
+    sample, method = resolved(sample, method)
     return choose(HORIZONS, method or "model")(sample, tolerance)
+
+
+def past_horizon(sample: Spectrum, t: ArrayLike) -> tuple[Note, ...]:
+    """Warn, if any of `t` lies past the sample's horizon."""
+    reach = horizon(sample)
+    return (horizon_warning(reach),) if np.greater(t, reach).any() else ()
+
+
+def horizon_warning(reach: float) -> Note:
+    text = (
+        f"This sample cannot pin a forecast down to within {TOLERANCE:.0%}. Read the interval."
+        if reach < NO_HORIZON
+        else f"Past the horizon of t = {readable(reach)} ({readable(1 + reach)} times the sample), "
+        f"the forecast may be off by more than {TOLERANCE:.0%}."
+    )
+    return Note("past-horizon", text, horizon=reach, tolerance=TOLERANCE)
 
 
 def _by_model(sample: Spectrum, tolerance: float) -> float:
@@ -49,7 +72,7 @@ def _by_model(sample: Spectrum, tolerance: float) -> float:
 def _by_bounds(sample: Spectrum, tolerance: float) -> float:
     from unseen.forecasting.methods.bounds import guaranteed_horizon
 
-    diagnosis = diagnose(sample)
+    diagnosis = sample.diagnosis
     return 0.0 if diagnosis.filtered else guaranteed_horizon(diagnosis.sample, tolerance)
 
 

@@ -3,15 +3,15 @@
 import numpy as np
 from scipy.special import ndtr
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.chao import chao_step
-from unseen.forecasting.limits import poisson_limits, with_counting_noise
 from unseen.forecasting.model.ensemble import Ensemble
 from unseen.forecasting.model.questions import Promotions, first_sightings, sightings, still_unseen
 from unseen.forecasting.model.rates import class_chances
 from unseen.values.arguments import Floats, Integers
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Band, normal_quantile
+from unseen.values.limits import poisson_limits, with_counting_noise
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 NOW = np.zeros(1)
@@ -23,7 +23,7 @@ class IndependentDraws:
     method = "poisson-mixture"
 
     def __init__(self, sample: Spectrum) -> None:
-        self._diagnosis = diagnose(sample)
+        self._diagnosis = sample.diagnosis
         self._sample = self._diagnosis.sample
         self._ensemble = Ensemble(self._sample, self._diagnosis.first_intact)
         self._unfiltered_draws = float(self._sample.draws)
@@ -33,21 +33,30 @@ class IndependentDraws:
         self._shares = sightings(self._sample.units) / self._unfiltered_draws
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         sample, first = self._sample, self._diagnosis.first_intact * self._diagnosis.divisor
         if self._diagnosis.filtered:
-            remark = (
+            remark = Note(
+                "from-intact-classes",
                 f"This is estimated from the kinds seen {first} or more times, and is about "
-                "kinds that even the unfiltered sample missed."
+                "kinds that even the unfiltered sample missed.",
+                first_intact=first,
             )
         elif sample.kinds == sample[1] and not sample.censored:
-            remark = "No kind was seen twice, so the counts set no limit on how many there are."
+            remark = Note(
+                "no-repeats",
+                "No kind was seen twice, so the counts set no limit on how many there are.",
+            )
         elif sample.kinds < 10:
-            remark = "With so few kinds, the answer rests more on the model than on the counts."
+            remark = Note(
+                "few-kinds",
+                "With so few kinds, the answer rests more on the model than on the counts.",
+            )
         elif sample[1] == 0:
-            remark = (
+            remark = Note(
+                "no-singletons",
                 "No kind was seen just once. Unless rare kinds were filtered out, "
-                "few are left to find, though very rare ones cannot be ruled out."
+                "few are left to find, though very rare ones cannot be ruled out.",
             )
         else:
             return self._diagnosis.notes

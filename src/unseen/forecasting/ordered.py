@@ -11,7 +11,6 @@ The constants were set on simulated sources and on real streams; docs/order.md h
 import numpy as np
 from scipy.special import stdtrit
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting import ordered_signs as signs
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.outlook import Outlook
@@ -19,13 +18,14 @@ from unseen.values.arguments import Floats
 from unseen.values.display import readable
 from unseen.values.estimate import Band
 from unseen.values.histories import BLOCKS
+from unseen.values.notes import Note
 from unseen.values.stream import Stream
 
 # Below this much clumping, the answer fades into that of independent draws.
 SLIGHT_CLUMPING = 0.005
 # The weight of Heaps' law when order barely shows. It nears 1 as clumping and drift grow.
 LEAST_WEIGHT = 0.15
-# The share of a recent quickening or slowing that lasts.
+# The share of a recent acceleration or slowing that lasts.
 PERSISTENCE = 0.4
 # The reign of a few kinds seldom lasts, so dominance speeds and straightens the curve.
 DOMINANCE_EFFECT = 4
@@ -33,14 +33,14 @@ DOMINANCE_EFFECT = 4
 PLAIN_DRIFT = 0.25
 
 # What each sign adds to the variance of the log forecast, beyond that of independent draws.
-CLUMPING_DOUBT, MOST_CLUMPING = 0.12, 0.5
-QUICKENING_DOUBT = 0.4
-WAVES_DOUBT = 1.5
-BEND_DOUBT = 0.15
+CLUMPING_VARIANCE, MOST_CLUMPING = 0.12, 0.5
+ACCELERATION_VARIANCE = 0.4
+OVERDISPERSION_VARIANCE = 1.5
+CURVATURE_VARIANCE = 0.15
 # Blocks do not count sightings, so forecasts for `at_least` above 1 multiply that variance.
-REPEATS_DOUBT = 1.5
+REPEATS_INFLATION = 1.5
 # Streams change course now and then, so errors have tails like Student's with this freedom.
-TAIL_FREEDOM = 5
+DEGREES_OF_FREEDOM = 5
 
 GRID = np.concatenate([[0], np.geomspace(1e-6, 1e6, 97), np.geomspace(1e7, 1e18, 12)])
 ONE = np.ones(1)
@@ -56,34 +56,37 @@ class OrderedDraws:
         presence = signs.presence(stream)
         self._blocks = IndependentDraws(presence)
         # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
-        self._filtered = diagnose(stream).filtered and presence[1] < presence[2]
+        self._filtered = stream.diagnosis.filtered and presence[1] < presence[2]
 
         self._clumping, self._drift = signs.clumping(stream), signs.drift(stream)
-        self._quickening, self._waves = signs.quickening(stream), signs.dispersion(stream) - 1
+        self._acceleration = signs.acceleration(stream)
+        self._overdispersion = signs.dispersion(stream) - 1
         clumped = self._clumping / (self._clumping + SLIGHT_CLUMPING)
         self._weight = clumped * (1 - (1 - LEAST_WEIGHT) * np.exp(-self._clumping - self._drift))
         self._kinds_in_half = signs.kinds_in_half(stream)
-        self._upheaval = DOMINANCE_EFFECT * signs.dominance(stream)
+        self._dominance = DOMINANCE_EFFECT * signs.dominance(stream)
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         habit = "drift" if self._drift > PLAIN_DRIFT else "come in bursts"
         remark = f"Order matters: kinds {habit}."
-        diagnosis = diagnose(self._stream)
+        diagnosis = self._stream.diagnosis
         if self._filtered:
-            return (remark, *diagnosis.notes)
+            return (Note("order-matters", remark), *diagnosis.notes)
         if diagnosis.filtered:
-            return (f"{remark} Without the order, it would look as if rare kinds were removed.",)
+            remark += " Without the order, it would look as if rare kinds were removed."
+            return (Note("order-matters", remark),)
         ordered, shuffled = (model.new_kinds(ONE, 0.95).value for model in (self, self._shuffled))
-        return (
-            f"{remark} The next {self._stream.draws:,} draws should bring "
-            f"{_comparison(ordered[0], shuffled[0])} a random further sample would.",
+        remark += (
+            f" The next {self._stream.draws:,} draws should bring "
+            f"{_comparison(ordered[0], shuffled[0])} a random further sample would."
         )
+        return (Note("order-matters", remark, new=float(ordered[0]), shuffled=float(shuffled[0])),)
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         curves = self._outcome(np.append(t, GRID), confidence, at_least)
         value = curves.value[: len(t)]
-        # Doubt changes with t, but the kinds found never grow fewer, so neither do the limits.
+        # The variance changes with t, but kinds found never grow fewer, so neither do the limits.
         low, high = (np.interp(t, GRID, np.maximum.accumulate(c[len(t) :])) for c in curves[1:])
         high = np.clip(high, value, t * float(self._stream.draws))
         return Band(value, np.floor(np.minimum(low, value)), high)
@@ -105,13 +108,13 @@ class OrderedDraws:
         fixed = model.new_kinds(t, confidence, at_least)
         pace, exponent = self._heaps_law(at_least)
         # Where kinds are replaced, the curve ends as a straight line.
-        exponent += (1 - exponent) * np.tanh(self._drift + self._upheaval)
+        exponent += (1 - exponent) * np.tanh(self._drift + self._dominance)
         growing = pace * np.expm1(exponent * np.log1p(t)) / exponent
         most = t * float(self._stream.draws)
         value = np.minimum(fixed.value ** (1 - self._weight) * growing**self._weight, most)
 
-        variance = self._variance(t, value, pace) * (1 if at_least == 1 else REPEATS_DOUBT)
-        margins = float(stdtrit(TAIL_FREEDOM, (1 + confidence) / 2)) * np.sqrt(variance)
+        variance = self._variance(t, value, pace) * (1 if at_least == 1 else REPEATS_INFLATION)
+        margins = float(stdtrit(DEGREES_OF_FREEDOM, (1 + confidence) / 2)) * np.sqrt(variance)
         low, high = _limits_around(value, fixed, margins)
         if self._filtered and at_least == 1:
             high = np.maximum(high, self._shuffled.new_kinds(t, confidence).high)
@@ -122,7 +125,7 @@ class OrderedDraws:
         stream = self._stream
         if at_least == 1:
             exponent = min(np.log2((stream.kinds + 0.5) / self._kinds_in_half), 1)
-            boost = np.exp(PERSISTENCE * self._quickening + self._upheaval)
+            boost = np.exp(PERSISTENCE * self._acceleration + self._dominance)
             return stream.kinds * exponent * boost, exponent
         parts = stream, stream.first_half or stream
         now, before = (part.f[part.k >= at_least].sum() for part in parts)
@@ -130,14 +133,14 @@ class OrderedDraws:
         return (now + 0.5) * exponent, exponent
 
     def _variance(self, t: Floats, value: Floats, pace: float) -> Floats:
-        """The doubt about the log of `value` that comes from the order."""
+        """The variance of the log of `value` that comes from the order."""
         # The further the curve has bent from the present pace, the more rests on that bend.
         bend = np.log1p(np.maximum(pace * t, value)) - np.log1p(value)
         return np.asarray(
-            CLUMPING_DOUBT * min(self._clumping, MOST_CLUMPING)
-            + QUICKENING_DOUBT * self._quickening**2 * np.log1p(t)
-            + WAVES_DOUBT * self._waves / (value + 1)
-            + BEND_DOUBT * self._weight * bend**2
+            CLUMPING_VARIANCE * min(self._clumping, MOST_CLUMPING)
+            + ACCELERATION_VARIANCE * self._acceleration**2 * np.log1p(t)
+            + OVERDISPERSION_VARIANCE * self._overdispersion / (value + 1)
+            + CURVATURE_VARIANCE * self._weight * bend**2
         )
 
 

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.special import comb
 
-from unseen.diagnosis import diagnose
 from unseen.values.arguments import Floats, Integers
 from unseen.values.histories import BLOCKS
 from unseen.values.spectrum import Spectrum
@@ -26,7 +25,7 @@ def order_shows(stream: Stream) -> bool:
         return False
     # If every draw is merely written twice, it is the pairs that may be in random order,
     # and a pair can straddle neighbouring blocks.
-    diagnosis = diagnose(stream)
+    diagnosis = stream.diagnosis
     closeness = _closeness(stream, least_lag=1 if diagnosis.divisor == 1 else 2)
     return (
         max(_crowding(stream, diagnosis.sample), closeness) > CONVINCING
@@ -55,7 +54,7 @@ def late_kinds(stream: Stream) -> int:
     return int(stream.pattern_kinds @ (stream.patterns & FIRST_HALF == 0))
 
 
-def quickening(stream: Stream) -> float:
+def acceleration(stream: Stream) -> float:
     """The log of how many more kinds the first half misses than a typical half does."""
     return float(np.log((late_kinds(stream) + 0.5) / (stream.kinds - kinds_in_half(stream) + 0.5)))
 
@@ -66,7 +65,7 @@ def clumping(stream: Stream) -> float:
     The first half counts instead of the typical one, if it misses more.
     """
     excess = (stream.kinds - kinds_in_half(stream) + 0.5) / (_missed_by_half(stream) + 0.5)
-    return float(np.log(max(excess, 1)) + max(quickening(stream), 0))
+    return float(np.log(max(excess, 1)) + max(acceleration(stream), 0))
 
 
 def drift(stream: Stream) -> float:

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
+from unseen.values.notes import Note
 
 
 class Outlook(Protocol):
@@ -16,7 +17,7 @@ class Outlook(Protocol):
     def method(self) -> str: ...
 
     @property
-    def notes(self) -> tuple[str, ...]: ...
+    def notes(self) -> tuple[Note, ...]: ...
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         """The kinds that will newly reach `at_least` sightings, with prediction limits."""

@@ -9,6 +9,7 @@ from unseen.measures.rarefaction import rarefied_kinds
 from unseen.values.arguments import Floats, Integers, as_counts
 from unseen.values.errors import InputError
 from unseen.values.estimate import normal_quantile
+from unseen.values.limits import whole_limits
 from unseen.values.spectrum import Spectrum
 
 # The exact spread compares every two patterns of presence.
@@ -38,12 +39,13 @@ def accumulation(
     kinds, sd = rarefied_kinds(sample, sizes), _spread(joint, sample, sizes)
     first_units = np.flatnonzero([bool(unit) for unit in listed])[joint.x.argmax(axis=1)]
     collected = np.cumsum(np.bincount(first_units + 1, joint.f, len(listed) + 1), dtype=int)
+    low, high = whole_limits(kinds, sd**2, z, sample.kinds)
     columns = {
         "units": sizes,
         "kinds": kinds,
         "sd": sd,
-        "low": np.maximum(np.floor(np.round(kinds - z * sd, 6)), 0),
-        "high": np.minimum(np.ceil(np.round(kinds + z * sd, 6)), sample.kinds),
+        "low": low,
+        "high": high,
         "collected": collected[sizes],
         "coleman": (1 - (1 - sizes[:, None] / len(listed)) ** sample.k) @ sample.f,
     }

@@ -7,10 +7,10 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
-from unseen.diagnosis import diagnose
 from unseen.measures.chances import log_binomial
 from unseen.values.arguments import Floats, Integers, as_counts
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 Kind = TypeVar("Kind", bound=Hashable)
@@ -20,7 +20,10 @@ RARE = 100
 # How far works of one source stray from independent draws: standard deviations of
 # ln(observed / expected), and of the slope. benchmarks/accuracy/authorship.py measures the result.
 NEW_SPREAD, RARE_SPREAD, SLOPE_SPREAD = 0.65, 0.35, 0.2
-WITHHELD = "The tests rest on the true counts of rare kinds, so the p-values are withheld."
+WITHHELD = Note(
+    "needs-rare-kinds",
+    "The tests rest on the true counts of rare kinds, so the p-values are withheld.",
+)
 
 
 class Comparison(NamedTuple):
@@ -44,7 +47,7 @@ class Attribution:
     tests: dict[str, Comparison]
     """`new` counts the kinds with x = 0 and `rare` the others. `slope` asks how rare those
     are: its figures are the geometric mean of x + 1."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
     @property
     def p_value(self) -> float:
@@ -171,8 +174,7 @@ def _slope_test(observed: Integers, expected: Floats) -> Comparison:
 
 
 def _unless_damaged(result: Attribution, samples: dict[str, Spectrum]) -> Attribution:
-    found = {name: diagnose(sample) for name, sample in samples.items()}
-    notes = [f"{name}: {note}" for name, one in found.items() if one.damaged for note in one.notes]
+    notes = [note.about(name) for name, each in samples.items() for note in each.diagnosis.notes]
     if not notes:
         return result
     withheld = {"p_value": np.nan, "p_independent": np.nan}

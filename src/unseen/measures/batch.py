@@ -3,28 +3,33 @@
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib.util import find_spec
-from itertools import product
+from itertools import cycle, product
 from typing import Any
 
 import numpy as np
 
 from unseen.values.arguments import choose
-from unseen.values.display import as_table, for_people, html_table, printable
-from unseen.values.errors import InputError, UnseenError
+from unseen.values.display import as_table, for_people, html_table, labelled_notes, printable
+from unseen.values.errors import InputError, MethodError, UnseenError
 from unseen.values.estimate import Band, Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Survey
 
 Row = dict[str, Any]
 # What `unseen.read` returns, or any mapping of names. None is an empty sample.
-Sites = Mapping[str, Spectrum | None]
+Spectra = Mapping[str, Spectrum | None]
+Sites = Spectra | Survey
 
-EMPTY = "The sample is empty."
+EMPTY = Note("empty", "The sample is empty.")
+# Lists of these, and of names, are taken in turn. Other lists go to the estimator as arrays.
+ONE_AT_A_TIME = {"at_least", "base", "confidence", "cutoff"}
 UNANSWERED = dict.fromkeys(Band._fields, math.nan)
 FRAMES = {"pandas": "pandas", "polars": "polars", "arrow": "pyarrow", "pyarrow": "pyarrow"}
 
 
 class Table(list[Row]):
-    """Rows of results, each a dict with the same keys. `notes` holds a tuple of sentences."""
+    """Rows of results, each a dict with the same keys. `notes` holds a tuple of Notes."""
 
     def column(self, name: str) -> list[Any]:
         return [row[name] for row in self]
@@ -53,69 +58,91 @@ class Table(list[Row]):
         return [name for row in self[:1] for name in row if name != "notes"]
 
     def _notes(self) -> list[str]:
-        notes = (
-            f"{row['sample']}: {note}" if "sample" in row else note
-            for row in self
-            for note in row.get("notes", ())
-        )
-        return list(map(printable, dict.fromkeys(notes)))
+        return list(map(printable, labelled_notes(self)))
 
 
 def batch(estimator: Callable[..., Estimate], samples: Sites, **arguments: Any) -> Table:
     """Ask every sample the same question. Lists of arguments give a row for each combination.
 
-    A sample that is empty, or that the estimator refuses, gets rows of NaN and a note.
+    A sample that is empty, or that the estimator or one of its methods refuses, gets rows of NaN
+    and a note.
 
-    >>> def seen(sample, scale):
-    ...     return Estimate(sample.kinds * scale, 0, math.inf, "count")
-    >>> table = batch(seen, {"pond": Spectrum({1: 3}), "bog": None}, scale=[1, 2])
+    >>> from unseen import richness
+    >>> samples = {"pond": Spectrum({1: 4, 2: 2}), "bog": None}
+    >>> table = batch(richness, samples, method=["chao1", "jackknife-1"])
     >>> table.column("sample"), table.column("value")
-    (['pond', 'pond', 'bog', 'bog'], [3.0, 6.0, nan, nan])
+    (['pond', 'pond', 'bog', 'bog'], [9.5, 9.5, nan, nan])
     """
     lists = {name: np.ravel(value) for name, value in arguments.items() if np.ndim(value)}
-    combinations = product(*(values.tolist() for values in lists.values()))
-    asked = [dict(zip(lists, values, strict=True)) for values in combinations]
-    arrays = {name: np.array([question[name] for question in asked]) for name in lists}
+    numbers = [n for n in lists if lists[n].dtype.kind in "iuf" and n not in ONE_AT_A_TIME]
+    together = _combinations({name: lists[name].tolist() for name in numbers})
+    in_turn = _combinations({name: lists[name].tolist() for name in lists if name not in numbers})
+    arrays = {name: np.array([each[name] for each in together]) for name in numbers}
 
-    def answer(sample: Spectrum) -> Iterable[Row]:
-        estimate = estimator(sample, **arguments | arrays)
+    def answer(sample: Spectrum, **case: Any) -> Iterable[Row]:
+        estimate = estimator(sample, **arguments | arrays | case)
         for triple in estimate.triples():
-            numbers = dict(zip(Band._fields, triple, strict=True))
-            yield numbers | {"method": estimate.method, "notes": estimate.notes}
+            band = dict(zip(Band._fields, triple, strict=True))
+            yield band | {"method": estimate.method, "notes": estimate.notes}
 
-    return rows_by_sample(samples, answer, [row | UNANSWERED | {"method": ""} for row in asked])
+    blank = dict.fromkeys(lists) | UNANSWERED | {"method": ""}
+    return rows_by_sample(samples, answer, [blank | each for each in together], in_turn)
 
 
 def rows_by_sample(
-    samples: Sites, answer: Callable[[Spectrum], Iterable[Row]], blanks: Sequence[Row]
+    samples: Sites,
+    answer: Callable[..., Iterable[Row]],
+    blanks: Sequence[Row],
+    cases: Sequence[Row] = ({},),
 ) -> Table:
-    """Fill in the `blanks` with each sample's `answer`, between its name and its notes.
+    """Fill in the `blanks` with `answer(sample, **case)`, for each sample and each of the `cases`.
 
-    An empty or refused sample keeps the blanks. If there are refusals and no answer at all,
-    the fault is likely the request's, and the first is raised. An answer may have more rows
-    than there are blanks, which are then reused.
+    A case, such as `{"method": "ace"}`, also fills the columns of its names. An empty, unread or
+    refused sample keeps the blanks, and gets a note. An answer may have more rows than there are
+    blanks, which are then reused. Where no sample can answer a case the fault is likely the
+    request's, and is raised, unless a method refuses beside others.
     """
-    table, refusals, answered = Table(), [], False
+    named = [[_with_case(blank, case) for blank in blanks] for case in cases]
+    unread = getattr(samples, "unread", {})
+    table, answered = Table(), set()
+    refusals: dict[int, UnseenError] = {}
     for name, sample in every_sample(samples).items():
-        rows: list[Row] = [{"notes": (EMPTY,)}] * len(blanks)
-        try:
-            if sample is not None:
-                rows, answered = list(answer(sample)), True
-        except UnseenError as error:
-            refusals.append(error)
-            rows = [{"notes": (str(error),)}] * len(blanks)
-        for place, row in enumerate(rows):
-            table.append({"sample": name} | blanks[place % len(blanks)] | {"notes": ()} | row)
-    if refusals and not answered:
-        raise refusals[0]
+        for place, case in enumerate(cases):
+            rows: list[Row] = [{"notes": (unread.get(name, EMPTY),)}] * len(blanks)
+            try:
+                if sample is not None:
+                    rows = list(answer(sample, **case))
+                    answered.add(place)
+            except UnseenError as error:
+                refusals.setdefault(place, error)
+                rows = [{"notes": (error.note,)}] * len(blanks)
+            for row, blank in zip(rows, cycle(named[place])):
+                table.append({"sample": name} | blank | {"notes": ()} | row)
+    for place, refusal in refusals.items():
+        if place not in answered and (len(cases) == 1 or not isinstance(refusal, MethodError)):
+            raise refusal
     return table
+
+
+def by_method(methods: Iterable[str | None]) -> list[Row]:
+    """List the cases that set `methods` side by side."""
+    return [{"method": method} for method in methods]
 
 
 def every_sample(samples: Sites) -> dict[str, Spectrum | None]:
     """List the samples in order, with the empty ones that `unseen.read` sets aside as None."""
-    if isinstance(samples, Spectrum) or not isinstance(samples, Mapping):
+    spectra = samples.samples() if isinstance(samples, Survey) else samples
+    if isinstance(spectra, Spectrum) or not isinstance(spectra, Mapping):
         raise InputError(
             f"Expected samples by name, not a {type(samples).__name__}. "
             'Pass unseen.read(source), or a dict such as {"pond": sample}.'
         )
-    return {name: samples.get(name) for name in getattr(samples, "names", samples)}
+    return {name: spectra.get(name) for name in getattr(spectra, "names", spectra)}
+
+
+def _combinations(lists: Mapping[str, Sequence[Any]]) -> list[Row]:
+    return [dict(zip(lists, values, strict=True)) for values in product(*lists.values())]
+
+
+def _with_case(blank: Row, case: Row) -> Row:
+    return blank | {name: case[name] for name in blank if case.get(name) is not None}

@@ -1,12 +1,10 @@
 """Compare sites fairly: all at one size or one coverage, and each pair by its difference."""
 
-import math
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
 from unseen.measures.batch import Row, Sites, Table, every_sample
 from unseen.measures.diversity import diversity_table
 from unseen.measures.hill.answers import METHODS
@@ -15,7 +13,10 @@ from unseen.measures.hill.site import Site
 from unseen.values.arguments import choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError
-from unseen.values.spectrum import Spectrum
+from unseen.values.estimate import Band
+from unseen.values.limits import difference
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum, check_sample
 
 
 def compare(
@@ -39,8 +40,10 @@ def compare(
     [60.0, 60.0]
     """
     sites = {name: sample for name, sample in every_sample(samples).items() if sample is not None}
+    for sample in sites.values():
+        check_sample(sample)
     level_of = choose({"coverage": _doubled_coverages, "size": _doubled_sizes}, by, "level")
-    if len({not diagnose(sample).sample.units for sample in sites.values()}) > 1:
+    if len({not sample.units for sample in sites.values()}) > 1:
         raise InputError("Some sites hold counts and some presence data. Compare like with like.")
     if any(np.ndim(level) for level in (size, coverage) if level is not None):
         raise InputError("Compare at one size or coverage. For several, use diversity_table.")
@@ -61,7 +64,8 @@ def compare(
     table = diversity_table(
         samples, q, method=method, confidence=confidence, **{by: levels[limiting]}
     )
-    note = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
+    text = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
+    note = Note("limiting-site", text, by=by, level=levels[limiting])
     for row in table:
         row["notes"] += (note,) * (row["sample"] == limiting)
     return table
@@ -99,15 +103,15 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
 
 
 def _difference(a: Row, b: Row) -> Row:
-    gap = a["value"] - b["value"]
+    gap, low, high = difference(*(Band(row["value"], row["low"], row["high"]) for row in (a, b)))
     return {
         "sample": a["sample"],
         "minus": b["sample"],
         "q": a["q"],
         "difference": gap,
-        "low": gap - math.hypot(a["value"] - a["low"], b["high"] - b["value"]),
-        "high": gap + math.hypot(a["high"] - a["value"], b["value"] - b["low"]),
-        "notes": (*a["notes"], *(f"Of {b['sample']}: {note}" for note in b["notes"])),
+        "low": float(low),
+        "high": float(high),
+        "notes": (*a["notes"], *(note.about(f"Of {b['sample']}") for note in b["notes"])),
     }
 
 
@@ -119,7 +123,7 @@ def _doubled_coverages(sites: dict[str, Spectrum], chao: bool) -> dict[str, floa
     """List the coverage at twice the effort, for the sites that could have the least."""
     levels: dict[str, float] = {}
     for name in sorted(sites, key=lambda name: -sites[name][1] / sites[name].draws):
-        diagnosis = diagnose(sites[name])
+        diagnosis = sites[name].diagnosis
         sound = diagnosis.sample
         # A site that cannot tell its coverage would drag every other down to a single draw.
         if (diagnosis.filtered and not chao) or not sound.draws_known or sound.kinds == sound[1]:

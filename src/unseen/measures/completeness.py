@@ -5,7 +5,6 @@ import math
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.chao import chao_chance
 from unseen.measures.hill.chao_jost import asymptote
 from unseen.measures.hill.classes import Classes
@@ -13,11 +12,14 @@ from unseen.measures.missing_mass import score_margin
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
-from unseen.values.spectrum import Spectrum
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum, check_sample
 
 HIGHEST_ORDER = 2
-UPPER_BOUND = "Below q = 1 this is an upper bound: any number of very rare kinds may be missing."
-NEEDS_COUNTS = "Completeness needs every class, the rarest above all, so it is withheld."
+UPPER_BOUND = Note(
+    "upper-bound",
+    "Below q = 1 this is an upper bound: any number of very rare kinds may be missing.",
+)
 
 
 def completeness(sample: Spectrum, q: ArrayLike = 1, *, confidence: float = 0.95) -> Estimate:
@@ -29,15 +31,15 @@ def completeness(sample: Spectrum, q: ArrayLike = 1, *, confidence: float = 0.95
     >>> completeness(Spectrum({1: 30, 2: 10, 5: 10, 100: 5}), [0, 1]).value.round(2)
     array([0.55, 0.95])
     """
-    diagnosis, orders = diagnose(sample), as_numbers(q, "q")
+    check_sample(sample)
+    diagnosis, orders = sample.diagnosis, as_numbers(q, "q")
     if (orders > HIGHEST_ORDER).any():
         raise InputError(
             f"Completeness is for q from 0 to {HIGHEST_ORDER}; found {orders.max():g}."
         )
     classes = Classes(diagnosis.sample, confidence)
-    note: tuple[str, ...]
-    if diagnosis.filtered or diagnosis.sample.censored:
-        found, note = np.full((orders.size, 3), np.nan), (NEEDS_COUNTS,)
+    if note := diagnosis.withholds("Completeness", classes=math.inf):
+        found = np.full((orders.size, 3), np.nan)
     else:
         found = np.array([1 - _missed_part(classes, order) for order in orders.ravel().tolist()])
         note = (UPPER_BOUND,) * bool((orders < 1).any())

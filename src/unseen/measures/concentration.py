@@ -2,15 +2,16 @@
 
 import math
 
-from unseen.diagnosis import diagnose
 from unseen.measures.diversity import diversity
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 METHOD = "matching-pairs"
-WITHHELD = "The chance of a match needs the rare kinds too, so it is withheld."
-ONE_DRAW = "One draw makes no pair, so it says nothing of the chance of a match."
-NO_MATCH = "No two draws matched, so read the upper limit on the chance of a match."
+ONE_DRAW = Note("one-draw", "One draw makes no pair, so it says nothing of the chance of a match.")
+NO_MATCH = Note(
+    "no-repeats", "No two draws matched, so read the upper limit on the chance of a match."
+)
 
 
 def match_chance(sample: Spectrum, *, confidence: float = 0.95) -> Estimate:
@@ -22,10 +23,10 @@ def match_chance(sample: Spectrum, *, confidence: float = 0.95) -> Estimate:
     >>> round(match_chance(Spectrum.from_counts([3, 1, 1])).value, 3)
     0.3
     """
-    effective, diagnosis = diversity(sample, q=2, confidence=confidence), diagnose(sample)
+    effective, diagnosis = diversity(sample, q=2, confidence=confidence), sample.diagnosis
     value, notes = 1 / effective.value, effective.notes
-    if diagnosis.filtered:
-        notes = (*diagnosis.notes, WITHHELD)
+    if reason := diagnosis.withholds("The chance of a match", classes=0):
+        notes = diagnosis.notes + reason
         return Estimate(math.nan, math.nan, math.nan, METHOD, notes, confidence)
     if diagnosis.sample.k[-1] == 1 and not sample.censored:
         value, note = (0, NO_MATCH) if sample.size > 1 else (math.nan, ONE_DRAW)

@@ -5,21 +5,33 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
-from unseen.forecasting.default import order_matters, outlook
+from unseen.forecasting.default import DEFAULT_NAMES, order_matters, outlook, resolved
 from unseen.measures.missing_mass import RULES, too_few_for_esty
 from unseen.values.arguments import Floats, as_numbers, check_confidence, choose
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
+# The default prints two names when it answers both for now and for later.
+DEFAULTS: dict[str, str] = {
+    now + later: later for now in ("", "good-turing+", "chao-jost+") for later in DEFAULT_NAMES
+}
 UNKNOWN_TOTAL = (
     "The total of draws is not known, so the least possible total ({:,}) is used. That gives only "
     "an upper limit on the chance of a new kind, and a lower limit on the coverage."
 )
-NOT_NORMAL = "With so few rare kinds Esty's interval would not hold, so the default's is given."
-NO_SINGLETONS = "No kind was seen just once, so the best guess is full coverage. Read the interval."
-ONLY_SINGLETONS = "No kind was seen twice, so the best guess is no coverage. Read the interval."
+NOT_NORMAL = Note(
+    "too-few-for-esty",
+    "With so few rare kinds Esty's interval would not hold, so the default's is given.",
+)
+NO_SINGLETONS = Note(
+    "no-singletons",
+    "No kind was seen just once, so the best guess is full coverage. Read the interval.",
+)
+ONLY_SINGLETONS = Note(
+    "no-repeats", "No kind was seen twice, so the best guess is no coverage. Read the interval."
+)
 
 
 def coverage(
@@ -49,6 +61,7 @@ def chance_new(
     check_sample(sample)
     check_confidence(confidence)
     further = as_numbers(t, "t")
+    sample, method = resolved(sample, method and DEFAULTS.get(method, method))
     if method is None:
         chance = _by_default(sample, further, confidence)
     elif further.any():
@@ -56,15 +69,15 @@ def chance_new(
         raise MethodError(f"{method} describes the sample as it is. For t > 0 name no method.")
     else:
         chance = _by_rule(sample, further, method, confidence)
-    repaired = diagnose(sample).sample
+    repaired = sample.diagnosis.sample
     if repaired.draws_known:
         return chance
-    note = UNKNOWN_TOTAL.format(repaired.draws)
+    note = Note("total-unknown", UNKNOWN_TOTAL.format(repaired.draws), least=repaired.draws)
     return replace(chance, low=0 * chance.low, notes=(*chance.notes, note))
 
 
 def _by_default(sample: Spectrum, t: Floats, confidence: float) -> Estimate:
-    if order_matters(sample) or diagnose(sample).filtered:
+    if order_matters(sample) or sample.diagnosis.filtered:
         return _by_model(sample, t, confidence)
     now = _by_rule(sample, t, "chao-jost" if sample.units else "good-turing", confidence)
     if not t.any():
@@ -89,10 +102,10 @@ def _by_model(sample: Spectrum, t: Floats, confidence: float) -> Estimate:
 
 
 def _by_rule(sample: Spectrum, t: Floats, method: str, confidence: float) -> Estimate:
-    rule, diagnosis = choose(RULES, method), diagnose(sample)
+    rule, diagnosis = choose(RULES, method), sample.diagnosis
     sample, notes = diagnosis.sample, diagnosis.notes
-    if diagnosis.filtered or (sample.censored and sample.k[-1] == 1):
-        notes += (f"{method} needs the number of kinds seen once, so its answer is withheld.",)
+    if reason := diagnosis.withholds(method):
+        notes += reason
         return Estimate(np.full(t.shape, np.nan), np.nan, np.nan, method, notes, confidence)
     value, low, high = rule(sample, confidence)
     notes += (NOT_NORMAL,) * (method == "esty" and too_few_for_esty(sample))

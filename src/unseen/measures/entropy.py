@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from unseen.diagnosis import diagnose
 from unseen.measures.diversity import diversity
 from unseen.measures.hill.chao_jost import asymptote
 from unseen.measures.hill.classes import Classes
@@ -33,7 +32,7 @@ def entropy(
     effective = diversity(sample, q=1, confidence=confidence)
     value, low, high = np.log([effective.value, effective.low, effective.high])
     if np.isfinite(value):
-        value = rule(Classes(diagnose(sample).sample, confidence))
+        value = rule(Classes(sample.diagnosis.sample, confidence))
     value, low, high = np.maximum([value, min(low, value), max(high, value)], 0) / np.log(base)
     return Estimate(value, low, high, name, effective.notes, confidence)
 

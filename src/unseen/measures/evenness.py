@@ -9,7 +9,9 @@ from scipy.special import boxcox
 from unseen.measures.diversity import diversity
 from unseen.values.arguments import Floats, as_numbers, choose
 from unseen.values.errors import InputError
-from unseen.values.estimate import Estimate
+from unseen.values.estimate import Band, Estimate
+from unseen.values.limits import difference
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 # The five classes of Chao and Ricotta (2019) are each (D^a − 1)/(S^a − 1), with this power a.
@@ -20,7 +22,7 @@ INDICES: dict[str, Callable[[Floats], Floats | float]] = {
     "tsallis": lambda q: 1 - q,
     "tsallis-dual": lambda q: q - 1,
 }
-ONE_KIND = "Evenness needs more than one kind, so it is withheld."
+ONE_KIND = Note("one-kind", "Evenness needs more than one kind, so it is withheld.")
 
 
 def evenness(
@@ -44,6 +46,8 @@ def evenness(
     0.778
     """
     check_sample(sample)
+    if method in INDICES:  # The index is what an answer prints as its method.
+        index, method = method, None
     orders = as_numbers(q, "q")
     power = choose(INDICES, index, "index")(orders)
     if coverage is not None and (as_numbers(coverage, "coverage") == 1).any():
@@ -64,12 +68,10 @@ def evenness(
 @np.errstate(all="ignore")
 def _ratio(hill: Estimate, kinds: Estimate, power: Floats | float) -> Floats:
     """Divide, and combine the limits side by side on the log scale (Zou and Donner 2008)."""
-    (top, least, most), (bottom, fewest, greatest) = (
-        [boxcox(np.maximum(field, 1), power) for field in (each.value, each.low, each.high)]
+    top, bottom = (
+        Band(*(np.log(boxcox(np.maximum(x, 1), power)) for x in (each.value, each.low, each.high)))
         for each in (hill, kinds)
     )
-    value = top / bottom
-    below = np.hypot(np.log(top / least), np.log(greatest / bottom))
-    above = np.hypot(np.log(most / top), np.log(bottom / fewest))
-    low, high = np.nan_to_num(value * np.exp(-below)), np.fmin(value * np.exp(above), 1)
+    value, low, high = np.exp(difference(top, bottom))
+    low, high = np.nan_to_num(low), np.fmin(high, 1)
     return np.where(np.isnan(value), np.nan, np.minimum([value, low, high], 1))

@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unseen.diagnosis import Diagnosis, diagnose
+from unseen.diagnosis import Diagnosis
 from unseen.values.arguments import Floats, Integers, as_counts
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 # What `unseen.read_counts` returns, or for each name a {kind: count} or a list of counts.
@@ -34,8 +35,8 @@ class Site(NamedTuple):
         return self.diagnosis.sample
 
     @property
-    def notes(self) -> tuple[str, ...]:
-        return tuple(f"{self.name}: {note}" for note in self.diagnosis.notes)
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(note.about(self.name) for note in self.diagnosis.notes)
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Joint:
         return any(site.diagnosis.filtered for site in self.sites)
 
     @property
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return tuple(note for site in self.sites for note in site.notes)
 
 
@@ -131,9 +132,13 @@ def aligned(sites: LabelledSites, units: Units = None) -> dict[str, Site | None]
     return found
 
 
-def without_empty(found: Mapping[str, Site | None]) -> tuple[list[Site], tuple[str, ...]]:
+def without_empty(found: Mapping[str, Site | None]) -> tuple[list[Site], tuple[Note, ...]]:
     """Return the sites that have counts, and a note for each of the others."""
-    notes = (f"{name} is empty, and is left out." for name, site in found.items() if not site)
+    notes = (
+        Note("empty-site", f"{name} is empty, and is left out.", site=name)
+        for name, site in found.items()
+        if not site
+    )
     return [site for site in found.values() if site], tuple(notes)
 
 
@@ -173,5 +178,5 @@ def _site(
         # The commonest kind alone is enough for a frequency above the units to be named.
         commonest = int(counts.argmax())
         Spectrum.from_counts({labels[commonest]: counts[commonest]}, units=units)
-    diagnosis = diagnose(Spectrum.from_counts(counts, units=units))
+    diagnosis = Spectrum.from_counts(counts, units=units).diagnosis
     return Site(name, kinds[seen], counts[seen] // diagnosis.divisor, diagnosis)

@@ -12,6 +12,7 @@ from unseen.forecasting.chao import chao_step
 from unseen.values.arguments import Floats
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Band, normal_quantile
+from unseen.values.limits import wilson_margin
 from unseen.values.spectrum import Spectrum
 
 LEAST_NORMAL_VARIANCE = 20
@@ -108,11 +109,9 @@ RULES: dict[str, Callable[[Spectrum, float], Band]] = {
 def score_margin(variance: ArrayLike, confidence: float) -> Floats:
     """Return how far a count of singletons may lie from n times the missing mass.
 
-    The variance is taken at the limit rather than at the estimate, as in Wilson's interval:
-    d kinds further out it is larger by about 2 d. So the margin never falls to zero.
+    With d kinds more or fewer, the variance changes by about 2 d.
     """
-    z = normal_quantile(confidence)
-    return np.asarray(z**2 + z * np.sqrt(np.add(variance, z**2)))
+    return wilson_margin(variance, 2, normal_quantile(confidence))
 
 
 def _esty_variance(sample: Spectrum) -> float:

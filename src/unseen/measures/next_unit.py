@@ -2,16 +2,20 @@
 
 import numpy as np
 
+from unseen.measures.batch import Row, batch
 from unseen.measures.coverage import chance_new
 from unseen.measures.missing_mass import score_margin
 from unseen.measures.occurrences import Units, occurrences
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Survey
 
-ONLY_A_LIMIT = (
+ONLY_A_LIMIT = Note(
+    "upper-bound",
     "Totals do not say whether the kinds seen once share their units, so they give only an upper "
-    "limit. For an estimate, give the kinds of each unit."
+    "limit. For an estimate, give the kinds of each unit.",
 )
 
 
@@ -37,6 +41,18 @@ def chance_new_unit(units: Units | Spectrum, *, confidence: float = 0.95) -> Est
     margin = score_margin(total * value * (1 - value) + 2 * doubletons, confidence) / total
     low, high = np.clip([value - margin, value + margin], 0, 1)
     return Estimate(value, low, high, "leave-one-out", (), confidence)
+
+
+def next_unit_table(found: Survey, confidence: float) -> list[Row]:
+    totals = {name: Spectrum.from_counts(c, units=c.units) for name, c in found.items() if c.units}
+    if totals:
+        rows = batch(chance_new_unit, totals, confidence=confidence)
+        return [{"chance_new" if n == "value" else n: row[n] for n in row} for row in rows]
+    if len(found.names) == 1:
+        raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
+    chance = chance_new_unit([found.get(name, ()) for name in found.names], confidence=confidence)
+    numbers = {"chance_new": chance.value, "low": chance.low, "high": chance.high}
+    return [{"units": len(found.names), **numbers, "method": chance.method, "notes": chance.notes}]
 
 
 def _upper_limit(sample: Spectrum, confidence: float) -> Estimate:

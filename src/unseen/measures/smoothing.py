@@ -7,26 +7,27 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
-from unseen.diagnosis import diagnose
 from unseen.measures.missing_mass import good_turing, score_margin
 from unseen.measures.rarefaction import class_counts
 from unseen.values.arguments import Floats, as_counts, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 Kind = TypeVar("Kind", bound=Hashable)
 # Adjusted counts up to a common factor, and the caveats.
-Weights = tuple[Floats, tuple[str, ...]]
+Weights = tuple[Floats, tuple[Note, ...]]
 
 DEFAULT_METHOD = "simple-good-turing"
-WITHHELD = "Smoothing needs the number of kinds seen once and the total, so it is withheld."
 NO_ROOM = "f1 / n would leave nothing for the {} kinds, so the unseen mass is (f1 + 1) / (n + 2)."
 SHALLOW_LINE = (
     "The spectrum does not fall like a power law (slope {:.2f}, not below -1), "
     "so the adjusted counts may be no better than the raw ones."
 )
-NOTHING_LEFT = "Good's rule leaves nothing for the commonest kinds. The default method does."
+NOTHING_LEFT = Note(
+    "nothing-left", "Good's rule leaves nothing for the commonest kinds. The default method does."
+)
 
 
 class Adjusted(NamedTuple):
@@ -85,15 +86,15 @@ def adjusted_counts(
     adjust = choose(METHODS, method)
     if sample.units:
         raise MethodError("Smoothing is for counts of draws, not for presence in units.")
-    diagnosis = diagnose(sample)
+    diagnosis = sample.diagnosis
     intact, notes = diagnosis.sample, diagnosis.notes
-    if diagnosis.filtered or not intact.draws_known or (intact.censored and len(intact) == 1):
-        withheld = (np.nan, np.nan, method, (*notes, WITHHELD), confidence)
+    if reason := diagnosis.withholds("Smoothing", total=True):
+        withheld = (np.nan, np.nan, method, notes + reason, confidence)
         return Adjusted(Estimate(sample.k * np.nan, *withheld), Estimate(np.nan, *withheld))
 
     unseen, low, high = map(float, good_turing(intact, confidence))
     if unseen in (0, 1):
-        notes += (NO_ROOM.format("seen" if unseen else "unseen"),)
+        notes += (Note("no-room", NO_ROOM.format("seen" if unseen else "unseen")),)
         unseen = (intact[1] + 1) / (intact.draws + 2)
     weights, caveats = adjust(intact)
     counts = weights * intact.draws * (1 - unseen) / (weights @ intact.f)
@@ -124,7 +125,8 @@ def _simple_good_turing(sample: Spectrum) -> Weights:
     error = (k + 1) / f * np.sqrt(f_next * (1 + f_next / f))
     differs = (f_next > 0) & (np.abs(good - smoothed) > 1.96 * error)
     weights[:exact] = np.where(np.logical_and.accumulate(differs), good, smoothed)
-    return weights, (SHALLOW_LINE.format(slope),) * bool(slope >= -1)
+    note = Note("shallow-spectrum", SHALLOW_LINE.format(slope), slope=float(slope))
+    return weights, (note,) * bool(slope >= -1)
 
 
 def _good(sample: Spectrum) -> Weights:

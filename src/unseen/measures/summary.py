@@ -7,6 +7,7 @@ from unseen.forecasting.forecast import forecast
 from unseen.forecasting.horizon import horizon
 from unseen.measures.coverage import chance_new
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 USEFUL_T = (0.5, 1.0, 3.0, 9.0, 29.0)
@@ -19,7 +20,7 @@ class Summary:
     new: Estimate
     """At each of `USEFUL_T`."""
     horizon: float
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def summarise(sample: Spectrum, confidence: float = 0.95) -> Summary:

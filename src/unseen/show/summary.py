@@ -6,7 +6,7 @@ from statistics import median
 
 import numpy as np
 
-from unseen.forecasting.forecast import NO_HORIZON, past_horizon
+from unseen.forecasting.horizon import NO_HORIZON, horizon_warning
 from unseen.measures.summary import USEFUL_T, Summary
 from unseen.values.display import Row, as_table, printable, readable
 
@@ -83,7 +83,7 @@ def forecast_rows(summary: Summary) -> list[Row]:
 
 def how_far(summary: Summary) -> str:
     if summary.horizon < NO_HORIZON:
-        return past_horizon(summary.horizon)
+        return horizon_warning(summary.horizon)
     # Below about 60 kinds, chance alone moves the outcome by a quarter.
     few = np.interp(summary.horizon, (0, *USEFUL_T), (0, *summary.new.value)) < 60
     return (

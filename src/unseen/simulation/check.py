@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.diagnosis import diagnose
+from unseen.forecasting.default import DEFAULT_NAMES
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Table
@@ -15,6 +15,7 @@ from unseen.simulation.check_trials import DEFAULT, Trials, verdict
 from unseen.simulation.thinning import Split, thin
 from unseen.values.arguments import Seed, as_numbers, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
@@ -22,10 +23,13 @@ USUAL_T = (1.0, 3.0, 9.0)
 # From each start that a Stream keeps, one of these reaches its very end.
 USUAL_T_IN_ORDER = (1.0, 3.0, 7.0, 15.0)
 MOST_REPEATS = 10_000
-RANDOM_UNITS = (
+RANDOM_UNITS = Note(
+    "units-untested",
     "Units are dropped for each kind separately, since the counts do not say which units held "
-    "which kinds. Differences between the units go untested."
+    "which kinds. Differences between the units go untested.",
 )
+GROUPED = Note("grouped", "The draws are sorted or grouped by kind, so random parts are hidden.")
+NO_TRUTH = Note("needs-rare-kinds", "Without the rare kinds there is no truth to check against.")
 
 
 @dataclass(frozen=True)
@@ -34,9 +38,9 @@ class Check:
 
     trials: tuple[Trials, ...]
     """Every forecast and its truth, as arrays: one entry for each method, t and part seen."""
-    verdict: str
+    verdict: Note
     """What they say about the default forecast, in plain words."""
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     def rows(self) -> Table:
         """Summarise each entry of `trials` in one row."""
@@ -72,7 +76,8 @@ def check(
     check_confidence(confidence)
     if not 1 <= repeats <= MOST_REPEATS:
         raise InputError(f"repeats must be from 1 to {MOST_REPEATS:,}; found {repeats}.")
-    methods = dict.fromkeys([DEFAULT, *([rivals] if isinstance(rivals, str) else rivals)])
+    named = [rivals] if isinstance(rivals, str) else rivals
+    methods = dict.fromkeys([DEFAULT, *(name for name in named if name not in DEFAULT_NAMES)])
     for name in list(methods)[1:]:
         choose(METHODS, name)
 
@@ -100,31 +105,34 @@ def _ratios(t: ArrayLike | None, usual: Sequence[float]) -> list[float]:
 
 def _thinnings(
     sample: Spectrum, ratios: list[float], repeats: int, generator: np.random.Generator
-) -> tuple[Rounds, list[str]]:
-    diagnosis = diagnose(sample)
+) -> tuple[Rounds, list[Note]]:
+    diagnosis = sample.diagnosis
     notes = [*diagnosis.notes, *[RANDOM_UNITS] * bool(sample.units)]
     if isinstance(sample, Stream):
-        notes.append("The draws are sorted or grouped by kind, so random parts are hidden.")
+        notes.append(GROUPED)
     if diagnosis.filtered:
-        return [], [*notes, "Without the rare kinds there is no truth to check against."]
+        return [], [*notes, NO_TRUTH]
     rounds = []
     for t in ratios:
         try:
             splits = [thin(diagnosis.sample, 1 / (1 + t), rng=generator) for _ in range(repeats)]
         except MethodError as refusal:
-            notes.append(f"t = {t:g} is left out. {refusal}")
+            notes.append(Note("t-untested", f"t = {t:g} is left out. {refusal}", t=[t]))
         else:
             rounds.append((t, splits))
     return rounds, notes
 
 
-def _cuts(stream: Stream, ratios: list[float]) -> tuple[Rounds, list[str]]:
+def _cuts(stream: Stream, ratios: list[float]) -> tuple[Rounds, list[Note]]:
     cuts = {t: list(_cut(stream, t)) for t in ratios}
     rounds = [(float(f"{split.t:.2g}"), [split]) for splits in cuts.values() for split in splits]
-    left_out = ", ".join(f"{t:g}" for t, splits in cuts.items() if not splits)
-    note = (
+    untested = [t for t, splits in cuts.items() if not splits]
+    left_out = ", ".join(f"{t:g}" for t in untested)
+    note = Note(
+        "t-untested",
         f"t = {left_out} is left out: a stream can be cut for t from 1/8 to 15, and only where "
-        "16 draws come before the cut. Ignore the order to test other values."
+        "16 draws come before the cut. Ignore the order to test other values.",
+        t=untested,
     )
     return rounds, [note] if left_out else []
 
@@ -144,8 +152,7 @@ def _tried(method: str, t: float, splits: list[Split], confidence: float) -> Tri
     answers, refusals = [], []
     for seen, further, _ in splits:
         try:
-            named = None if method == DEFAULT else method
-            answer = forecast(seen, further, method=named, confidence=confidence)
+            answer = forecast(seen, further, method=method, confidence=confidence)
         except MethodError as refusal:
             answers.append((math.nan,) * 3)
             refusals.append(str(refusal))

@@ -11,6 +11,7 @@ from scipy.special import betainc
 from unseen.measures.batch import Row
 from unseen.values.arguments import Floats
 from unseen.values.display import readable
+from unseen.values.notes import Note
 
 DEFAULT = "default"
 # Misses count against the intervals when sound ones would give so many this seldom.
@@ -21,6 +22,12 @@ DOUBTFUL = 0.1
 FEWEST_KINDS = 5
 # A forecast that is typically off by more than this share is only a rough guide.
 ROUGH = 0.25
+OUTCOMES = {
+    "held": "Held",
+    "rough": "Held, but rough",
+    "doubtful": "Doubtful, though chance could explain it",
+    "failed": "Be wary",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +69,7 @@ class Trials:
     def row(self) -> Row:
         """Medians over the repeats. `error` is the typical miss, and `held` a share of `trials`."""
         refused = int((~self.answered).sum())
-        notes = (f"{self.method} gave no answer in {refused} of {len(self.value)}. {self.refusal}",)
+        text = f"{self.method} gave no answer in {refused} of {len(self.value)}. {self.refusal}"
         return {
             "method": self.method,
             "t": self.t,
@@ -74,15 +81,16 @@ class Trials:
             "error": _error([self]),
             "held": float(self.held.mean()) if self.held.size else math.nan,
             "trials": len(self.value) - refused,
-            "notes": notes if refused else (),
+            "notes": (Note("unanswered", text, trials=refused),) if refused else (),
         }
 
 
-def verdict(trials: Sequence[Trials], confidence: float) -> str:
+def verdict(trials: Sequence[Trials], confidence: float) -> Note:
     """Say whether the default's intervals held, how close it came, and whether a rival beat it."""
     ours = [each for each in trials if each.method == DEFAULT and each.held.size]
     if not any(_median(each.truth) >= FEWEST_KINDS or not each.held.all() for each in ours):
-        return "Too little to judge: the hidden parts held almost no new kinds, as was forecast."
+        text = "Too little to judge: the hidden parts held almost no new kinds, as was forecast."
+        return Note("verdict", text, outcome="too-little")
     held = np.concatenate([each.held for each in ours])
     ratios = sorted({each.t for each in ours})
     by_t = [[each for each in ours if each.t == t] for t in ratios]
@@ -93,20 +101,21 @@ def verdict(trials: Sequence[Trials], confidence: float) -> str:
         failed = [group for group in by_t if not all(each.held.all() for each in group)]
 
     if failed:
-        word = "Be wary"
+        outcome = "failed"
     elif 1 - held.mean() > 1 - confidence + DOUBTFUL:
-        word = "Doubtful, though chance could explain it"
+        outcome = "doubtful"
     else:
-        word = "Held, but rough" if _error(by_t[-1]) > ROUGH else "Held"
+        outcome = "rough" if _error(by_t[-1]) > ROUGH else "held"
     sentences = [
-        f"{word}: the {confidence * 100:g}% intervals held the truth in {held.sum()} of "
-        f"{held.size} trials, and the typical miss was {_by_distance(by_t)}.",
+        f"{OUTCOMES[outcome]}: the {confidence * 100:g}% intervals held the truth in "
+        f"{held.sum()} of {held.size} trials, and the typical miss was {_by_distance(by_t)}.",
         *map(_failure, failed),
         *_against_rivals(trials),
         f"The trials share one sample, so they count as about {_independent(ours):.0f} "
         f"independent. They say nothing past t = {ratios[-1]:g}.",
     ]
-    return " ".join(sentences)
+    figures = {"outcome": outcome, "held": int(held.sum()), "trials": held.size}
+    return Note("verdict", " ".join(sentences), **figures)
 
 
 def _independent(group: Sequence[Trials]) -> float:

@@ -57,6 +57,28 @@ FORMATS: dict[str, Callable[[Sequence[Row]], str]] = {
 }
 
 
+def samples_by_note(rows: Iterable[Row], column: str = "sample") -> dict[str, list[str]]:
+    """Give each note once, with the samples whose rows hold it."""
+    about: dict[str, dict[str, None]] = {}
+    for row in rows:
+        for note in notes if isinstance(notes := row.get("notes"), tuple) else ():
+            about.setdefault(note, {})[str(row.get(column))] = None
+    return {note: list(names) for note, names in about.items()}
+
+
+def labelled_notes(rows: Sequence[Row], column: str = "sample") -> list[str]:
+    """Write each note once, after the samples that it is about unless it is about all.
+
+    >>> labelled_notes([{"sample": "a", "notes": ("x", "y")}, {"sample": "b", "notes": ("y",)}])
+    ['a: x', 'y']
+    """
+    samples = len({row.get(column) for row in rows})
+    return [
+        note if len(names) == samples else f"{', '.join(names)}: {note}"
+        for note, names in samples_by_note(rows, column).items()
+    ]
+
+
 def printable(text: str) -> str:
     """Spell out control characters, so that a label cannot steer the terminal."""
     if text.isprintable():

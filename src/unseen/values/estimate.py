@@ -7,6 +7,7 @@ import numpy as np
 
 from unseen.values.arguments import Floats, check_confidence
 from unseen.values.display import html_table, readable
+from unseen.values.notes import Note
 
 
 class Band(NamedTuple):
@@ -32,7 +33,7 @@ class Estimate:
     low: Any
     high: Any
     method: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     confidence: float = 0.95
 
     def __post_init__(self) -> None:

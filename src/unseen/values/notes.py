@@ -25,6 +25,10 @@ class Note(str):
     def __getnewargs__(self) -> tuple[str, str]:  # type: ignore[override]
         return self.code, str(self)
 
+    def reworded(self, text: str) -> "Note":
+        """Say the same in other words."""
+        return Note(self.code, text, **self.figures)
+
     def about(self, subject: str) -> "Note":
         """Say which of several samples or files the note is about."""
         return Note(self.code, f"{subject}: {self}", **self.figures | {"about": subject})

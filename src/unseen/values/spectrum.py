@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
-from typing import Any, NoReturn
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +11,9 @@ from numpy.typing import ArrayLike
 from unseen.values.arguments import Floats, Integers, as_counts, as_numbers
 from unseen.values.display import html_table
 from unseen.values.errors import InputError
+
+if TYPE_CHECKING:
+    from unseen.diagnosis import Diagnosis
 
 
 class Spectrum(Mapping[int, int]):
@@ -98,6 +102,13 @@ class Spectrum(Mapping[int, int]):
     def size_known(self) -> bool:
         """False where `size` is only the least that a censored last class allows."""
         return self.draws_known or bool(self.units)
+
+    @cached_property
+    def diagnosis(self) -> "Diagnosis":
+        """What `diagnose` finds. It is made once, and every estimator goes by it."""
+        from unseen.diagnosis import diagnose
+
+        return diagnose(self)
 
     def __getitem__(self, k: int) -> int:
         place = np.searchsorted(self.k, k)

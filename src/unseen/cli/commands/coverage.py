@@ -1,25 +1,32 @@
+"""The commands that say how much of the population a sample has shown."""
+
 import math
 from collections.abc import Iterator
 
 import click
 
-from unseen.cli.methods import methods_option
+from unseen.cli.options import methods_option, orders_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
-from unseen.measures.batch import Row, batch, rows_by_sample
-from unseen.measures.coverage import chance_new
+from unseen.measures.batch import Row, batch, by_method, rows_by_sample
+from unseen.measures.completeness import completeness
+from unseen.measures.coverage import DEFAULTS, chance_new
 from unseen.measures.missing_mass import RULES
-from unseen.measures.next_unit import chance_new_unit
-from unseen.values.errors import InputError, MethodError
+from unseen.measures.next_unit import next_unit_table
+from unseen.measures.richness import ALPHA, METHODS, richness
+from unseen.measures.richness import DEFAULTS as BOUNDS
+from unseen.measures.richness.formulas import FORMULAS
+from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
 
-BLANK = dict.fromkeys(["coverage", "low", "high", "chance_new"], math.nan)
+COVERAGE = dict.fromkeys(["coverage", "low", "high", "chance_new"], math.nan)
+RICHNESS = ("seen", "value", "low", "high", "se")
 
 
 @click.command("coverage")
 @reading_options
 @click.option("-t", type=float, multiple=True, help="After t times as many further draws.")
-@methods_option(RULES)
+@methods_option(RULES, printed=DEFAULTS)
 @click.option(
     "--next-unit",
     is_flag=True,
@@ -27,7 +34,7 @@ BLANK = dict.fromkeys(["coverage", "low", "high", "chance_new"], math.nan)
 )
 @confidence_option
 @format_option
-def command(
+def coverage_command(
     source: Source,
     t: tuple[float, ...],
     methods: tuple[str | None, ...],
@@ -42,37 +49,51 @@ def command(
     if next_unit and (t or any(methods)):
         raise InputError("--next-unit has one method, for the units so far. Drop -t and --method.")
     if next_unit:
-        emit(_next_unit(source, confidence), form)
+        emit(next_unit_table(source.survey(), confidence), form)
         return
-    if any(t) and any(methods):
+    if any(t) and RULES.keys() & methods:
         raise InputError("A named --method describes the sample as it is. Drop it, or -t.")
     further = t or (0,)
 
-    def answer(sample: Spectrum) -> Iterator[Row]:
-        for name in methods:
-            try:
-                chance = chance_new(sample, t=further, method=name, confidence=confidence)
-            except MethodError as error:
-                if len(methods) == 1:
-                    raise
-                yield from [{"notes": (str(error),)}] * len(further)
-                continue
-            for value, low, high in chance.triples():
-                numbers = dict(zip(BLANK, (1 - value, 1 - high, 1 - low, value), strict=True))
-                yield numbers | {"method": chance.method, "notes": chance.notes}
+    def answer(sample: Spectrum, method: str | None) -> Iterator[Row]:
+        chance = chance_new(sample, t=further, method=method, confidence=confidence)
+        for value, low, high in chance.triples():
+            numbers = dict(zip(COVERAGE, (1 - value, 1 - high, 1 - low, value), strict=True))
+            yield numbers | {"method": chance.method, "notes": chance.notes}
 
-    blanks = [{"t": each} | BLANK | {"method": name or ""} for name in methods for each in further]
-    emit(rows_by_sample(source.samples(), answer, blanks), form)
+    blanks = [{"t": each} | COVERAGE | {"method": ""} for each in further]
+    emit(rows_by_sample(source.samples(), answer, blanks, by_method(methods)), form)
 
 
-def _next_unit(source: Source, confidence: float) -> list[Row]:
-    found = source.counts()
-    totals = {name: Spectrum.from_counts(c, units=c.units) for name, c in found.items() if c.units}
-    if totals:
-        rows = batch(chance_new_unit, totals, confidence=confidence)
-        return [{"chance_new" if n == "value" else n: row[n] for n in row} for row in rows]
-    if len(found.names) == 1:
-        raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
-    chance = chance_new_unit([found.get(name, ()) for name in found.names], confidence=confidence)
-    numbers = {"chance_new": chance.value, "low": chance.low, "high": chance.high}
-    return [{"units": len(found.names), **numbers, "method": chance.method, "notes": chance.notes}]
+@click.command("completeness")
+@reading_options
+@orders_option
+@confidence_option
+@format_option
+def completeness_command(
+    source: Source, q: tuple[float, ...], confidence: float, form: str
+) -> None:
+    """Estimate what part of the rare, common and dominant kinds has been found."""
+    emit(batch(completeness, source.samples(), q=q or (0.0, 1.0, 2.0), confidence=confidence), form)
+
+
+@click.command("richness")
+@reading_options
+@methods_option(
+    METHODS, every=[*(formula.for_counts for formula in FORMULAS), ALPHA], printed=BOUNDS
+)
+@click.option("--cutoff", default=10, show_default=True, help="The largest rare count, for ACE.")
+@confidence_option
+@format_option
+def richness_command(
+    source: Source, methods: tuple[str | None, ...], cutoff: int, confidence: float, form: str
+) -> None:
+    """Estimate how many kinds there are in all: a lower bound, unless you name a --method."""
+
+    def answer(sample: Spectrum, method: str | None) -> Iterator[Row]:
+        total = richness(sample, method=method, cutoff=cutoff, confidence=confidence)
+        numbers = (sample.kinds, total.value, total.low, total.high, total.standard_error)
+        yield dict(zip(RICHNESS, numbers, strict=True), method=total.method, notes=total.notes)
+
+    blank = dict.fromkeys(RICHNESS) | {"method": ""}
+    emit(rows_by_sample(source.samples(), answer, [blank], by_method(methods)), form)

@@ -4,12 +4,11 @@ from dataclasses import asdict, replace
 
 import click
 
-from unseen.cli.amounts import amount
-from unseen.cli.methods import methods_option
+from unseen.cli.options import amount, methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
-from unseen.measures.distinct import DEFAULT, distinct
+from unseen.measures.distinct import DEFAULT, DEFAULTS, distinct
 from unseen.measures.distinct.rivals import RIVALS
 from unseen.reading.options import Options
 from unseen.reading.row_sample import RowSample, can_sample, sample_rows
@@ -40,7 +39,7 @@ UNANSWERED: Row = {
     help="About how many rows to draw.  [default: 1%, and at least 100,000]",
 )
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Draw a different sample.")
-@methods_option([DEFAULT, *RIVALS], DEFAULT)
+@methods_option([DEFAULT, *RIVALS], DEFAULT, printed=DEFAULTS)
 @confidence_option
 @format_option
 def command(

@@ -1,19 +1,26 @@
-from collections.abc import Callable, Sequence
+"""The commands about Hill numbers."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from types import ModuleType
 from typing import Any
 
 import click
+import numpy as np
 
-from unseen.cli.amounts import amount
-from unseen.cli.hill_options import level_options, method_option, orders_option
+from unseen.cli.options import amount, level_options, method_option, methods_option, orders_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
-from unseen.measures.batch import Sites
+from unseen.measures.batch import Row, Sites, batch, by_method, rows_by_sample
+from unseen.measures.compare import compare, differences
 from unseen.measures.curves import curves
 from unseen.measures.diversity import PROFILE, diversity_table
+from unseen.measures.entropy import METHODS, entropy
+from unseen.measures.evenness import INDICES, evenness
 from unseen.values.errors import InputError
+from unseen.values.spectrum import Spectrum
 
 # More orders than this are drawn as a profile.
 MOST_PANELS = 4
@@ -33,7 +40,7 @@ MOST_PANELS = 4
 @confidence_option
 @format_option
 @plot_option
-def command(
+def diversity_command(
     source: Source,
     q: tuple[float, ...],
     profile: bool,
@@ -74,3 +81,88 @@ def _panels(
     hill = (plots.diversity_by_size, plots.diversity_by_coverage)
     panels = [partial(plot, samples, q, **shared) for plot in hill for q in orders]
     return [*panels, partial(plots.coverage_by_size, samples, **shared)]
+
+
+@click.command("compare")
+@reading_options
+@orders_option
+@click.option(
+    "--by",
+    type=click.Choice(["coverage", "size"]),
+    default="coverage",
+    show_default=True,
+    help="What the sites share, at the level that all reach with twice their effort.",
+)
+@level_options()
+@click.option("--pairs", is_flag=True, help="Print the difference between every two sites.")
+@click.option("--against", metavar="SITE", help="Print each site's difference from this one.")
+@method_option()
+@confidence_option
+@format_option
+@plot_option
+def compare_command(
+    source: Source,
+    q: tuple[float, ...],
+    pairs: bool,
+    against: str | None,
+    form: str,
+    plot: Plot,
+    **options: Any,
+) -> None:
+    """Compare the diversity of sites at a common coverage or size.
+
+    --plot draws the curves from which the values are read, with a panel for each -q.
+    """
+    samples, orders = source.samples(), q or (0, 1, 2)
+    table = compare(samples, orders, **options)
+    emit(differences(table, against=against) if pairs or against else table, form)
+
+    def curves(plots: ModuleType) -> list[partial[object]]:
+        by_size = options["size"] or (options["by"] == "size" and not options["coverage"])
+        curve = plots.diversity_by_size if by_size else plots.diversity_by_coverage
+        shared = {name: options[name] for name in ("method", "confidence")}
+        return [partial(curve, samples, order, **shared) for order in sorted(set(orders))]
+
+    plot.save(curves)
+
+
+@click.command("evenness")
+@reading_options
+@orders_option
+@level_options()
+@click.option(
+    "--index",
+    type=click.Choice(list(INDICES)),
+    default="slope",
+    show_default=True,
+    help="How to set diversity against richness.",
+)
+@method_option(*INDICES)
+@confidence_option
+@format_option
+def evenness_command(source: Source, q: tuple[float, ...], form: str, **options: Any) -> None:
+    """Estimate evenness, from 0 to 1. To compare sites, give them one --coverage."""
+    emit(batch(evenness, source.samples(), q=q or (1.0, 2.0), **options), form)
+
+
+@click.command("entropy")
+@reading_options
+@methods_option(METHODS, "chao-wang-jost")
+@click.option("--bits", is_flag=True, help="Give the entropy in bits, not nats.")
+@confidence_option
+@format_option
+def entropy_command(
+    source: Source, methods: tuple[str, ...], bits: bool, confidence: float, form: str
+) -> None:
+    """Estimate Shannon entropy, and the effective number of kinds that it stands for."""
+    unit, base = ("bits", 2.0) if bits else ("nats", math.e)
+    columns = [f"entropy_{unit}", "low", "high", "effective", "effective_low", "effective_high"]
+
+    def answer(sample: Spectrum, method: str) -> Iterator[Row]:
+        found = entropy(sample, method=method, base=base, confidence=confidence)
+        (band,) = found.triples()
+        numbers = (*band, *np.power(base, band).tolist())
+        yield dict(zip(columns, numbers, strict=True), notes=found.notes)
+
+    blank = dict.fromkeys(columns, math.nan) | {"method": ""}
+    emit(rows_by_sample(source.samples(), answer, [blank], by_method(methods)), form)

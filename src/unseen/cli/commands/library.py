@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from unseen.cli.amounts import amount
+from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.sequencing import libraries_in

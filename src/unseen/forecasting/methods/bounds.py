@@ -9,10 +9,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from unseen.forecasting.limits import poisson_limits
 from unseen.forecasting.methods.mixtures import GRID_ERROR, Evidence, Mixtures, along, evidence
 from unseen.values.arguments import Floats
 from unseen.values.estimate import normal_quantile
+from unseen.values.limits import poisson_limits
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 CLASSES = 10
@@ -24,9 +25,10 @@ FOR_CLASSES = 0.8
 STANDARD = 0.95
 SHORTEST_HORIZON = 2.0**-6
 LONGEST_HORIZON = 2.0**20
-UNEXPLAINED = (
+UNEXPLAINED = Note(
+    "unexplained-counts",
     "No population gives these counts under independent draws; they may be filtered or clumped. "
-    "The band rests on the rarest classes alone, and is not guaranteed."
+    "The band rests on the rarest classes alone, and is not guaranteed.",
 )
 
 
@@ -61,7 +63,7 @@ def expected_band(sample: Spectrum, t: Floats, confidence: float) -> Floats:
     return along(t, extremes, answers=2)
 
 
-def caveats(sample: Spectrum, t: Floats, confidence: float) -> tuple[str, ...]:
+def caveats(sample: Spectrum, t: Floats, confidence: float) -> tuple[Note, ...]:
     """Say if the band had to leave classes out."""
     furthest, level = float(t.max(initial=0)), min(confidence, STANDARD)
     unexplained = furthest and not _extremes(evidence(sample, CLASSES), furthest, level)

@@ -8,10 +8,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from unseen.forecasting.limits import poisson_limits
 from unseen.forecasting.methods.mixtures import GRID_ERROR, Evidence, Mixtures, along, evidence
 from unseen.values.arguments import Floats
 from unseen.values.estimate import normal_quantile
+from unseen.values.limits import poisson_limits
 from unseen.values.spectrum import Spectrum
 
 CLASSES = 12

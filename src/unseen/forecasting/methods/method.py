@@ -9,6 +9,7 @@ from unseen.forecasting.methods.limits import plausible_limits
 from unseen.values.arguments import Floats, check_confidence
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 LONGEST = 1e12
@@ -22,7 +23,7 @@ class Method:
     summary: str
     curve: Callable[[Spectrum, Floats], Floats]
     limits: Callable[[Spectrum, Floats, float], Floats] = plausible_limits
-    caveats: Callable[[Spectrum, Floats, float], tuple[str, ...]] = lambda *_: ()
+    caveats: Callable[[Spectrum, Floats, float], tuple[Note, ...]] = lambda *_: ()
     takes_presence: bool = False
     needs_total: bool = False
     needs_classes: int = 2
@@ -42,8 +43,13 @@ class Method:
         value = self.values(sample, t)
         low, high = np.clip(self.limits(sample, t, confidence), 0, _most_new(sample, t))
         notes = self.caveats(sample, t, confidence) + tuple(
-            f"The counts rule out a forecast as {side} as that of {self.name!r}, first at "
-            f"t = {t[strays].min():g}. The interval is stretched to include it."
+            Note(
+                "ruled-out",
+                f"The counts rule out a forecast as {side} as that of {self.name!r}, first at "
+                f"t = {t[strays].min():g}. The interval is stretched to include it.",
+                side=side,
+                t=float(t[strays].min()),
+            )
             for side, strays in {"low": value < low, "high": value > high}.items()
             if strays.any()
         )

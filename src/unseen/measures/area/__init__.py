@@ -7,20 +7,24 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaln
 
-from unseen.diagnosis import diagnose
 from unseen.measures.rarefaction import log_missed
 from unseen.values.arguments import Floats, as_numbers, check_confidence
 from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.limits import whole_limits
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 # The power law is fitted to the species-area curve at these shares of the area.
 FITTED_AREAS: Floats = np.exp2(np.arange(-6.0, 1))
-WITHHELD = "The rarest kinds are the first to be lost, so without them the curves are withheld."
-CENSORED = "The commonest kinds count as having the least abundance that their class allows."
-INDEPENDENT = (
+CENSORED = Note(
+    "least-abundance",
+    "The commonest kinds count as having the least abundance that their class allows.",
+)
+INDEPENDENT = Note(
+    "independent-kinds",
     "The limits assume that kinds occur independently. Where some plots are richer than others "
-    "they are too narrow: use the plots themselves."
+    "they are too narrow: use the plots themselves.",
 )
 
 
@@ -61,10 +65,10 @@ def habitat_loss(
         raise InputError(f"clumping must lie between 0 and 1; found {clumping}.")
     if clumping and sample.units:
         raise MethodError("Presence data already shows its clumping. Leave clumping at 0.")
-    diagnosis = diagnose(sample)
+    diagnosis = sample.diagnosis
     sample = diagnosis.sample
-    notes = diagnosis.notes + (WITHHELD,) * diagnosis.filtered + (CENSORED,) * sample.censored
-    notes += (INDEPENDENT,) * bool(sample.units)
+    notes = diagnosis.notes + diagnosis.withholds("The loss of kinds", classes=0)
+    notes += (CENSORED,) * sample.censored + (INDEPENDENT,) * bool(sample.units)
     method = "random-plots" if sample.units else "clumped" if clumping else "random-placement"
     f = sample.f * (np.nan if diagnosis.filtered else 1.0)
 
@@ -75,9 +79,12 @@ def habitat_loss(
             other[..., -1] = if_commoner
         least, most = np.minimum(chances, other), np.maximum(chances, other)
         z = normal_quantile(confidence)
-        low = np.maximum(np.floor(least @ f - z * np.sqrt(least * (1 - least) @ f)), 0)
-        high = np.minimum(np.ceil(most @ f + z * np.sqrt(most * (1 - most) @ f)), sample.kinds)
-        return Estimate(chances @ f, low, high, method, notes, confidence)
+        low, _ = whole_limits(least @ f, least * (1 - least) @ f, z, sample.kinds)
+        _, high = whole_limits(most @ f, most * (1 - most) @ f, z, sample.kinds)
+        mean = chances @ f
+        return Estimate(
+            mean, np.minimum(low, mean), np.maximum(high, mean), method, notes, confidence
+        )
 
     def curves(a: Floats) -> tuple[Estimate, Estimate]:
         present = 1 - all_inside(sample, 1 - a, clumping)

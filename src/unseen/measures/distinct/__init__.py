@@ -4,7 +4,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import expit
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.default import outlook
 from unseen.measures.distinct.even import even_column
 from unseen.measures.distinct.range import PossibleColumns
@@ -12,9 +11,11 @@ from unseen.measures.distinct.rivals import RIVALS
 from unseen.values.arguments import as_counts, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 DEFAULT = "finite-column"
+DEFAULTS = ("default", DEFAULT, "exact")
 # The χ² on 24 classes that a random sample passes less than once in a million.
 IMPOSSIBLE = 75
 # The χ² gained by a finite column at which independent draws are no longer believed.
@@ -24,9 +25,17 @@ EVEN_AS_LIKELY = 1
 EVEN_RULED_OUT = -3
 FEW_PAIRS = 30
 
-NOT_RANDOM = (
+NOT_RANDOM = Note(
+    "not-random",
     "No random sample of rows gives such counts, so the estimate is withheld, and the limits "
-    "are those that always hold. Sample single rows, not blocks, and filter nothing out."
+    "are those that always hold. Sample single rows, not blocks, and filter nothing out.",
+)
+UNIQUE = Note(
+    "no-repeats",
+    "No value repeats in the sample. That suggests a unique key, but cannot prove one.",
+)
+SMALL_SHARE = Note(
+    "small-share", "The sample is too small a share of the column to say much. Draw more rows."
 )
 
 
@@ -47,8 +56,9 @@ def distinct(
     """
     check_sample(sample)
     check_confidence(confidence)
-    if method not in (None, DEFAULT):
-        choose({DEFAULT: None, **RIVALS}, str(method))
+    method = None if method in DEFAULTS else method
+    if method is not None:
+        choose({DEFAULT: None, **RIVALS}, method)
     sizes = _checked_population(sample, population)
     # A random sample has no order, even if it comes as a Stream.
     plain = Spectrum(sample, censored=sample.censored, draws=sample.draws)
@@ -80,7 +90,7 @@ def _answer(sample: Spectrum, population: int, method: str, confidence: float) -
     seen, unread, share = sample.kinds, population - sample.draws, sample.draws / population
     if not unread:
         return Estimate(seen, seen, seen, method)
-    columns, diagnosis = PossibleColumns(sample, share), diagnose(sample)
+    columns, diagnosis = PossibleColumns(sample, share), sample.diagnosis
     # Ten copies of each value, mostly read, look filtered or capped to any model of endless draws.
     explained = columns.misfit < (IMPOSSIBLE if share >= 0.5 else columns.underdispersion)
     notes = () if explained else diagnosis.notes
@@ -88,9 +98,8 @@ def _answer(sample: Spectrum, population: int, method: str, confidence: float) -
         return Estimate(np.nan, seen, seen + unread, method, (*notes, NOT_RANDOM))
     if method in RIVALS:
         missed = np.clip(RIVALS[method](sample, share), 0, unread)
-        return Estimate(
-            seen + missed, np.nan, np.nan, method, (*notes, f"{method} has no interval.")
-        )
+        note = Note("no-interval", f"{method} has no interval.")
+        return Estimate(seen + missed, np.nan, np.nan, method, (*notes, note))
     if notes:
         sample = Spectrum(sample, censored=True, draws=sample.draws)
         columns = PossibleColumns(sample, share)
@@ -131,9 +140,9 @@ def _missed(
     return value, columns.nearest(low, z), columns.nearest(high, z)
 
 
-def _remarks(sample: Spectrum, low: float, high: float) -> list[str]:
+def _remarks(sample: Spectrum, low: float, high: float) -> list[Note]:
     if sample[1] == sample.draws:
-        return ["No value repeats in the sample. That suggests a unique key, but cannot prove one."]
+        return [UNIQUE]
     if sample[1] and high > 4 * low:
-        return ["The sample is too small a share of the column to say much. Draw more rows."]
+        return [SMALL_SHARE]
     return []

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import gammaln, logsumexp, xlog1py, xlogy
 
-from unseen.measures.bisection import crossing
 from unseen.measures.chances import log_binomial
 from unseen.values.arguments import Floats
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 # The rivals are negative binomials of these shapes, from power laws to the nearly even.
@@ -72,7 +72,7 @@ def _log_uneven(k: Floats, mean: float) -> Floats:
     def seen(odds: Floats) -> Floats:
         return np.asarray(-np.expm1(-r * np.log1p(odds)))
 
-    odds = crossing(lambda odds: r * odds / seen(odds), mean, 1e-30, 1e200)
+    odds = crossing(lambda odds: r * odds / seen(odds), np.full_like(r, mean), 1e-30, 1e200)
     coefficients = gammaln(k + r) - gammaln(r) - gammaln(k + 1)
     logs = coefficients - k * np.log1p(1 / odds) - r * np.log1p(odds)
     return np.asarray(logs - np.log(np.abs(seen(odds))))

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.forecast import LARGEST_T
 from unseen.measures.hill.caveats import allow_for_censoring, allow_for_filtering, remark_on_reach
 from unseen.measures.hill.points import Points
@@ -12,11 +11,17 @@ from unseen.values.arguments import Floats, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 # Whether each method takes the published curves beyond the sample.
 METHODS = {"default": False, "chao": True, "observed": False}
-OUT_OF_REACH = "No foreseeable effort reaches that coverage, so the value is withheld."
+# What the default prints, by the level that it answers at.
+DEFAULTS = ("chao-jost", "rarefaction", "extrapolation")
+METHODS |= dict.fromkeys(DEFAULTS, False)
+OUT_OF_REACH = Note(
+    "never-reached", "No foreseeable effort reaches that coverage, so the value is withheld."
+)
 
 
 def answer(
@@ -35,7 +40,7 @@ def answer(
     With `limits_by_coverage`, the limits at a size are those for the coverage that it has.
     """
     check_confidence(confidence)
-    chao, diagnosis = choose(METHODS, method or "default"), diagnose(sample)
+    chao, diagnosis = choose(METHODS, method or "default"), sample.diagnosis
     if method == "observed":
         if by_coverage or np.isfinite(level).any():
             raise InputError('"observed" is the sample as it is. Give it no size or coverage.')
@@ -102,8 +107,12 @@ def _find_sizes(site: Site, points: Points, asked: Floats) -> None:
     least = 1 - site.chance_new(np.ones(1)).value[0]
     one = "one unit" if site.sample.units else "one draw"
     points.remark(
-        f"The coverage asked for lies below {one}, which already covers {readable(least)}. "
-        f"The value is that of {one}.",
+        Note(
+            "below-one-draw",
+            f"The coverage asked for lies below {one}, which already covers {readable(least)}. "
+            f"The value is that of {one}.",
+            least=float(least),
+        ),
         asked < least,
     )
 

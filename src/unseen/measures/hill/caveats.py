@@ -3,17 +3,28 @@
 import numpy as np
 
 from unseen.forecasting.default import outlook
-from unseen.forecasting.horizon import horizon
+from unseen.forecasting.horizon import horizon, horizon_warning
 from unseen.measures.hill.points import Points
 from unseen.measures.hill.site import Site
 from unseen.measures.rarefaction import log_missed
-from unseen.values.display import readable
+from unseen.values.notes import Note
 
-NO_UPPER_LIMIT = "The data set no upper limit, so read the value as a lower bound."
-LOWER_BOUND = "Below q = 1 the population's value depends on kinds too rare to see: a lower bound."
-FILTERED = "Without its rarest kinds the sample gives lower bounds, and no coverage of its own."
-CENSORED = "This needs the counts inside the censored last class, so it is withheld."
-NO_TOTAL = "The coverage needs the total of draws, so it is withheld."
+NO_UPPER_LIMIT = Note(
+    "no-upper-limit", "The data set no upper limit, so read the value as a lower bound."
+)
+LOWER_BOUND = Note(
+    "lower-bound",
+    "Below q = 1 the population's value depends on kinds too rare to see: a lower bound.",
+)
+FILTERED = Note(
+    "lower-bound-filtered",
+    "Without its rarest kinds the sample gives lower bounds, and no coverage of its own.",
+)
+CENSORED = Note(
+    "needs-exact-classes",
+    "This needs the counts inside the censored last class, so it is withheld.",
+)
+NO_TOTAL = Note("needs-total", "The coverage needs the total of draws, so it is withheld.")
 
 
 def remark_on_reach(site: Site, points: Points) -> None:
@@ -29,12 +40,7 @@ def remark_on_reach(site: Site, points: Points) -> None:
     forecast = beyond & (points.q < 1)
     if forecast.any():
         reach = horizon(site.sample)
-        times = readable(1 + reach)
-        size = "the sample's own size" if times == "1" else f"{times} times the sample's size"
-        points.remark(
-            f"Past {size}, the number of kinds not yet seen may be off by more than 25%.",
-            forecast & (t > reach),
-        )
+        points.remark(horizon_warning(reach), forecast & (t > reach))
 
 
 def allow_for_filtering(site: Site, points: Points) -> None:

@@ -5,6 +5,7 @@ import numpy as np
 from unseen.measures.rarefaction import BLOCK, class_counts
 from unseen.values.arguments import Floats
 from unseen.values.estimate import normal_quantile
+from unseen.values.limits import wilson_margin
 from unseen.values.spectrum import Spectrum
 
 
@@ -61,13 +62,7 @@ class Classes:
         repeat = weights[:, min(2, len(self.counts) - 1)] - weights[:, 1] - mean
         worst = np.minimum(slope.min(axis=1), repeat * self.sample[1] / self.sightings)
         margin = self.z * np.sqrt(variance)
-        return margin, self._allowance(margin, -worst), self._allowance(margin, new_kind)
-
-    def _allowance(self, margin: Floats, step: Floats) -> Floats:
-        """Allow for the draws that move the sum most, by `step` each, being too few by chance.
-
-        This is Wilson's score limit for a Poisson count. So a sample without singletons
-        never claims to be complete, nor one that has few of its commonest kind to be even.
-        """
-        half = self.z**2 * np.maximum(step, 0) / 2
-        return np.asarray(half + np.hypot(margin, half) - margin)
+        # The draws that move the sum most may be too few by chance. So a sample without singletons
+        # never claims to be complete, nor one that has few of its commonest kind to be even.
+        below, above = wilson_margin(variance, np.maximum([-worst, new_kind], 0), self.z) - margin
+        return margin, below, above

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
+from unseen.values.notes import Note
 
 HIGHEST_ORDER = 100
 MOST_POINTS = 10**6
@@ -24,16 +25,16 @@ class Points:
     size: Floats
     coverage: Band
     hill: Band
-    remarks: dict[str, Mask]
+    remarks: dict[Note, Mask]
 
-    def notes(self) -> tuple[str, ...]:
+    def notes(self) -> tuple[Note, ...]:
         return tuple(note for note, applies in self.remarks.items() if applies.any())
 
-    def notes_by_point(self) -> list[tuple[str, ...]]:
+    def notes_by_point(self) -> list[tuple[Note, ...]]:
         applying = np.transpose(list(self.remarks.values())).tolist()
         return [tuple(compress(self.remarks, applies)) for applies in applying]
 
-    def remark(self, note: str, applies: Mask | bool = True) -> None:
+    def remark(self, note: Note, applies: Mask | bool = True) -> None:
         self.remarks[note] = self.remarks.get(note, np.zeros(len(self.q), dtype=bool)) | applies
 
     def withhold(self, which: Mask, *bands: Band) -> None:

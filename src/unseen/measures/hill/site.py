@@ -15,6 +15,7 @@ from unseen.measures.hill.within import possible, rarefied_chance, rarefied_hill
 from unseen.measures.rarefaction import rarefied_chance_new
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 # Orders this close to 1 are taken as 1, where the general formula is 0/0.
@@ -71,15 +72,11 @@ class Site:
 
     def _narrowed(self, early: Floats, late: Floats, target: Floats) -> Floats:
         """Close in on each crossing. The forecast costs the same for many sizes as for one."""
-        rows = np.arange(len(target))
-        for _ in range(3):
-            sizes = np.linspace(early, late, 33, axis=1)
-            excess = self._chance_value(sizes.ravel()).reshape(sizes.shape) - target[:, None]
-            after = np.clip((excess > 0).sum(axis=1), 1, 32)
-            early, late = sizes[rows, after - 1], sizes[rows, after]
-        above, below = excess[rows, after - 1], excess[rows, after]
-        part = np.divide(above, above - below, out=np.ones(len(rows)), where=above > below)
-        return np.asarray(early + (late - early) * np.clip(part, 0, 1))
+
+        def minus_chance(sizes: Floats) -> Floats:
+            return -self._chance_value(sizes.ravel()).reshape(sizes.shape)
+
+        return crossing(minus_chance, -target, early, late, scans=3)
 
     def _extrapolated(self, q: float, size: Floats) -> Band:
         ends = chao_jost.ends(self.classes, q)

@@ -11,23 +11,28 @@ from numpy.typing import ArrayLike
 
 from unseen.forecasting.default import outlook
 from unseen.forecasting.effort import effort
-from unseen.forecasting.forecast import further_effort, past_horizon
-from unseen.forecasting.horizon import horizon
-from unseen.measures.bisection import crossing
+from unseen.forecasting.forecast import further_effort
+from unseen.forecasting.horizon import horizon, past_horizon
 from unseen.measures.library.repair import Repaired, repaired
 from unseen.measures.rarefaction import class_counts, rarefied_coverage, rarefied_kinds
 from unseen.values.arguments import Floats, as_numbers, check_confidence
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band, Estimate, normal_quantile
+from unseen.values.limits import whole_limits
+from unseen.values.notes import Note
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 # A longer curve is interpolated from this many exact points, to a small fraction of a molecule.
 EXACT_POINTS = 100
 # The model holds a row of rates for each depth, so depths go to it in blocks.
 LONGEST_BLOCK = 20_000
-NO_DEPTH = "The counts are capped, so the present depth is not known."
-PASSED = "The reads in hand have passed this target, so it is read off them, with no limits."
+NO_DEPTH = Note("total-unknown", "The counts are capped, so the present depth is not known.")
+PASSED = Note(
+    "target-passed",
+    "The reads in hand have passed this target, so it is read off them, with no limits.",
+)
 
 
 def molecules(
@@ -101,9 +106,7 @@ def reads_needed(
         return Estimate(share * library.reads, np.nan, np.nan, "rarefaction", notes, confidence)
     further = effort(counts, confidence=confidence, **question)
     value, low, high = (library.reads * (1 + n / counts.draws) for n in further.triples()[0])
-    warning = past_horizon(horizon(counts))
-    remarks = [_past_horizon(library) if note == warning else note for note in further.notes]
-    notes = in_lab_words([*library.notes, *remarks])
+    notes = in_lab_words(library.notes + further.notes)
     return Estimate(value, low, high, further.method, notes, confidence)
 
 
@@ -113,10 +116,20 @@ def trusted_depth(sample: Spectrum) -> float:
     return 1 + horizon(library.sample) if library.sound else 1.0
 
 
-def in_lab_words(notes: Iterable[str]) -> tuple[str, ...]:
+def in_lab_words(notes: Iterable[Note]) -> tuple[Note, ...]:
+    """Speak of molecules, reads and depth, in place of kinds, draws and t."""
+    return tuple(dict.fromkeys(note.reworded(_lab_words(note)) for note in notes))
+
+
+def _lab_words(note: Note) -> str:
+    if note.code == "past-horizon":
+        return (
+            f"Beyond {readable(1 + note.figures['horizon'])} times the present depth, the gain in "
+            f"molecules may be off by more than {note.figures['tolerance']:.0%}. "
+            "There, plan with the limits."
+        )
     words = {"kind": "molecule", "draw": "read"}
-    translated = (re.sub(r"\b(kind|draw)(?=s?\b)", lambda m: words[m[0]], note) for note in notes)
-    return tuple(dict.fromkeys(translated))
+    return re.sub(r"\b(kind|draw)(?=s?\b)", lambda word: words[word[0]], note)
 
 
 def _as_multiples(library: Repaired, reads: ArrayLike | None, times: ArrayLike | None) -> Floats:
@@ -131,34 +144,23 @@ def _as_multiples(library: Repaired, reads: ArrayLike | None, times: ArrayLike |
 
 def _sequenced_further(
     library: Repaired, t: Floats, confidence: float
-) -> tuple[Floats, tuple[str, ...]]:
+) -> tuple[Floats, tuple[Note, ...]]:
     counts = library.sample
     if not library.sound:
         most = t * counts.draws + (np.inf if library.filtered else 0)
         return counts.kinds + np.array([t * np.nan, t * 0, most]), ()
     model = outlook(counts)
-    warning = (_past_horizon(library),) if t.max() > horizon(counts) else ()
     blocks = np.array_split(t, 1 + len(t) // LONGEST_BLOCK)
     new = np.hstack([model.new_kinds(block, confidence) for block in blocks])
-    return counts.kinds + new, model.notes + warning
-
-
-def _past_horizon(library: Repaired) -> str:
-    return (
-        f"Beyond {readable(1 + horizon(library.sample))} times the present depth, the gain in "
-        "molecules may be off by more than 25%. There, plan with the limits."
-    )
+    return counts.kinds + new, model.notes + past_horizon(counts, t)
 
 
 def _subsampled(library: Repaired, shares: Floats, confidence: float) -> Band:
     counts = library.sample
     mean = _smooth(lambda p: rarefied_kinds(counts, np.minimum(p, 1) * counts.draws), shares)
     variance = _smooth(lambda p: _subsample_variance(counts, np.minimum(p, 1)), shares)
-    margin = normal_quantile(confidence) * np.sqrt(np.maximum(variance, 0))
-    low = np.maximum(np.floor(mean - margin + 1e-6), 0)
-    high = np.minimum(
-        np.ceil(mean + margin - 1e-6), np.minimum(shares * counts.draws, counts.kinds)
-    )
+    most = np.minimum(shares * counts.draws, counts.kinds)
+    low, high = whole_limits(mean, variance, normal_quantile(confidence), most)
     if library.filtered:
         return Band(mean * np.nan, low, np.full_like(high, np.inf))
     return Band(mean, np.minimum(low, mean), np.maximum(high, mean))

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import lru_cache
 
-from unseen.diagnosis import FEWEST_KINDS, diagnose
+from unseen.diagnosis import FEWEST_KINDS
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 # By default, jellyfish gathers all counts above 10,000 in one class, and KMC stops at 255.
@@ -18,7 +19,7 @@ class Repaired:
     reads: int
     """The present depth as the file counts it, even if that is twice too many."""
     filtered: bool
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
     @property
     def sound(self) -> bool:
@@ -44,27 +45,40 @@ def _repaired(sample: Spectrum) -> Repaired:
     if _is_capped(sample):
         sample = Spectrum(sample, censored=True)
         notes.append(
-            f"The last class, {sample.k[-1]:,}, is where a k-mer counter stops by default. It is "
-            'read as "that many or more", so the number of reads is only a lower limit.'
+            Note(
+                "capped",
+                f"The last class, {sample.k[-1]:,}, is where a k-mer counter stops by default. "
+                'It is read as "that many or more", so the number of reads is only a lower limit.',
+                last=int(sample.k[-1]),
+            )
         )
     if _is_doubled(sample):
         sample = _halved(sample)
         notes.append(
-            "Nearly all counts are even, as when both mates of a pair are counted. They are "
-            "halved, though depths still count both mates. It is better to count pairs."
+            Note(
+                "mates-counted-twice",
+                "Nearly all counts are even, as when both mates of a pair are counted. They are "
+                "halved, though depths still count both mates. It is better to count pairs.",
+            )
         )
-    diagnosis = diagnose(sample)
+    diagnosis = sample.diagnosis
     notes += diagnosis.notes
     if diagnosis.filtered:
         notes.append(
-            "Without the molecules read once there is a lower bound only. "
-            "KMC leaves them out unless it is run with -ci1."
+            Note(
+                "lower-bound-filtered",
+                "Without the molecules read once there is a lower bound only. "
+                "KMC leaves them out unless it is run with -ci1.",
+            )
         )
     elif diagnosis.sample.k[-1] == 1:
         notes.append(
-            "No molecule was read twice. Either duplicates have already been removed, or the run "
-            "is too shallow to show any. This gives a lower bound only: use the file from before "
-            "duplicates were removed."
+            Note(
+                "no-repeats",
+                "No molecule was read twice. Either duplicates have already been removed, or the "
+                "run is too shallow to show any. This gives a lower bound only: use the file from "
+                "before duplicates were removed.",
+            )
         )
     return Repaired(diagnosis.sample, reads, diagnosis.filtered, tuple(notes))
 
@@ -86,7 +100,7 @@ def _is_doubled(sample: Spectrum) -> bool:
     even = int(sample.f[sample.k % 2 == 0].sum())
     odd = sample.kinds - even
     if not odd:
-        return even >= FEWEST_KINDS and diagnose(sample).divisor <= 2
+        return even >= FEWEST_KINDS and sample.diagnosis.divisor <= 2
     return even > 2 * odd + 20 and even - sample[2] > 1.5 * (odd - sample[1]) + 15
 
 

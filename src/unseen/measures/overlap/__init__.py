@@ -12,14 +12,22 @@ from unseen.measures.overlap.shares import horn, morisita_horn
 from unseen.values.arguments import choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.notes import Note
 
-LOWER_BOUND = "The number shared is a lower bound: any number of very rare kinds may be shared too."
-ASSUMED_TAIL = (
-    f"The limits of Sørensen and Jaccard assume that no site hides over {HIDDEN} times as many "
-    "kinds as Chao's upper limit. Horn and Morisita-Horn need no such assumption."
+LOWER_BOUND = Note(
+    "lower-bound",
+    "The number shared is a lower bound: any number of very rare kinds may be shared too.",
 )
-WITHHELD = "Shared kinds, Sørensen and Jaccard need the rarest classes, so they are withheld."
-AS_KEPT = "Horn and Morisita-Horn describe the counts that were kept."
+ASSUMED_TAIL = Note(
+    "assumed-tail",
+    f"The limits of Sørensen and Jaccard assume that no site hides over {HIDDEN} times as many "
+    "kinds as Chao's upper limit. Horn and Morisita-Horn need no such assumption.",
+)
+WITHHELD = Note(
+    "needs-rare-kinds",
+    "Shared kinds, Sørensen and Jaccard need the rarest classes, so they are withheld.",
+)
+AS_KEPT = Note("as-kept", "Horn and Morisita-Horn describe the counts that were kept.")
 BY_KINDS = {"shared": LOWER_BOUND, "sorensen": ASSUMED_TAIL, "jaccard": ASSUMED_TAIL}
 BY_SHARES = {"horn": horn, "morisita-horn": morisita_horn}
 INDICES = (*BY_KINDS, *BY_SHARES)
@@ -89,7 +97,7 @@ def overlap_table(
     return table
 
 
-def _together(found: dict[str, Site | None]) -> tuple[Joint, tuple[str, ...]]:
+def _together(found: dict[str, Site | None]) -> tuple[Joint, tuple[Note, ...]]:
     present, notes = without_empty(found)
     if len(present) < 2:
         raise InputError(f"Overlap needs two or more sites with counts; found {len(present)}.")
@@ -97,7 +105,7 @@ def _together(found: dict[str, Site | None]) -> tuple[Joint, tuple[str, ...]]:
 
 
 def _rows(
-    joint: Joint | None, notes: tuple[str, ...], names: Sequence[str], z: float
+    joint: Joint | None, notes: tuple[Note, ...], names: Sequence[str], z: float
 ) -> Iterator[Row]:
     if joint is None:
         blank = dict.fromkeys(Measured._fields, nan)

@@ -8,6 +8,7 @@ import numpy as np
 from unseen.measures.joint import Joint
 from unseen.measures.overlap.kinds import Measured, within_one
 from unseen.values.arguments import Floats
+from unseen.values.limits import wilson_margin
 
 # How strongly a kind's shares are drawn together, in draws, when a draw's site is guessed.
 SHRINKAGES = (0.1, 0.5, 2.5)
@@ -88,5 +89,4 @@ def _margin(joint: Joint, scores: Floats, z: float, extreme: Floats | float) -> 
     n, weights = joint.draws, joint.f[:, None] * joint.x / joint.draws
     means = (weights * scores).sum(axis=0)
     variance = (weights * (scores - means) ** 2).sum(axis=0) @ (1 / n)
-    jump = z * np.max(np.abs(extreme - means) / n) / 2
-    return float(z * (jump + np.sqrt(variance + jump**2)))
+    return float(wilson_margin(variance, np.max(np.abs(extreme - means) / n), z))

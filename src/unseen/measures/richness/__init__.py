@@ -5,16 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr
 
-from unseen.diagnosis import Diagnosis, diagnose
+from unseen.diagnosis import Diagnosis
 from unseen.forecasting.chao import chao_unseen
-from unseen.forecasting.limits import poisson_limits
 from unseen.measures.richness.alpha import fisher_alpha
 from unseen.measures.richness.error import Total, lognormal_total, nothing_unseen, unseen_and_error
 from unseen.measures.richness.formulas import CHAO, FORMULAS, Formula, Rare, chao_from_intact
 from unseen.values.arguments import as_counts, choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate, normal_quantile
-from unseen.values.spectrum import Spectrum
+from unseen.values.limits import poisson_limits
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum, check_sample
 
 ALPHA = "fisher-alpha"
 METHODS: dict[str, Formula | None] = {
@@ -22,21 +23,30 @@ METHODS: dict[str, Formula | None] = {
     **{name: each for each in FORMULAS for name in (each.for_counts, each.for_presence)},
     ALPHA: None,
 }
+DEFAULTS = ("default", "chao1-bound", "chao2-bound")
 LARGEST_CUTOFF = 1000
 # From higher classes than this, the line down to zero is too uncertain to be a bound.
 LAST_USABLE_FILTER = 3
 WITHHELD = Total(np.nan, np.nan, np.nan, np.nan)
 
-LOWER_BOUND = (
+LOWER_BOUND = Note(
+    "lower-bound",
     "This is a lower bound. Any number of very rare kinds may have escaped the sample, "
-    "so there is no upper limit."
+    "so there is no upper limit.",
 )
-SAMPLING_ONLY = (
+SAMPLING_ONLY = Note(
+    "sampling-error-only",
     "The interval covers sampling error only. In an uneven community the true total often "
-    "lies above it."
+    "lies above it.",
 )
-NOT_A_TOTAL = "Fisher's alpha is an index of diversity, not a number of kinds."
-NO_REPEATS = "No kind was seen twice, so the counts say little about how many there are."
+AS_THEY_STAND = Note(
+    "lower-bound-filtered",
+    "This method takes the rare classes as they stand, so it is only a lower bound.",
+)
+NOT_A_TOTAL = Note("not-a-total", "Fisher's alpha is an index of diversity, not a number of kinds.")
+NO_REPEATS = Note(
+    "no-repeats", "No kind was seen twice, so the counts say little about how many there are."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +76,9 @@ def richness(
     >>> round(richness(sample, method="ace").standard_error, 1)
     25.5
     """
-    diagnosis, z = diagnose(sample), normal_quantile(confidence)
+    check_sample(sample)
+    method = None if method in DEFAULTS else method
+    diagnosis, z = sample.diagnosis, normal_quantile(confidence)
     rare = as_counts(cutoff, "cutoff")
     if rare.ndim or not 2 <= rare <= LARGEST_CUTOFF:
         raise InputError(f"cutoff must be a count from 2 to {LARGEST_CUTOFF:,}; found {cutoff}.")
@@ -86,16 +98,17 @@ def _name(formula: Formula, sample: Spectrum) -> str:
     return formula.for_presence if sample.units else formula.for_counts
 
 
-def _lower_bound(diagnosis: Diagnosis, z: float) -> tuple[Total, str]:
+def _lower_bound(diagnosis: Diagnosis, z: float) -> tuple[Total, Note]:
     sample, first = diagnosis.sample, diagnosis.first_intact
-    if first > LAST_USABLE_FILTER or _hides(sample, first + 1):
-        note = "A bound needs the rarest classes, so it is withheld. The kinds seen are the limit."
+    if first > LAST_USABLE_FILTER or diagnosis.hides(first + 1):
+        [note] = diagnosis.withholds("A bound", classes=first + 1)
         return WITHHELD._replace(low=sample.kinds, high=np.inf), note
     formula, note = CHAO, LOWER_BOUND
     if diagnosis.filtered:
         formula = CHAO._replace(unseen=chao_from_intact)
         times = " and ".join(str(k * diagnosis.divisor) for k in (first, first + 1))
-        note += f" It is estimated from the kinds seen {times} times, and includes those removed."
+        basis = f"It is estimated from the kinds seen {times} times, and includes those removed."
+        note = note.reworded(f"{note} {basis}")
     total = total_by(formula, sample, first + 1, z)
     if not diagnosis.filtered and not sample[2]:
         # No doubletons give no measure of their own error, so take their upper Poisson limit.
@@ -107,33 +120,17 @@ def _lower_bound(diagnosis: Diagnosis, z: float) -> tuple[Total, str]:
 
 def _by_name(
     diagnosis: Diagnosis, formula: Formula | None, cutoff: int, z: float
-) -> tuple[Total, str]:
-    sample = diagnosis.sample
-    if diagnosis.filtered and not sample[1]:
-        return WITHHELD, "This method needs the rarest classes, so it is withheld."
-    total, note = _as_published(sample, formula, cutoff, z)
-    if diagnosis.filtered and not np.isnan(total.value):
-        note = "This method takes the rare classes as they stand, so it is only a lower bound."
-        total = total._replace(standard_error=np.nan, high=np.inf)
-    return total, note
-
-
-def _as_published(
-    sample: Spectrum, formula: Formula | None, cutoff: int, z: float
-) -> tuple[Total, str]:
+) -> tuple[Total, Note]:
+    sample, classes = diagnosis.sample, 0 if formula is None else formula.classes or cutoff
+    if (diagnosis.filtered and not sample[1]) or diagnosis.hides(classes):
+        return WITHHELD, diagnosis.withholds("This method", classes=classes)[0]
     if formula is None:
-        return fisher_alpha(sample, z), NOT_A_TOTAL
-    classes = formula.classes or cutoff
-    if _hides(sample, classes):
-        return WITHHELD, (
-            f"This method needs exact classes up to {classes}, but the last is "
-            f'"{sample.k[-1]} or more", so it is withheld.'
-        )
-    return total_by(formula, sample, classes, z), SAMPLING_ONLY
-
-
-def _hides(sample: Spectrum, k: int) -> bool:
-    return bool(sample.censored and sample.k[-1] <= k)
+        total, note = fisher_alpha(sample, z), NOT_A_TOTAL
+    else:
+        total, note = total_by(formula, sample, classes, z), SAMPLING_ONLY
+    if diagnosis.filtered:
+        return total._replace(standard_error=np.nan, high=np.inf), AS_THEY_STAND
+    return total, note
 
 
 def total_by(formula: Formula, sample: Spectrum, classes: int, z: float) -> Total:

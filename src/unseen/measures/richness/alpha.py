@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from unseen.measures.bisection import crossing
 from unseen.measures.richness.error import Total
 from unseen.values.arguments import Floats
 from unseen.values.errors import MethodError
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 

@@ -5,21 +5,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.forecast import forecast, further_effort
-from unseen.forecasting.horizon import horizon
+from unseen.forecasting.horizon import past_horizon
 from unseen.measures.batch import Row, Table
 from unseen.measures.joint import Joint, LabelledSites, Units, aligned, without_empty
 from unseen.measures.split.marking import marked_spectrum, marks_of, new_kinds
 from unseen.values.arguments import Floats, as_numbers, check_confidence
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 
 Plan = Mapping[str, float]
 METHOD = "marked-spectrum"
-WITHHELD = "The rarest kinds were filtered out, so the forecast for this split is withheld."
-NO_RARE_KINDS = "The chosen sites have hardly any rare kinds of their own. Read the interval."
-PAST_HORIZON = "This split reaches past the horizon, so the forecast may be off by more than 25%."
+WITHHELD = Note(
+    "needs-rare-kinds",
+    "The rarest kinds were filtered out, so the forecast for this split is withheld.",
+)
+NO_RARE_KINDS = Note(
+    "no-rare-kinds", "The chosen sites have hardly any rare kinds of their own. Read the interval."
+)
 
 
 def forecast_split(
@@ -93,7 +97,7 @@ def split_row(plan: str, further: float, new: Estimate) -> Row:
     return {"plan": plan, **numbers, "notes": new.notes}
 
 
-def _joined(sites: LabelledSites, units: Units) -> tuple[Joint, tuple[str, ...]]:
+def _joined(sites: LabelledSites, units: Units) -> tuple[Joint, tuple[Note, ...]]:
     present, notes = without_empty(aligned(sites, units))
     if not present:
         raise InputError("Every site is empty. At least one kind must have been seen.")
@@ -106,30 +110,27 @@ def _sizes(joint: Joint) -> Floats:
     return joint.sizes * [site.diagnosis.divisor for site in joint.sites]
 
 
-def _forecast(joint: Joint, t: Floats, notes: tuple[str, ...], confidence: float) -> Estimate:
+def _forecast(joint: Joint, t: Floats, notes: tuple[Note, ...], confidence: float) -> Estimate:
     check_confidence(confidence)
     largest, marks = float(further_effort(joint.sites[0].sample, t, None).max()), marks_of(t)
     marked = marked_spectrum(joint, marks)
     chosen = (site for site, mark in zip(joint.sites, marks, strict=True) if mark)
     # The model can allow for a filter only if the marked spectrum plainly shows it.
     if any(site.diagnosis.filtered for site in chosen) and not (
-        marked and diagnose(marked).filtered and np.isin(marks, (0, 1)).all()
+        marked and marked.diagnosis.filtered and np.isin(marks, (0, 1)).all()
     ):
         return Estimate(np.nan, np.nan, np.nan, METHOD, (*notes, WITHHELD), confidence)
     if marked and (marks == 1).all():
         pooled = forecast(marked, largest, confidence=confidence)
         return replace(pooled, notes=notes + pooled.notes)
     value, low, high = new_kinds(joint, t, confidence)
-    if not value:
-        notes += (NO_RARE_KINDS,)
-    elif _past_horizon(joint, t):
-        notes += (PAST_HORIZON,)
+    notes += _past_horizon(joint, t) if value else (NO_RARE_KINDS,)
     return Estimate(value, low, high, METHOD, notes, confidence)
 
 
-def _past_horizon(joint: Joint, t: Floats) -> bool:
+def _past_horizon(joint: Joint, t: Floats) -> tuple[Note, ...]:
     """Judge the split at the t of a typical new kind: an exhausted site's t is beside the point."""
     yields = t * (joint.f * (joint.totals == 1) @ joint.x)
     typical = np.average(t, weights=yields if yields.any() else t)
     marked = marked_spectrum(joint, marks_of(np.minimum(t, typical)))
-    return marked is not None and bool(typical > horizon(marked))
+    return past_horizon(marked, typical) if marked else ()

@@ -10,10 +10,10 @@ estimator of Raghunathan, Valiant and Zou (2017).
 import numpy as np
 
 from unseen.forecasting.default import outlook
-from unseen.forecasting.limits import poisson_limits, with_counting_noise
 from unseen.measures.joint import Joint
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, normal_quantile
+from unseen.values.limits import poisson_limits, with_counting_noise
 from unseen.values.spectrum import Spectrum
 
 # Where the effort is cut in two, as quantiles of the sites' t.

@@ -10,7 +10,6 @@ from matplotlib.legend import Legend
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from unseen.diagnosis import diagnose
 from unseen.measures.batch import Sites, every_sample, rows_by_sample
 from unseen.show.plots.labels import keep_literal, shortened
 from unseen.show.plots.ticks import mark_ticks
@@ -129,7 +128,7 @@ def sample_chart(ax: Axes | None, samples: Samples, highlight: Sequence[str]) ->
     named = by_name(samples)
     chart = Chart(ax, {name: it.kinds if it else np.nan for name, it in named.items()}, highlight)
     for name, sample in named.items():
-        if sample is not None and diagnose(sample).filtered:
+        if sample is not None and sample.diagnosis.filtered:
             chart.remark(name, "rare kinds removed")
     return chart
 

@@ -5,7 +5,6 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from matplotlib.axes import Axes
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.default import order_matters
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.horizon import horizon
@@ -120,7 +119,7 @@ def _so_far(sample: Spectrum) -> tuple[Floats, Floats]:
     if isinstance(sample, Stream) and order_matters(sample):
         draws, kinds = np.array([(0, 0), *sample.discoveries().items()], dtype=float)[:-1].T
         return draws / sample.draws, kinds
-    intact = diagnose(sample).sample
+    intact = sample.diagnosis.sample
     kinds = rarefied_kinds(intact, SHARES * intact.size)
     if intact.censored:
         # Where a subsample might miss kinds of the last class, their unknown counts matter.

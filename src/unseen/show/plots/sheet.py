@@ -14,6 +14,7 @@ from matplotlib.text import Text
 
 from unseen.show.plots.chart import style_key
 from unseen.show.plots.labels import has_wide_letters, undrawable
+from unseen.values.notes import Note
 
 # A plot with everything given but `ax`.
 Panel = Callable[..., object]
@@ -36,7 +37,7 @@ KEY_ROW, KEY_HANDLE = 0.195, 0.55
 
 class Sheet(NamedTuple):
     content: bytes
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def render(panels: Sequence[Panel], form: str, *, columns: int = 3, width: float = 6.0) -> Sheet:
@@ -115,11 +116,12 @@ def _labels(figure: Figure) -> list[Text]:
     return [*titles, *(text for legend in figure.legends for text in legend.get_texts())]
 
 
-def _missing_letters(figure: Figure) -> tuple[str, ...]:
+def _missing_letters(figure: Figure) -> tuple[Note, ...]:
     missing = sorted({letter for text in _labels(figure) for letter in undrawable(text)})
-    note = (
+    note = Note(
+        "missing-font",
         f"No font that matplotlib knows has {' '.join(missing[:5])}, so the plot shows boxes. "
         "Write it as .svg, or install a font with these letters, such as Noto, and empty "
-        f"{matplotlib.get_cachedir()}."
+        f"{matplotlib.get_cachedir()}.",
     )
     return (note,) if missing else ()

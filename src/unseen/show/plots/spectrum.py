@@ -7,7 +7,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import pdtrik
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.default import outlook
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.model.rates import COMMON
@@ -62,7 +61,7 @@ def spectrum_fit(
 
 def _classes(sample: Spectrum) -> Classes:
     unordered = sample.unordered() if isinstance(sample, Stream) else sample
-    model, diagnosis = cast(IndependentDraws, outlook(unordered)), diagnose(unordered)
+    model, diagnosis = cast(IndependentDraws, outlook(unordered)), unordered.diagnosis
     intact, scale = diagnosis.sample, diagnosis.divisor
     last = int(intact.k[-1])
     # The last pool keeps its full width, or its mean would be too high.

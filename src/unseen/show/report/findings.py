@@ -4,16 +4,15 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from unseen.diagnosis import diagnose
 from unseen.forecasting.default import order_matters
-from unseen.measures.batch import Sites
+from unseen.measures.batch import Sites, every_sample
 from unseen.measures.diversity import diversity
-from unseen.measures.hill.caveats import LOWER_BOUND
 from unseen.measures.summary import Summary, summarise
 from unseen.show.summary import at_double
-from unseen.values.display import Row, for_people, readable
+from unseen.values.display import Row, for_people, readable, samples_by_note
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 
 if TYPE_CHECKING:
     from unseen.simulation.check import Check
@@ -23,9 +22,9 @@ ORDERS = {0: "all kinds, q = 0", 1: "common, q = 1", 2: "dominant, q = 2"}
 
 class Findings:
     def __init__(self, samples: Sites, confidence: float, *, check: bool) -> None:
-        self.samples, self.confidence = samples, confidence
-        self.found = {name: sample for name, sample in samples.items() if sample is not None}
-        self.cautions = {name: diagnose(each).notes for name, each in self.found.items()}
+        self.samples, self.confidence = every_sample(samples), confidence
+        self.found = {name: each for name, each in self.samples.items() if each is not None}
+        self.cautions = {name: each.diagnosis.notes for name, each in self.found.items()}
         self.any_presence = any(sample.units for sample in self.found.values())
         self.any_order = any(map(order_matters, self.found.values()))
         self.summaries: dict[str, Summary] = {}
@@ -34,7 +33,7 @@ class Findings:
         for name, sample in self.found.items():
             self.summaries[name] = summarise(sample, confidence)
             self._diversities[name] = diversity(sample, list(ORDERS), confidence=confidence)
-        self.checks: dict[str, Check | None] = dict.fromkeys(samples)
+        self.checks: dict[str, Check | None] = dict.fromkeys(self.samples)
         self.verdicts = {name: self._checked(name) for name in self.found if check}
 
     def comparable(self) -> dict[str, Summary]:
@@ -64,19 +63,15 @@ class Findings:
 
     def notes(self) -> dict[str, list[str]]:
         """Each note once, with the samples that it concerns."""
-        about: dict[str, list[str]] = {}
-        for name in self.found:
-            for note in dict.fromkeys(self._notes(name)):
-                about.setdefault(note, []).append(name)
-        # This one holds for every sample, so it stands above the table.
-        about.pop(LOWER_BOUND, None)
-        return about
+        return samples_by_note({"sample": name, "notes": self._notes(name)} for name in self.found)
 
-    def _notes(self, name: str) -> tuple[str, ...]:
+    def _notes(self, name: str) -> tuple[Note, ...]:
         check = self.checks.get(name)
+        # That richness is a lower bound holds for every sample, so it stands above the table.
         of_diversity = (
-            note if note in self.cautions[name] or note == LOWER_BOUND else f"Diversity: {note}"
+            note if note in self.cautions[name] else note.about("Diversity")
             for note in self._diversities[name].notes
+            if note.code != "lower-bound"
         )
         return (*self.summaries[name].notes, *of_diversity, *(check.notes if check else ()))
 

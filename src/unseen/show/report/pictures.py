@@ -5,8 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
-from unseen.diagnosis import diagnose
-from unseen.measures.batch import Sites
+from unseen.measures.batch import Spectra
 from unseen.show import plots
 from unseen.show.plots.chart import spanning
 from unseen.show.plots.sheet import Panel, render
@@ -26,7 +25,7 @@ class Figure(NamedTuple):
     """The picture itself. In an <img> an SVG can neither run a script nor disturb the page."""
 
 
-def worth_drawing(samples: Sites, highlight: Sequence[str]) -> Sites:
+def worth_drawing(samples: Spectra, highlight: Sequence[str]) -> Spectra:
     """Thin a crowd of samples to MOST_DRAWN that span its range, and any in `highlight`."""
     kinds = {name: sample.kinds for name, sample in samples.items() if sample}
     if len(kinds) <= MOST_DRAWN:
@@ -35,13 +34,13 @@ def worth_drawing(samples: Sites, highlight: Sequence[str]) -> Sites:
     return {name: sample for name, sample in samples.items() if name in kept}
 
 
-def figures(findings: Findings, samples: Sites, highlight: Sequence[str]) -> Iterator[Figure]:
+def figures(findings: Findings, samples: Spectra, highlight: Sequence[str]) -> Iterator[Figure]:
     for title, caption, panel in _panels(findings, samples):
         svg = render([partial(panel, highlight=highlight)], "svg", width=WIDTH).content
         yield Figure(title, caption, "data:image/svg+xml;base64," + b64encode(svg).decode())
 
 
-def _panels(findings: Findings, samples: Sites) -> Iterator[tuple[str, str, Panel]]:
+def _panels(findings: Findings, samples: Spectra) -> Iterator[tuple[str, str, Panel]]:
     confidence = findings.confidence
     yield (
         "Discovery",
@@ -56,7 +55,7 @@ def _panels(findings: Findings, samples: Sites) -> Iterator[tuple[str, str, Pane
         partial(plots.spectrum_fit, samples, confidence=confidence),
     )
     # Without the counts of the commonest kinds there is no diversity to draw.
-    if not all(diagnose(sample).sample.censored for sample in findings.found.values()):
+    if not all(sample.diagnosis.sample.censored for sample in findings.found.values()):
         yield from _diversity_panels(samples, confidence)
     if any(findings.checks.values()):
         yield (
@@ -67,7 +66,7 @@ def _panels(findings: Findings, samples: Sites) -> Iterator[tuple[str, str, Pane
         )
 
 
-def _diversity_panels(samples: Sites, confidence: float) -> Iterator[tuple[str, str, Panel]]:
+def _diversity_panels(samples: Spectra, confidence: float) -> Iterator[tuple[str, str, Panel]]:
     # Diversity describes the population, whatever order the draws came in.
     samples = {
         name: sample.unordered() if isinstance(sample, Stream) else sample

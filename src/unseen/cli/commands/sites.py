@@ -1,3 +1,5 @@
+"""The commands that match kinds between sites, or between the units of a site."""
+
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -6,21 +8,98 @@ from pathlib import Path
 import click
 import numpy as np
 
+from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
+from unseen.measures.accumulation import accumulation
 from unseen.measures.area import AreaCurves, habitat_loss
 from unseen.measures.area.maps import mapped_loss, plot_loss
 from unseen.measures.batch import Row, rows_by_sample
+from unseen.measures.overlap import INDICES, overlap_table
+from unseen.measures.split import compare_splits, forecast_split, split_row
 from unseen.reading.database_url import is_url
 from unseen.reading.points import read_points
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 
 USUAL_AREAS = (0.1, 0.25, 0.5, 0.75, 0.9)
 COLUMNS = (
     *("area", "present", "present_low", "present_high"),
     *("lost", "lost_low", "lost_high", "backwards", "power_law"),
 )
-CENSUS = "The counts are taken as a full census: kinds that they miss are not counted as lost."
+CENSUS = Note(
+    "census", "The counts are taken as a full census: kinds that they miss are not counted as lost."
+)
+
+
+@click.command("accumulate")
+@reading_options
+@click.option("--size", type=int, multiple=True, help="A number of units; by default, every one.")
+@confidence_option
+@format_option
+def accumulate_command(source: Source, size: tuple[int, ...], confidence: float, form: str) -> None:
+    """Trace the kinds found as the table's samples are added, one by one."""
+    emit(accumulation(source.counts(), size or None, confidence=confidence), form)
+
+
+@click.command("overlap")
+@reading_options
+@click.option(
+    "--index",
+    "indices",
+    type=click.Choice(INDICES),
+    multiple=True,
+    help="An index to estimate; by default, all.",
+)
+@click.option("--pairs", is_flag=True, help="Compare every two sites, not all of them at once.")
+@confidence_option
+@format_option
+def overlap_command(
+    source: Source, indices: tuple[str, ...], pairs: bool, confidence: float, form: str
+) -> None:
+    """Estimate the kinds that sites share, and how similar the sites are."""
+    names = indices or INDICES
+    emit(overlap_table(source.counts(), names, pairs=pairs, confidence=confidence), form)
+
+
+@click.command("split")
+@reading_options
+@click.option("--add", type=(str, float), multiple=True, metavar="SITE N", help="Add N draws.")
+@click.option(
+    "-t", type=(str, float), multiple=True, metavar="SITE T", help="Add T samples' worth."
+)
+@click.option("--budget", type=amount, metavar="N", help="Compare ways to spend N further draws.")
+@confidence_option
+@format_option
+def split_command(
+    source: Source,
+    add: tuple[tuple[str, float], ...],
+    t: tuple[tuple[str, float], ...],
+    budget: float | None,
+    confidence: float,
+    form: str,
+) -> None:
+    """Forecast the new kinds from further effort that is split between sites.
+
+    Repeat --add or -t for each site that gets some. With neither, the obvious splits of a
+    budget are compared. For presence data, units take the place of draws.
+    """
+    if bool(add) + bool(t) + (budget is not None) > 1:
+        raise InputError("Give only one of --add, -t and --budget.")
+    plan = dict(add or t)
+    if len(plan) < len(add or t):
+        raise InputError("A site is named twice. Give each site's effort once.")
+    sites = source.counts()
+    if not plan:
+        rows = compare_splits(sites, budget, confidence=confidence)
+        emit(rows, form, label="plan")
+        return
+    new = forecast_split(sites, dict(t) or None, further=dict(add) or None, confidence=confidence)
+    further = sum(
+        effort * (1 if add else sites[name].units or sum(sites[name].values()))
+        for name, effort in plan.items()
+    )
+    emit([split_row("as given", further, new)], form)
 
 
 @click.command("area")
@@ -33,7 +112,7 @@ CENSUS = "The counts are taken as a full census: kinds that they miss are not co
 @click.option("--centre", nargs=2, type=float, help="Where on the map the clearing starts.")
 @confidence_option
 @format_option
-def command(
+def area_command(
     source: Source,
     area: tuple[float, ...],
     clumping: float,

@@ -1,18 +1,67 @@
+"""The commands that test a forecast, on your data or on a known population."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
 import numpy as np
 
-from unseen.cli.methods import methods_option
+from unseen.cli.options import methods_option
 from unseen.cli.output import confidence_option, emit, format_option
+from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
+from unseen.forecasting.default import DEFAULT_NAMES
 from unseen.forecasting.methods import METHODS
+from unseen.measures.batch import Row, rows_by_sample
+from unseen.simulation.check import Check, check
 from unseen.simulation.populations import POPULATIONS, Population
 from unseen.simulation.trial import LADDER, accuracy, trial
-from unseen.values.display import Row
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum
 
+NUMBERS = ("t", "seen", "truth", "new", "low", "high", "error", "held", "trials")
+BLANK = {"method": ""} | dict.fromkeys(NUMBERS, math.nan)
 KINDS = 5000
+FAR_REACH = Note("far-reach", f"A reach of inf is beyond t = {LADDER[-1]:,g}.", t=float(LADDER[-1]))
+
+
+@click.command("check")
+@reading_options
+@click.option("-t", type=float, multiple=True, help="The hidden part, as a multiple of the rest.")
+@click.option("--method", "rivals", multiple=True, metavar="NAME", help="Add a rival, or all.")
+@click.option("--repeats", default=20, show_default=True, help="Random parts to try for each t.")
+@click.option("--seed", "rng", type=click.IntRange(0), default=0, help="Choose other random parts.")
+@confidence_option
+@format_option
+@plot_option
+def check_command(
+    source: Source,
+    t: tuple[float, ...],
+    rivals: tuple[str, ...],
+    form: str,
+    plot: Plot,
+    **options: Any,
+) -> None:
+    """Hide part of your data, forecast it from the rest, and compare.
+
+    Counts are thinned at random, presence data loses units, and ordered input is cut at a point.
+    """
+    named = list(METHODS) if "all" in rivals else rivals
+    done: dict[Spectrum | None, Check] = {}
+
+    def answer(sample: Spectrum) -> Iterator[Row]:
+        done[sample] = result = check(sample, t or None, rivals=named, **options)
+        *rows, last = result.rows()
+        yield from rows
+        yield last | {"notes": (*last["notes"], *result.notes, result.verdict)}
+
+    samples = source.samples()
+    emit(rows_by_sample(samples, answer, [BLANK]), form)
+    checks = {name: done.get(samples.get(name)) for name in samples.names}
+    plot.save(lambda plots: [partial(plots.forecast_check, checks)])
 
 
 @click.command("simulate")
@@ -33,14 +82,14 @@ KINDS = 5000
     show_default=True,
     help="Further effort, as a multiple of the sample.",
 )
-@methods_option(["default", *METHODS], "default")
+@methods_option(["default", *METHODS], "default", printed=DEFAULT_NAMES)
 @click.option("--repeats", default=100, show_default=True, help="The samples to draw.")
 @click.option("--tolerance", default=0.1, show_default=True, help="The error that ends the reach.")
 @click.option("--seed", "rng", type=click.IntRange(min=0), default=0, help="Draw other samples.")
 @confidence_option
 @reading_options
 @format_option
-def command(
+def simulate_command(
     source: Source,
     population: str | None,
     kinds: int | None,
@@ -67,7 +116,7 @@ def command(
         {"population": label, "method": name, **row}
         for label, known in populations.items()
         for name in methods
-        for row in _rows(known, method=None if name == "default" else name, **settings)
+        for row in _rows(known, method=None if name in DEFAULT_NAMES else name, **settings)
     ]
     emit(rows, form)
 
@@ -85,7 +134,7 @@ def _rows(
 ) -> list[Row]:
     found = trial(population, t=t, confidence=confidence, **shared)
     reach = accuracy(population, **shared).reach(tolerance)
-    notes = (f"A reach of inf is beyond t = {LADDER[-1]:,g}.",) if np.isinf(reach) else ()
+    notes = (FAR_REACH,) if np.isinf(reach) else ()
     columns = ("t", "truth", "bias", "spread", "error", "answered", "held")
     return [
         {name: float(getattr(found, name)[place]) for name in columns}
