@@ -1,15 +1,17 @@
 """docs/api.md lists every public name, and nothing that does not exist."""
 
+import ast
 import inspect
 import re
-from importlib import import_module
+import subprocess
+import sys
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
 import unseen
 from unseen.cli.help import COMMANDS
-from unseen.show import plots
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE = (DOCS / "api.md").read_text("utf-8")
@@ -20,6 +22,7 @@ CELLS = [
     for column, text in [(1, BASICS), (2, "\n".join(TOPICS))]
     for row in re.findall(r"(?m)^\|.*", text)
 ]
+PACKAGES = {"plots", "simulation"}
 LISTED = dict(re.findall(r"`([\w.]+)(?:\((.*?)\))?`", " ".join(CELLS)))
 
 
@@ -27,22 +30,40 @@ def test_every_command_is_listed_and_no_other():
     assert set(re.findall(r"`unseen ([a-z]+)", PAGE)) == set(COMMANDS)
 
 
-def test_every_exported_name_is_listed():
-    assert {*unseen.__all__, *(f"show.plots.{name}" for name in plots.__all__)} <= set(LISTED)
+def test_the_listed_names_are_the_exported_ones():
+    inner = {f"{part}.{name}" for part in PACKAGES for name in getattr(unseen, part).__all__}
+    assert set(LISTED) == inner | set(unseen.__all__) - PACKAGES
 
 
-def test_every_name_that_the_manual_imports_is_listed():
-    manual = "\n".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
-    imports = re.findall(r"(?m)^>>> from unseen\.(\w+\.[\w.]+) import (.+)", manual)
+def test_a_type_checker_sees_the_names_that_load_lazily():
+    imports = ast.walk(ast.parse(Path(unseen.__file__).read_text("utf-8")))
+    assert {each.asname for each in imports if isinstance(each, ast.alias)} - {None} == set(
+        unseen.__all__
+    )
+
+
+def test_importing_the_package_loads_nothing_heavy():
+    code = "import sys, unseen; print(unseen.__version__, 'numpy' in sys.modules)"
+    printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout
+    assert re.fullmatch(r"\d+\.\d+\S* False\n", printed)
+
+
+@pytest.mark.parametrize(
+    "page", [DOCS.parent / "README.md", *DOCS.glob("*.md")], ids=lambda page: page.name
+)
+def test_the_manual_shows_only_flat_names(page):
+    text = page.read_text("utf-8")
+    imports = re.findall(r"from (unseen[\w.]*) import (.+)", text)
     used = {f"{module}.{name}" for module, names in imports for name in names.split(", ")}
-    assert len(used) > 10
-    assert used <= set(LISTED)
+    used |= set(re.findall(r"(?<![/\w])(?<!from )unseen\.(?:(?:plots|simulation)\.)?\w+", text))
+    flat = {f"unseen.{name}" for name in (*LISTED, *PACKAGES, "__version__")}
+    # `unseen` is also a field of what `smooth` returns.
+    assert used - {"unseen.value"} <= flat
 
 
 @pytest.mark.parametrize("path", LISTED)
 def test_a_listed_name_exists_with_the_arguments_shown(path):
-    module, _, name = f"unseen.{path}".rpartition(".")
-    found = getattr(import_module(module), name)
+    found = attrgetter(path)(unseen)
     assert inspect.getdoc(found)
     if inspect.isfunction(found):
         shown = set(re.findall(r"\w+", LISTED[path]))

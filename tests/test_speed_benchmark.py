@@ -1,13 +1,13 @@
 """The speed benchmark leaves nothing public untimed. Nothing is timed here."""
 
 import inspect
-import pkgutil
-import re
 from importlib import import_module
+from operator import attrgetter
 from pathlib import Path
 
 import pytest
 
+import unseen
 from unseen.cli.help import COMMANDS
 
 ROOT = Path(__file__).parents[1]
@@ -23,10 +23,14 @@ def test_every_command_is_timed(topic):
     assert {line.split()[0] for line in topic("commands").LINES} == set(COMMANDS)
 
 
-def test_every_function_on_the_api_page_is_timed(topic):
-    page = (ROOT / "docs" / "api.md").read_text("utf-8")
-    tables = "\n".join(re.findall(r"(?m)^\|.*", page))
-    paths = {"".join(found) for found in re.findall(r"`(\w+\.[\w.]+)|`(\w+)\(", tables)}
-    public = {path for path in paths if inspect.isfunction(pkgutil.resolve_name(f"unseen.{path}"))}
+def test_every_public_function_is_timed(topic):
+    inner = [
+        f"{part}.{name}"
+        for part in ("plots", "simulation")
+        for name in getattr(unseen, part).__all__
+    ]
+    public = {
+        name for name in [*unseen.__all__, *inner] if inspect.isfunction(attrgetter(name)(unseen))
+    }
     assert len(public) > 60
     assert public <= set(topic("functions").CALLS)

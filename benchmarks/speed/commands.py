@@ -24,6 +24,8 @@ LINES = [
     "evenness TABLE",
     "repeats TABLE",
     "compare TABLE",
+    "rarefy TABLE",
+    "rarefy TABLE --draw",
     "overlap TABLE",
     "accumulate TABLE",
     "area TABLE",

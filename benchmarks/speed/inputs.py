@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import numpy as np
 
-from unseen import Spectrum, Stream, read, read_counts
+from unseen import Spectrum, Stream, read, read_survey
 from unseen.simulation.populations import Population, lognormal
 from unseen.simulation.sources import bursty
 
@@ -29,6 +29,17 @@ def survey(path: Path, kinds: int, sizes: Sequence[int], sigma: float = 1.5) -> 
     counts = np.random.default_rng(0).multinomial(sizes, lognormal(kinds, sigma).probabilities)
     write_survey(path, counts)
     return counts
+
+
+def atlas(path: Path, sites: int = 10_000, kinds: int = 100_000, draws: int = 220) -> Path:
+    """Write a long table of many sites that each hold few of the kinds: 35 MB."""
+    rng = np.random.default_rng(0)
+    site = np.repeat(np.arange(sites), (draws * rng.lognormal(0, 0.3, sites)).astype(int))
+    kind = rng.choice(kinds, len(site), p=lognormal(kinds, 1.2).probabilities)
+    site, kind = np.divmod(np.unique(site * kinds + kind), kinds)
+    cells = site.tolist(), kind.tolist(), rng.geometric(0.4, len(site)).tolist()
+    path.write_text("site,species,count\n" + "".join(map("s{},sp{},{}\n".format, *cells)))
+    return path
 
 
 def sites(counts: np.ndarray) -> dict[str, Spectrum]:
@@ -58,7 +69,7 @@ class Inputs:
         sizes = (4 * species * rng.lognormal(0, 0.5, sites)).astype(int)
         counts = rng.multinomial(sizes, shares / shares.sum(axis=1, keepdims=True))
         self.table = write_survey(folder / "survey.csv", counts)
-        self.samples, self.sites = read(self.table), read_counts(self.table)
+        self.samples, self.sites = read(self.table), read_survey(self.table)
 
         self.words = [f"w{kind}" for kind in bursty(self.population, items, rng=rng).tolist()]
         self.stream = Stream(self.words)

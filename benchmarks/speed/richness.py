@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.speed.inputs import sites, survey
-from benchmarks.speed.timing import Comparison
+from benchmarks.speed.inputs import atlas, sites, survey
+from benchmarks.speed.timing import Comparison, watched_command
 from benchmarks.speed.yardsticks import in_r
-from unseen import richness
-from unseen.measures.accumulation import accumulation
-from unseen.measures.overlap import overlap_table
+from unseen import accumulation, overlap_table, richness
 
 ESTIMATE_R = "vegan", "estimateR(t(x))"
 CHAO_RICHNESS = "iNEXT", "ChaoRichness(as.list(x))"
@@ -44,3 +42,9 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     yield Comparison(job, partial(accumulation, plots), *in_r(*SPECACCUM, table))
     two = dict(zip("ab", survey(table, 10**6, [10**7] * 2), strict=True))
     yield Comparison("Five indices, two sites of 10⁷ draws", partial(overlap_table, two))
+
+    atlas(table)
+    for name in ("accumulate", "overlap", "split"):
+        job = f"`unseen {name}`, 10,000 sites by 100,000 kinds"
+        reading = "`unseen spectrum`", watched_command("spectrum", table)
+        yield Comparison(job, watched_command(name, table), *reading, target="10× slower, 1 GB")

@@ -1,19 +1,116 @@
 """Forecast the kinds that a sample has not shown yet, and measure diversity."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+# Names load on first use, so that a command pays only for what it calls.
+_NAMES = {
+    "diagnosis": ["diagnose"],
+    "forecasting.effort": ["effort"],
+    "forecasting.forecast": ["forecast"],
+    "forecasting.horizon": ["horizon"],
+    "measures.accumulation": ["accumulation"],
+    "measures.area": ["habitat_loss"],
+    "measures.area.maps": ["mapped_loss", "plot_loss"],
+    "measures.authorship": ["attribute", "attribute_tally"],
+    "measures.batch": ["Table", "batch"],
+    "measures.compare": ["compare", "differences"],
+    "measures.completeness": ["completeness"],
+    "measures.concentration": ["match_chance"],
+    "measures.coverage": ["chance_new", "coverage"],
+    "measures.curves": ["curves"],
+    "measures.distinct": ["distinct"],
+    "measures.diversity": ["diversity", "diversity_table"],
+    "measures.entropy": ["entropy"],
+    "measures.evenness": ["evenness"],
+    "measures.library": ["molecules", "reads_needed", "trusted_depth"],
+    "measures.next_unit": ["chance_new_unit"],
+    "measures.overlap": ["overlap", "overlap_table"],
+    "measures.repeats": [
+        "draws_to_see_all_twice",
+        "draws_without_singletons",
+        "no_singleton_chance",
+        "repeat_chance",
+    ],
+    "measures.richness": ["richness"],
+    "measures.smoothing": ["adjusted_counts", "smooth"],
+    "measures.split": ["compare_splits", "forecast_split"],
+    "measures.subsample": ["rarefy", "subsample"],
+    "reading": ["read", "read_counts", "read_survey"],
+    "reading.points": ["read_points"],
+    "reading.row_sample": ["sample_rows"],
+    "reading.sequencing": ["read_library"],
+    "show.report": ["report"],
+    "simulation.check": ["check"],
+    "simulation.exact": ["exact_accuracy"],
+    "simulation.thinning": ["thin"],
+    "simulation.trial": ["accuracy", "trial"],
+    "values.errors": ["InputError", "MethodError", "UnseenError"],
+    "values.estimate": ["Estimate"],
+    "values.notes": ["Note"],
+    "values.spectrum": ["Shares", "Spectrum"],
+    "values.stream": ["Stream"],
+    "values.survey": ["Survey"],
+}
+_PACKAGES = {"plots": "show.plots", "simulation": "simulation"}
+_HOMES = {name: module for module, names in _NAMES.items() for name in names}
 
 if TYPE_CHECKING:
+    from unseen import simulation as simulation
+    from unseen.diagnosis import diagnose as diagnose
     from unseen.forecasting.effort import effort as effort
     from unseen.forecasting.forecast import forecast as forecast
     from unseen.forecasting.horizon import horizon as horizon
+    from unseen.measures.accumulation import accumulation as accumulation
+    from unseen.measures.area import habitat_loss as habitat_loss
+    from unseen.measures.area.maps import mapped_loss as mapped_loss
+    from unseen.measures.area.maps import plot_loss as plot_loss
+    from unseen.measures.authorship import attribute as attribute
+    from unseen.measures.authorship import attribute_tally as attribute_tally
+    from unseen.measures.batch import Table as Table
+    from unseen.measures.batch import batch as batch
+    from unseen.measures.compare import compare as compare
+    from unseen.measures.compare import differences as differences
+    from unseen.measures.completeness import completeness as completeness
+    from unseen.measures.concentration import match_chance as match_chance
+    from unseen.measures.coverage import chance_new as chance_new
     from unseen.measures.coverage import coverage as coverage
+    from unseen.measures.curves import curves as curves
     from unseen.measures.distinct import distinct as distinct
     from unseen.measures.diversity import diversity as diversity
+    from unseen.measures.diversity import diversity_table as diversity_table
+    from unseen.measures.entropy import entropy as entropy
+    from unseen.measures.evenness import evenness as evenness
+    from unseen.measures.library import molecules as molecules
+    from unseen.measures.library import reads_needed as reads_needed
+    from unseen.measures.library import trusted_depth as trusted_depth
+    from unseen.measures.next_unit import chance_new_unit as chance_new_unit
+    from unseen.measures.overlap import overlap as overlap
+    from unseen.measures.overlap import overlap_table as overlap_table
+    from unseen.measures.repeats import draws_to_see_all_twice as draws_to_see_all_twice
+    from unseen.measures.repeats import draws_without_singletons as draws_without_singletons
+    from unseen.measures.repeats import no_singleton_chance as no_singleton_chance
+    from unseen.measures.repeats import repeat_chance as repeat_chance
     from unseen.measures.richness import richness as richness
+    from unseen.measures.smoothing import adjusted_counts as adjusted_counts
+    from unseen.measures.smoothing import smooth as smooth
+    from unseen.measures.split import compare_splits as compare_splits
+    from unseen.measures.split import forecast_split as forecast_split
+    from unseen.measures.subsample import rarefy as rarefy
+    from unseen.measures.subsample import subsample as subsample
     from unseen.reading import read as read
     from unseen.reading import read_counts as read_counts
     from unseen.reading import read_survey as read_survey
+    from unseen.reading.points import read_points as read_points
+    from unseen.reading.row_sample import sample_rows as sample_rows
+    from unseen.reading.sequencing import read_library as read_library
+    from unseen.show import plots as plots
+    from unseen.show.report import report as report
+    from unseen.simulation.check import check as check
+    from unseen.simulation.exact import exact_accuracy as exact_accuracy
+    from unseen.simulation.thinning import thin as thin
+    from unseen.simulation.trial import accuracy as accuracy
+    from unseen.simulation.trial import trial as trial
     from unseen.values.errors import InputError as InputError
     from unseen.values.errors import MethodError as MethodError
     from unseen.values.errors import UnseenError as UnseenError
@@ -24,36 +121,21 @@ if TYPE_CHECKING:
     from unseen.values.stream import Stream as Stream
     from unseen.values.survey import Survey as Survey
 
-# Names load on first use, so that a command pays only for what it calls.
-_HOMES = {
-    "Estimate": "values.estimate",
-    "InputError": "values.errors",
-    "MethodError": "values.errors",
-    "Note": "values.notes",
-    "Shares": "values.spectrum",
-    "Survey": "values.survey",
-    "Spectrum": "values.spectrum",
-    "Stream": "values.stream",
-    "UnseenError": "values.errors",
-    "coverage": "measures.coverage",
-    "distinct": "measures.distinct",
-    "diversity": "measures.diversity",
-    "effort": "forecasting.effort",
-    "forecast": "forecasting.forecast",
-    "horizon": "forecasting.horizon",
-    "read": "reading",
-    "read_counts": "reading",
-    "read_survey": "reading",
-    "richness": "measures.richness",
-}
-__all__ = list(_HOMES)
+    __version__: str
+else:
+    __all__ = [*_HOMES, *_PACKAGES]
 
+    def __getattr__(name: str) -> object:
+        if name in _HOMES:
+            found = getattr(import_module(f"unseen.{_HOMES[name]}"), name)
+        elif name in _PACKAGES:
+            found = import_module(f"unseen.{_PACKAGES[name]}")
+        elif name == "__version__":
+            found = import_module("importlib.metadata").version("unseen")
+        else:
+            raise AttributeError(f"module 'unseen' has no attribute {name!r}")
+        globals()[name] = found
+        return found
 
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module 'unseen' has no attribute {name!r}")
-    return getattr(import_module(f"unseen.{_HOMES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

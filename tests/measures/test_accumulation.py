@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from unseen import InputError
+from unseen import InputError, Survey, read_counts
 from unseen.measures import accumulation as module
 from unseen.measures.accumulation import accumulation
 
@@ -50,7 +50,42 @@ def test_empty_units_alone_are_refused():
         accumulation({"a": {}, "b": None})
 
 
-def test_too_many_patterns_are_refused(monkeypatch):
-    monkeypatch.setattr(module, "MOST_PATTERNS", 3)
-    with pytest.raises(InputError, match="limit of 3"):
+def test_a_large_table_gets_its_spread_from_random_orders(monkeypatch):
+    units = dict(enumerate(patchy(30, 400)))
+    exact = accumulation(units)
+    monkeypatch.setattr(module, "MOST_COMPARISONS", 0)
+    sampled = accumulation(units)
+    assert sampled.column("kinds") == exact.column("kinds")
+    assert sampled.column("sd") == pytest.approx(exact.column("sd"), rel=0.15, abs=1e-4)
+    assert [note.code for note in sampled[0]["notes"]] == ["random-orders"]
+
+
+def test_a_curve_that_is_too_long_is_refused(monkeypatch):
+    monkeypatch.setattr(module, "MOST_TERMS", 10)
+    with pytest.raises(InputError, match="too long"):
         accumulation(dict(enumerate(patchy(8, 30))))
+
+
+PLOTS = {"P1": [4, 0, 1], "P4": [1, 1, 3], "P2": [0, 2, 0], "P5": [0, 1, 3], "P3": [1, 0, 0]}
+TREATED = Survey.of(PLOTS | {"P6": [0, 0, 0]}).group(
+    dict.fromkeys(["P1", "P2", "P3"], "burnt") | {"P4": "control", "P5": "control", "P6": "paved"}
+)
+
+
+def test_each_group_gets_the_curve_of_its_own_units():
+    *curves, paved = accumulation(TREATED)
+    for group, plots in {"burnt": ["P1", "P2", "P3"], "control": ["P4", "P5"]}.items():
+        alone = accumulation({plot: PLOTS[plot] for plot in plots})
+        expected = [{"sample": group} | row | {"notes": ()} for row in alone]
+        assert [row for row in curves if row["sample"] == group] == expected
+    assert (paved["sample"], paved["kinds"], paved["notes"][0].code) == ("paved", None, "empty")
+
+
+def test_a_group_with_too_few_units_stops_no_other():
+    burnt, control, _ = accumulation(TREATED, 3)
+    assert (burnt["kinds"], control["kinds"], control["notes"][0].code) == (3, None, "too-small")
+
+
+def test_totals_over_units_are_refused():
+    with pytest.raises(InputError, match="already totals"):
+        accumulation(read_counts({"wood": {"oak": 3, "ash": 1}}, units=5))

@@ -1,5 +1,6 @@
 import json
 import math
+import tracemalloc
 from collections import Counter
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import entr
 
-from unseen import InputError, Spectrum
+from unseen import InputError, Spectrum, Survey
 from unseen.measures import joint
 from unseen.measures.overlap import INDICES, overlap, overlap_table
 from unseen.simulation.populations import lognormal
@@ -100,9 +101,11 @@ def test_kinds_are_matched_by_label_not_by_order():
 
 def test_the_joint_spectrum_counts_each_pattern():
     counts = np.random.default_rng(3).poisson(0.7, (5, 4000))
-    found = joint.Joint.of([*joint.aligned(dict(enumerate(counts))).values()])
+    found = joint.Joint.of([*joint.aligned(Survey.of(counts)).values()])
     patterns = Counter(tuple(kind) for kind in counts.T if kind.any())
-    assert dict(zip(map(tuple, found.x), found.f, strict=True)) == patterns
+    dense = np.zeros((len(found.f), len(counts)))
+    dense[found.pattern, found.site] = found.x
+    assert dict(zip(map(tuple, dense), found.f, strict=True)) == patterns
 
 
 def test_many_sites_keep_the_bound_on_shared_kinds():
@@ -132,7 +135,7 @@ def test_a_filtered_site_withholds_the_indices_that_need_rare_kinds():
     [
         ({"pond": POND}, None, "two or more"),
         ([POND, BOG], None, "counts by site"),
-        ({"a": Spectrum({1: 3}), "b": Spectrum({1: 2})}, None, "read_counts"),
+        ({"a": Spectrum({1: 3}), "b": Spectrum({1: 2})}, None, "read_survey"),
         ({"a": [1, 2], "b": [1, 2, 3]}, None, "one place for each kind"),
         ({"a": POND, "b": [1, 2, 3, 4]}, None, "one place for each kind"),
         ({"a": [0.5, 2], "b": [1, 2]}, None, "counts of a must be whole"),
@@ -146,7 +149,27 @@ def test_bad_sites_are_refused_with_the_cause(sites, units, cause):
         overlap(sites, "horn", units=units)
 
 
-def test_a_table_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(joint, "MOST_CELLS", 7)
-    with pytest.raises(InputError, match="limit of 7 cells"):
-        overlap({"pond": POND, "bog": BOG}, "horn")
+def test_too_many_pairs_are_refused_before_any_site_is_looked_at(monkeypatch):
+    monkeypatch.setattr("unseen.measures.overlap.aligned", None)
+    with pytest.raises(InputError, match="limit of 500,000 pairs"):
+        overlap_table({str(site): POND for site in range(1001)}, pairs=True)
+
+
+def test_a_survey_is_compared_by_its_groups():
+    plots = Survey.of(
+        {"a": {"newt": 4, "eel": 1}, "b": {"newt": 5, "frog": 5, "toad": 1}, "c": BOG}
+    )
+    sites = plots.group({"a": "pond", "b": "pond", "c": "bog"})
+    assert overlap_table(sites) == overlap_table({"pond": POND, "bog": BOG})
+
+
+def test_memory_follows_the_entries_and_not_sites_by_kinds():
+    rng = np.random.default_rng(0)
+    sites = {str(s): Counter(rng.integers(0, 20_000, 40).tolist()) for s in range(500)}
+    survey = Survey.of(sites)
+    overlap_table({"pond": POND, "bog": BOG})
+    tracemalloc.start()
+    overlap_table(survey)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < len(sites) * len(survey.kinds) * 8 / 4

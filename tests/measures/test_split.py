@@ -3,10 +3,9 @@ import math
 import numpy as np
 import pytest
 
-from unseen import InputError, Spectrum, forecast
-from unseen.measures.joint import Joint, aligned
-from unseen.measures.split import compare_splits, forecast_split
-from unseen.measures.split.marking import marked_spectrum
+from unseen import InputError, Spectrum, Survey, forecast
+from unseen.measures.joint import Joint, aligned, survey_of_sites
+from unseen.measures.split import compare_splits, forecast_split, marked_spectrum
 from unseen.simulation.populations import lognormal, zipf
 
 RNG = np.random.default_rng(0)
@@ -43,7 +42,7 @@ def test_effort_at_one_site_extends_the_kinds_that_only_it_has_shown():
 def test_marking_turns_good_toulmin_into_the_sum_for_several_populations():
     counts = np.random.default_rng(1).poisson([[0.4], [0.7]], (2, 200_000))
     marked = marked_spectrum(
-        Joint.of([*aligned(dict(enumerate(counts))).values()]), np.array([1, 0.4])
+        Joint.of([*aligned(survey_of_sites(dict(enumerate(counts)))).values()]), np.array([1, 0.4])
     )
     several = -((-0.5) ** counts[0] * (-0.2) ** counts[1])[counts.any(axis=0)].sum()
     assert -((-0.5) ** marked.k) @ marked.f == pytest.approx(several, abs=1)
@@ -79,6 +78,15 @@ def test_a_site_with_no_kinds_of_its_own_may_still_yield_some():
     assert new.value == new.low == 0
     assert 1 < new.high <= 13
     assert "rare kinds" in new.notes[0]
+
+
+def test_of_many_sites_the_most_promising_are_tried_alone(monkeypatch):
+    monkeypatch.setattr("unseen.measures.split.MOST_ALONE", 1)
+    sites = Survey.of({"lawn": {"grass": 60, "moss": 9}, "pond": dict(enumerate(POND))})
+    table = compare_splits(sites, 100)
+    assert table.column("plan") == ["in proportion", "equally", "all at pond"]
+    assert table[2]["new"] == forecast_split(sites, further={"pond": 100}).value
+    assert all("promising-sites" in [note.code for note in row["notes"]] for row in table)
 
 
 def test_no_effort_finds_nothing():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from unseen import InputError, MethodError, Spectrum, Stream, forecast
-from unseen.simulation.check import check
-from unseen.simulation.check_trials import Trials, verdict
+from unseen.simulation.check import Trials, check, verdict
 from unseen.simulation.populations import uniform, zipf
 from unseen.simulation.sources import bursty, independent
 

@@ -26,6 +26,7 @@ SECTIONS = {
         "repeats": "The chance that two draws match.",
     },
     "Compare sites": {
+        "rarefy": "Richness at one size, or a subsampled table of counts.",
         "compare": "Diversity at a common coverage or size.",
         "overlap": "The kinds that sites share, and how similar the sites are.",
         "accumulate": "The kinds found as samples are added, one by one.",

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
 from unseen.measures.chances import log_binomial
+from unseen.measures.joint import only_sample
 from unseen.values.arguments import Floats, Integers, as_counts
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
@@ -69,6 +70,7 @@ def attribute(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> Attribution
     >>> result.observed[:3].tolist(), result.p_value
     ([1, 0, 1], 1.0)
     """
+    canon, new = only_sample(canon, "canon"), only_sample(new, "new")
     for counts in (canon, new):
         if isinstance(counts, Spectrum) or not isinstance(counts, Mapping):
             raise InputError("attribute matches kinds by label, so it takes two {label: count}.")

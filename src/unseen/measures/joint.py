@@ -1,10 +1,8 @@
-"""Several sites side by side: how many kinds have each pattern of counts."""
+"""Several sites side by side: how many kinds have each pattern of counts. It stays sparse."""
 
-from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,16 +12,15 @@ from unseen.values.arguments import Floats, Integers, as_counts
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Counts, Survey
 
-# What `unseen.read_counts` returns, or for each name a {kind: count} or a list of counts.
+# A Survey, or for each name a {kind: count} or a list of counts.
 LabelledSites = Mapping[str, Any]
 # The number of sampling units: one for all sites, or one for each name.
 Units = int | Mapping[str, int] | None
 
-MOST_CELLS = 5 * 10**7
 
-
-class Site(NamedTuple):
+class SiteCounts(NamedTuple):
     name: str
     kinds: Integers
     """The numbers that stand for the labels of its kinds, the same at every site."""
@@ -34,51 +31,67 @@ class Site(NamedTuple):
     def sample(self) -> Spectrum:
         return self.diagnosis.sample
 
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        return tuple(note.about(self.name) for note in self.diagnosis.notes)
-
 
 @dataclass(frozen=True)
 class Joint:
-    """The joint spectrum: `f[i]` kinds were seen `x[i, j]` times at site j."""
+    """The joint spectrum: `f[p]` kinds have pattern p.
 
-    sites: Sequence[Site]
+    Entry i says that each kind of `pattern[i]` was seen `x[i]` times at `site[i]`. The entries
+    stand in order of site, and no `x` is zero.
+    """
+
+    sites: Sequence[SiteCounts]
+    site: Integers
+    pattern: Integers
     x: Floats
     f: Floats
 
     @staticmethod
-    def of(sites: Sequence[Site]) -> "Joint":
-        # Kinds with the same counts get the same 64-bit code, and others as good as never.
-        codes = np.zeros(max(site.kinds.max() for site in sites) + 1, dtype=np.int64)
-        for site, multiplier in zip(sites, _multipliers(len(sites)), strict=True):
-            codes[site.kinds] += site.counts * multiplier
-        patterns, f = np.unique(codes[codes != 0], return_counts=True)
-        if len(f) * len(sites) > MOST_CELLS:
-            raise InputError(
-                f"{len(sites):,} sites by {len(f):,} patterns of counts is more than the limit of "
-                f"{MOST_CELLS:,} cells. Pool the sites into groups, or take fewer at a time."
-            )
-        rows, x = np.searchsorted(patterns, codes), np.zeros((len(sites), len(f)))
-        for column, site in zip(x, sites, strict=True):
-            column[rows[site.kinds]] = site.counts
-        return Joint(sites, x.T, f.astype(float))
+    def of(sites: Sequence[SiteCounts]) -> "Joint":
+        site = np.repeat(np.arange(len(sites)), [len(each.kinds) for each in sites])
+        kind = np.concatenate([each.kinds for each in sites])
+        x = np.concatenate([each.counts for each in sites])
+        kept, pattern, f = patterns_of(site, kind, x)
+        return Joint(sites, site[kept], pattern, x[kept].astype(float), f)
+
+    def by_site(self, values: Floats) -> Floats:
+        """Add up a value of each entry over each site's kinds."""
+        return np.add.reduceat(values * self._kinds, self.starts[:-1])
+
+    def by_pattern(self, values: Floats) -> Floats:
+        """Add up a value of each entry over the sites."""
+        return np.asarray(np.bincount(self.pattern, values), float)
 
     def pooled(self) -> Spectrum:
         """Merge the sites into one sample."""
-        k, classes = np.unique(self.totals, return_inverse=True)
+        k, classes = self.classes
         units = int(self.sizes.sum()) if self.presence else None
         f = np.bincount(classes, self.f)
         return Spectrum(dict(zip(k.tolist(), f.tolist(), strict=True)), units=units)
 
     @cached_property
+    def starts(self) -> Integers:
+        """Where each site's entries start, and where the last end."""
+        return np.searchsorted(self.site, np.arange(len(self.sites) + 1))
+
+    @cached_property
     def totals(self) -> Floats:
         """Each pattern's count at all sites together."""
-        return np.asarray(self.x.sum(axis=1))
+        return self.by_pattern(self.x)
+
+    @cached_property
+    def classes(self) -> tuple[Floats, Integers]:
+        """The distinct totals, and each pattern's place among them."""
+        return np.unique(self.totals, return_inverse=True)
 
     @cached_property
     def draws(self) -> Floats:
-        return self.f @ self.x
+        return self.by_site(self.x)
+
+    @cached_property
+    def singletons(self) -> Floats:
+        """Each site's kinds that were seen once in all."""
+        return self.by_site(self.totals[self.pattern] == 1)
 
     @cached_property
     def sizes(self) -> Floats:
@@ -89,94 +102,130 @@ class Joint:
     def presence(self) -> bool:
         return self.sites[0].sample.units is not None
 
-    @property
+    @cached_property
     def filtered(self) -> bool:
         return any(site.diagnosis.filtered for site in self.sites)
 
-    @property
+    @cached_property
     def notes(self) -> tuple[Note, ...]:
-        return tuple(note for site in self.sites for note in site.notes)
+        return tuple(note.about(site.name) for site in self.sites for note in site.diagnosis.notes)
+
+    @cached_property
+    def _kinds(self) -> Floats:
+        return self.f[self.pattern]
+
+
+def patterns_of(
+    place: Integers, kind: Integers, x: Integers | int
+) -> tuple[Integers, Integers, Floats]:
+    """Let one kind stand for all that have its count `x` in every place.
+
+    Return the entries of those that stand, their patterns, and the kinds with each pattern.
+    """
+    # Kinds with the same counts get the same 64-bit code, and others as good as never.
+    codes = np.zeros(kind.max() + 1, dtype=np.int64)
+    np.add.at(codes, kind, x * _multipliers(int(place.max()) + 1)[place])
+    seen = np.flatnonzero(codes)
+    seen = seen[np.argsort(codes[seen])]
+    first = np.flatnonzero(np.diff(codes[seen], prepend=0))
+    f = np.diff(first, append=len(seen))
+    pattern_of_kind = np.full(len(codes), -1)
+    pattern_of_kind[seen[first]] = np.arange(len(f))
+    pattern = pattern_of_kind[kind]
+    kept = np.flatnonzero(pattern >= 0)
+    return kept, pattern[kept], f.astype(float)
 
 
 @lru_cache(maxsize=4)
-def _multipliers(sites: int) -> Integers:
-    return np.random.default_rng(0).integers(-(2**63), 2**63, sites) | 1
+def _multipliers(places: int) -> Integers:
+    return np.random.default_rng(0).integers(-(2**63), 2**63, places) | 1
 
 
-def aligned(sites: LabelledSites, units: Units = None) -> dict[str, Site | None]:
-    """Match the kinds of all sites by label, or by place in lists. An empty site gives None."""
+def survey_of_sites(sites: LabelledSites, units: Units = None) -> Survey:
+    """Match the kinds of all sites by label, or by place in lists of counts."""
     if isinstance(sites, Spectrum) or not isinstance(sites, Mapping):
         raise InputError(
             f"Expected counts by site, not a {type(sites).__name__}. Pass "
-            'unseen.read_counts(source), or a dict such as {"pond": {"newt": 2}, "bog": ...}.'
+            'unseen.read_survey(source), or a dict such as {"pond": {"newt": 2}, "bog": ...}.'
         )
-    numbers: dict[Hashable, int] = defaultdict(count().__next__)
-    found: dict[str, Site | None] = {}
-    layouts = set()
-    for name in getattr(sites, "names", sites):
-        given = sites.get(name)
-        if given is None:
-            found[name] = None
-            continue
-        labels, counts = _labels_and_counts(name, given)
-        layouts.add(labels if isinstance(labels, range) else None)
-        kinds = np.fromiter(map(numbers.__getitem__, labels), np.int64, len(counts))
-        found[name] = _site(name, labels, kinds, counts, _units(name, given, units))
-    if len(layouts) > 1:
-        raise InputError(
-            "Lists of counts must have one place for each kind, the same at every site. "
-            "Otherwise give every site as {kind: count}."
+    if isinstance(sites, Survey):
+        survey = sites
+    else:
+        given = {name: _counts(name, sites.get(name)) for name in getattr(sites, "names", sites)}
+        listed = [each for each in given.values() if each is not None]
+        survey = (
+            Survey.of(given) if all(isinstance(s, Mapping) for s in listed) else _by_place(given)
         )
-    if len({site.sample.units is None for site in found.values() if site}) > 1:
+    if units is None:
+        return survey
+    stated = units if isinstance(units, Mapping) else dict.fromkeys(survey.names, units)
+    stated = {str(name): number for name, number in stated.items()}
+    if missing := [name for name in survey if name not in stated]:
+        raise InputError(f"units gives no number of sampling units for {missing[0]}.")
+    return replace(survey, stated_units=stated)
+
+
+def aligned(survey: Survey) -> dict[str, SiteCounts | None]:
+    """Diagnose each sample, and take out any shared divisor. An empty one gives None."""
+    found: dict[str, SiteCounts | None] = dict.fromkeys(survey.names)
+    if not survey:
+        return found
+    samples, table = replace(survey, ordered=False).samples(), survey.matrix
+    for name, start, end in zip(survey.names, table.indptr[:-1], table.indptr[1:], strict=True):
+        if name in samples:
+            diagnosis = samples[name].diagnosis
+            counts = table.data[start:end].astype(np.int64) // diagnosis.divisor
+            found[name] = SiteCounts(name, table.indices[start:end].astype(int), counts, diagnosis)
+    if len({sample.units is None for sample in samples.values()}) > 1:
         raise InputError("Some sites hold counts and others presence in units. Use one or other.")
     return found
 
 
-def without_empty(found: Mapping[str, Site | None]) -> tuple[list[Site], tuple[Note, ...]]:
+def without_empty(
+    found: Mapping[str, SiteCounts | None],
+) -> tuple[list[SiteCounts], tuple[Note, ...]]:
     """Return the sites that have counts, and a note for each of the others."""
-    notes = (
-        Note("empty-site", f"{name} is empty, and is left out.", site=name)
-        for name, site in found.items()
-        if not site
-    )
+    empty = (name for name, site in found.items() if not site)
+    notes = (Note("empty", f"{name} is empty, and is left out.", about=name) for name in empty)
     return [site for site in found.values() if site], tuple(notes)
 
 
-def _labels_and_counts(name: str, given: Any) -> tuple[Sequence[Hashable], Integers]:
+def only_sample(counts: Any, argument: str) -> Any:
+    """Let a Survey of one sample stand for that sample's {kind: count}."""
+    if not isinstance(counts, Survey):
+        return counts
+    if len(counts) != 1:
+        raise InputError(f"{argument} must be one sample: take survey[name], or survey.pool().")
+    return next(iter(counts.values()))
+
+
+def _by_place(given: Mapping[str, Any]) -> Survey:
+    lengths = {None if isinstance(s, Mapping) else len(s) for s in given.values() if s is not None}
+    length = lengths.pop()
+    if lengths or length is None:
+        raise InputError(
+            "Lists of counts must have one place for each kind, the same at every site. "
+            "Otherwise give every site as {kind: count}."
+        )
+    table = np.array([np.zeros(length, int) if each is None else each for each in given.values()])
+    names, (unit, kind) = list(map(str, given)), table.nonzero()
+    return Survey(range(length), names, kind, unit, table[unit, kind], names, np.arange(len(names)))
+
+
+def _counts(name: str, given: Any) -> Mapping[Any, Any] | Integers | None:
     if isinstance(given, Spectrum):
         raise InputError(
             f"{name} is a Spectrum, which does not say which kinds the sites share. "
-            "Use unseen.read_counts in place of unseen.read."
+            "Use unseen.read_survey in place of unseen.read."
         )
-    listed = list(given.values()) if isinstance(given, Mapping) else given
-    counts = as_counts(listed, f"The counts of {name}")
+    if given is None or isinstance(given, Mapping):
+        return given
+    counts = as_counts(given, f"The counts of {name}")
     if counts.ndim != 1:
         raise InputError(f"The counts of {name} must be {{kind: count}} or one list.")
     if not hasattr(given, "keys"):
-        return range(len(counts)), counts
-    labels = list(given.keys())
-    if not isinstance(given, Mapping) and len(set(labels)) < len(labels):
+        return counts
+    labelled = Counts(zip(given.keys(), counts.tolist(), strict=True))
+    if len(labelled) < len(counts):
         raise InputError(f"{name} lists a kind twice. Add up its counts.")
-    return labels, counts
-
-
-def _units(name: str, given: Any, units: Units) -> int | None:
-    if not isinstance(units, Mapping):
-        return getattr(given, "__dict__", {}).get("units") if units is None else units
-    if name not in units:
-        raise InputError(f"units gives no number of sampling units for {name}.")
-    return units[name]
-
-
-def _site(
-    name: str, labels: Sequence[Hashable], kinds: Integers, counts: Integers, units: int | None
-) -> Site | None:
-    seen = counts > 0
-    if not seen.any():
-        return None
-    if units is not None:
-        # The commonest kind alone is enough for a frequency above the units to be named.
-        commonest = int(counts.argmax())
-        Spectrum.from_counts({labels[commonest]: counts[commonest]}, units=units)
-    diagnosis = Spectrum.from_counts(counts, units=units).diagnosis
-    return Site(name, kinds[seen], counts[seen] // diagnosis.divisor, diagnosis)
+    return labelled

@@ -1,11 +1,13 @@
 """The chance that the next unit, such as a plot or a fuzzer's input, shows something new."""
 
+from collections.abc import Iterator
+
 import numpy as np
 
+from unseen.measures.accumulation import Incidence, Plots, rows_by_group
 from unseen.measures.batch import Row, batch
 from unseen.measures.coverage import chance_new
 from unseen.measures.missing_mass import score_margin
-from unseen.measures.occurrences import Units, occurrences
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note
@@ -19,40 +21,49 @@ ONLY_A_LIMIT = Note(
 )
 
 
-def chance_new_unit(units: Units | Spectrum, *, confidence: float = 0.95) -> Estimate:
+def chance_new_unit(units: Plots | Spectrum, *, confidence: float = 0.95) -> Estimate:
     """Estimate the chance that one more unit holds a kind that no unit has held yet.
 
-    Leave each unit out in turn, and count how often a kind goes with it. With one kind in each
-    unit that is Good-Turing. Units must be independent, which a guided fuzzer's inputs are not.
+    `units` is a Survey, or lists each unit's kinds. Leave each out in turn, and count how often a
+    kind goes with it. With one kind in each unit that is Good-Turing. Units must be independent,
+    which a guided fuzzer's inputs are not.
 
     >>> chance_new_unit([{"a", "b", "c"}, {"a"}, {"a", "d"}, {"d"}]).value
     0.25
     """
     if isinstance(units, Spectrum):
         return _upper_limit(units, confidence)
-    unit, kind, total = occurrences(units)
+    return _leave_one_out(Incidence.of(units), confidence)
+
+
+def next_unit_table(survey: Survey, confidence: float) -> list[Row]:
+    """Give the chance for each group of units, or for all together if they are not grouped."""
+    if survey.stated_units and not survey.by_presence:
+        rows = batch(chance_new_unit, survey, confidence=confidence)
+        return [{"chance_new" if n == "value" else n: row[n] for n in row} for row in rows]
+    if len(survey.units) == 1:
+        raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
+
+    def answer(plots: Incidence) -> Iterator[Row]:
+        chance = _leave_one_out(plots, confidence)
+        numbers = {"chance_new": chance.value, "low": chance.low, "high": chance.high}
+        yield {"units": plots.units, **numbers, "method": chance.method, "notes": chance.notes}
+
+    return rows_by_group(survey, answer)
+
+
+def _leave_one_out(plots: Incidence, confidence: float) -> Estimate:
+    unit, kind, total = plots
     homes = np.bincount(kind)[kind]
     owns = np.zeros(total, dtype=bool)
     owns[unit[homes == 1]] = True
     # Two units that alone share a kind, and own none, play the part of Esty's doubleton.
-    pairs = unit[homes == 2][np.argsort(kind[homes == 2], kind="stable")].reshape(-1, 2)
+    pairs = unit[homes == 2].reshape(-1, 2)
     doubletons = len(np.unique(pairs[~owns[pairs].any(axis=1)], axis=0))
     value = owns.mean()
     margin = score_margin(total * value * (1 - value) + 2 * doubletons, confidence) / total
     low, high = np.clip([value - margin, value + margin], 0, 1)
     return Estimate(value, low, high, "leave-one-out", (), confidence)
-
-
-def next_unit_table(found: Survey, confidence: float) -> list[Row]:
-    totals = {name: Spectrum.from_counts(c, units=c.units) for name, c in found.items() if c.units}
-    if totals:
-        rows = batch(chance_new_unit, totals, confidence=confidence)
-        return [{"chance_new" if n == "value" else n: row[n] for n in row} for row in rows]
-    if len(found.names) == 1:
-        raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
-    chance = chance_new_unit([found.get(name, ()) for name in found.names], confidence=confidence)
-    numbers = {"chance_new": chance.value, "low": chance.low, "high": chance.high}
-    return [{"units": len(found.names), **numbers, "method": chance.method, "notes": chance.notes}]
 
 
 def _upper_limit(sample: Spectrum, confidence: float) -> Estimate:

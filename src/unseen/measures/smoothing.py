@@ -7,6 +7,7 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
+from unseen.measures.joint import only_sample
 from unseen.measures.missing_mass import good_turing, score_margin
 from unseen.measures.rarefaction import class_counts
 from unseen.values.arguments import Floats, as_counts, check_confidence, choose
@@ -58,6 +59,7 @@ def smooth(
     >>> round(smoothed.probabilities["oak"], 2), smoothed.unseen.value
     (0.62, 0.1)
     """
+    counts = only_sample(counts, "counts")
     if isinstance(counts, Spectrum) or not isinstance(counts, Mapping):
         raise InputError("smooth takes {label: count}. For a Spectrum use adjusted_counts.")
     listed = as_counts(list(counts.values()), "Counts")

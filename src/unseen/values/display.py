@@ -7,7 +7,9 @@ import math
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
-from typing import TypeVar
+from typing import Any, TypeVar
+
+from unseen.values.notes import Note
 
 # A tuple is a row's notes.
 Cell = str | int | float | tuple[str, ...] | None
@@ -45,9 +47,8 @@ def as_csv(rows: Sequence[Row]) -> str:
 
 
 def as_json(rows: Sequence[Row]) -> str:
-    """List the same rows as the CSV. JSON has no infinity or NaN, so both become null."""
-    lines = (json.dumps({name: _for_json(cell) for name, cell in row.items()}) for row in rows)
-    return "[" + ",\n ".join(lines) + "]"
+    """List the CSV's rows, with each note also as data. Infinity and NaN both become null."""
+    return "[" + ",\n ".join(json.dumps(_json_row(row)) for row in rows) + "]"
 
 
 FORMATS: dict[str, Callable[[Sequence[Row]], str]] = {
@@ -128,10 +129,26 @@ def _for_spreadsheets(cell: Cell) -> Cell:
     return None if isinstance(cell, float) and math.isnan(cell) else cell
 
 
-def _for_json(cell: Cell) -> Cell:
-    if isinstance(cell, tuple):
-        return _as_text(cell)
-    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
+def _json_row(row: Row) -> dict[str, Any]:
+    cells = {name: _for_json(cell) for name, cell in row.items()}
+    if isinstance(notes := row.get("notes"), tuple):
+        cells["notes"] = _as_text(notes)
+        cells["note_details"] = [
+            {"code": note.code, "text": note, "figures": _for_json(note.figures)}
+            for note in notes
+            if isinstance(note, Note)
+        ]
+    return cells
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, dict):
+        return {name: _for_json(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_for_json, value))
+    return _for_json(value.tolist()) if hasattr(value, "tolist") else value
 
 
 def html_table(

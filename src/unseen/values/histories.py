@@ -31,7 +31,7 @@ Tally = tuple[NDArray[Any], Integers]
 PAIRED = np.array([sum((b >> 2 * n & 3 > 0) << n for n in range(4)) for b in range(256)], np.uint8)
 
 
-class Summary(NamedTuple):
+class History(NamedTuple):
     """What is kept of the draws up to one of CUTS. In a pattern, bit j stands for block j."""
 
     k: Integers
@@ -57,13 +57,13 @@ def stretch_edges(draws: int) -> Integers:
     return np.asarray(-(-EDGES * draws // STEPS))
 
 
-def summaries(shares: Iterable[Iterable[NDArray[Any]]]) -> list[Summary]:
+def summaries(shares: Iterable[Iterable[NDArray[Any]]]) -> list[History]:
     """Summarise the draws up to each of CUTS. A share holds some kinds' draws in each stretch."""
     followed = [each for share in shares for each in _followed(share)]
     return [_added(at_cut) for at_cut in zip(*followed, strict=True)][::-1]
 
 
-def _followed(share: Iterable[NDArray[Any]]) -> list[list[Summary]]:
+def _followed(share: Iterable[NDArray[Any]]) -> list[list[History]]:
     """Follow a share's kinds, in groups. A share that comes as an iterator is never held whole."""
     if not isinstance(share, list):
         return [*map(_by_search, _in_groups([*map(_tally, share)]))]
@@ -91,7 +91,7 @@ def _in_groups(tallies: list[Tally]) -> Iterator[list[Tally]]:
     return map(list, zip(*pieces, strict=True))
 
 
-def _by_search(tallies: list[Tally]) -> list[Summary]:
+def _by_search(tallies: list[Tally]) -> list[History]:
     """Follow the kinds that recur, numbered by their places in a sorted list."""
     recurring = _recurring(np.concatenate([seen for seen, _ in tallies]))
 
@@ -118,7 +118,7 @@ def _recurring(listed: NDArray[Any]) -> NDArray[Any]:
     return np.concatenate([listed[:-1].compress(repeats[:-1] > repeats[1:]), listed[-1:]])
 
 
-def _follow(kinds: int, stretches: Iterator[Stretch]) -> Iterator[Summary]:
+def _follow(kinds: int, stretches: Iterator[Stretch]) -> Iterator[History]:
     """Yield a summary at each cut, the earliest first."""
     counts, patterns = np.zeros(kinds, dtype=np.int64), np.zeros(kinds, dtype="<u2")
     lone, cut = [], CUTS[-1]
@@ -135,19 +135,19 @@ def _follow(kinds: int, stretches: Iterator[Stretch]) -> Iterator[Summary]:
             patterns[:], cut = halves[::2] | halves[1::2] << 4, 2 * cut
 
 
-def _summary(histories: Integers, kinds: Integers) -> Summary:
+def _summary(histories: Integers, kinds: Integers) -> History:
     """A history is a count with a pattern in its lowest bits."""
     counts, patterns = np.divmod(histories, 1 << BLOCKS)
-    return _added([Summary(counts, kinds, patterns, patterns, kinds)])
+    return _added([History(counts, kinds, patterns, patterns, kinds)])
 
 
-def _added(parts: Sequence[Summary]) -> Summary:
+def _added(parts: Sequence[History]) -> History:
     """Join summaries of different kinds, and list each class and each pattern once."""
-    listed = Summary(*map(np.concatenate, zip(*parts, strict=True)))
+    listed = History(*map(np.concatenate, zip(*parts, strict=True)))
     k, places = np.unique(listed.k, return_inverse=True)
     f, class_patterns = np.zeros_like(k), np.zeros_like(k)
     np.add.at(f, places, listed.f)
     np.bitwise_or.at(class_patterns, places, listed.class_patterns)
     kinds = np.bincount(listed.patterns, listed.pattern_kinds)
     patterns = np.flatnonzero(kinds > 0)
-    return Summary(k, f, class_patterns, patterns, kinds[patterns].astype(np.int64))
+    return History(k, f, class_patterns, patterns, kinds[patterns].astype(np.int64))

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from unseen.values.arguments import Integers, encode
 from unseen.values.errors import InputError
-from unseen.values.histories import BLOCKS, CUTS, EDGES, Summary, stretch_edges, summaries
+from unseen.values.histories import BLOCKS, CUTS, EDGES, History, stretch_edges, summaries
 from unseen.values.spectrum import Spectrum
 
 # A file in more sorted parts than this, such as one a month, does say something about time.
@@ -119,7 +119,7 @@ def _run_starts(draws: NDArray[Any]) -> NDArray[np.bool_]:
     return np.append(True, draws[1:] != draws[:-1])
 
 
-def _stream_of(whole: Summary, starts: list[Summary]) -> Stream:
+def _stream_of(whole: History, starts: list[History]) -> Stream:
     stream = Stream.__new__(Stream)
     Spectrum.__init__(stream, dict(zip(whole.k.tolist(), whole.f.tolist(), strict=True)))
     divisible = starts and stream.draws >= 2 * BLOCKS

@@ -5,7 +5,7 @@ from scipy.special import pdtr
 from unseen import Spectrum
 from unseen.forecasting.methods import METHODS
 from unseen.forecasting.methods.bounds import expected_band, guaranteed_horizon, guaranteed_limits
-from unseen.forecasting.methods.limits import plausible_limits
+from unseen.forecasting.methods.mixtures import plausible_limits
 from unseen.simulation.populations import Population, lognormal, uniform, zipf
 from unseen.simulation.trial import trial
 

@@ -10,7 +10,7 @@ from scipy.optimize import minimize
 from scipy.special import gammaln
 
 from unseen import Spectrum
-from unseen.forecasting.methods import METHODS, pitman_yor
+from unseen.forecasting.methods import METHODS, curves
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 PEERS = list(
@@ -79,7 +79,7 @@ def test_no_search_finds_a_likelier_pitman_yor_urn(population):
 
     bounds = [(1e-5, 0.99), (-5, 12)]
     searched = minimize(lambda x: misfit(x[0], np.exp(x[1]) - x[0]), [0.5, 3], bounds=bounds)
-    assert misfit(*pitman_yor.fit(sample)) <= searched.fun + 1e-6
+    assert misfit(*curves.fit_urn(sample)) <= searched.fun + 1e-6
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_no_search_finds_a_likelier_pitman_yor_urn(population):
 )
 def test_the_pitman_yor_curve_is_the_ratio_of_rising_factorials(sample):
     with mpmath.workdps(50):
-        alpha, theta = map(mpmath.mpf, pitman_yor.fit(sample))
+        alpha, theta = map(mpmath.mpf, curves.fit_urn(sample))
         start, further = theta + sample.draws, T * sample.draws
         ratios = [mpmath.rf(start + alpha, m) / mpmath.rf(start, m) for m in further]
         exact = [float((sample.kinds + theta / alpha) * (ratio - 1)) for ratio in ratios]

@@ -3,8 +3,13 @@ import pytest
 
 from unseen import MethodError, Spectrum, read
 from unseen.forecasting.methods import METHODS
-from unseen.forecasting.methods.linear import binomial_tail, poisson_tail, weights
-from unseen.forecasting.methods.minimax import minimax_weights, worst_error
+from unseen.forecasting.methods.linear import (
+    binomial_tail,
+    minimax_weights,
+    poisson_tail,
+    weights,
+    worst_error,
+)
 from unseen.simulation.populations import uniform, zipf
 
 TWELVE = np.arange(1.0, 13)

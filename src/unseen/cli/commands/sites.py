@@ -1,7 +1,7 @@
 """The commands that match kinds between sites, or between the units of a site."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
@@ -11,16 +11,17 @@ import numpy as np
 from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
-from unseen.measures.accumulation import accumulation
+from unseen.measures.accumulation import Incidence, accumulation, rows_by_group
 from unseen.measures.area import AreaCurves, habitat_loss
 from unseen.measures.area.maps import mapped_loss, plot_loss
-from unseen.measures.batch import Row, rows_by_sample
+from unseen.measures.batch import EMPTY, Row, rows_by_sample
 from unseen.measures.overlap import INDICES, overlap_table
 from unseen.measures.split import compare_splits, forecast_split, split_row
 from unseen.reading.database_url import is_url
 from unseen.reading.points import read_points
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
+from unseen.values.survey import Survey
 
 USUAL_AREAS = (0.1, 0.25, 0.5, 0.75, 0.9)
 COLUMNS = (
@@ -38,8 +39,11 @@ CENSUS = Note(
 @confidence_option
 @format_option
 def accumulate_command(source: Source, size: tuple[int, ...], confidence: float, form: str) -> None:
-    """Trace the kinds found as the table's samples are added, one by one."""
-    emit(accumulation(source.counts(), size or None, confidence=confidence), form)
+    """Trace the kinds found as the table's samples are added, one by one.
+
+    With --group, each group gets a curve from its own samples.
+    """
+    emit(accumulation(source.survey(), size or None, confidence=confidence), form)
 
 
 @click.command("overlap")
@@ -59,7 +63,7 @@ def overlap_command(
 ) -> None:
     """Estimate the kinds that sites share, and how similar the sites are."""
     names = indices or INDICES
-    emit(overlap_table(source.counts(), names, pairs=pairs, confidence=confidence), form)
+    emit(overlap_table(source.survey(), names, pairs=pairs, confidence=confidence), form)
 
 
 @click.command("split")
@@ -89,7 +93,7 @@ def split_command(
     plan = dict(add or t)
     if len(plan) < len(add or t):
         raise InputError("A site is named twice. Give each site's effort once.")
-    sites = source.counts()
+    sites = source.survey()
     if not plan:
         rows = compare_splits(sites, budget, confidence=confidence)
         emit(rows, form, label="plan")
@@ -138,9 +142,7 @@ def area_command(
         mapped = mapped_loss(kinds, x, y, area, extent=extent, centre=centre, confidence=confidence)
         rows = list(_rows(mapped))
     elif plots:
-        cleared = _rows(plot_loss(_plots(source), area, confidence=confidence))
-        # Several areas may round to the same number of plots.
-        rows = list({row["area"]: row for row in cleared}.values())
+        rows = _by_plots(source.survey(), area, confidence)
     else:
         curves = partial(habitat_loss, area=area, clumping=clumping, confidence=confidence)
         blanks = [dict.fromkeys(COLUMNS, math.nan) | {"area": a, "method": ""} for a in area]
@@ -149,11 +151,18 @@ def area_command(
     tell([CENSUS])
 
 
-def _plots(source: Source) -> list[dict[str, int]]:
-    found = source.counts()
-    if len(found.names) < 2 or any(counts.units for counts in found.values()):
-        raise InputError("--plots takes each sample as a plot, so it needs several, unpooled.")
-    return [found.get(name, {}) for name in found.names]
+def _by_plots(survey: Survey, area: tuple[float, ...], confidence: float) -> list[Row]:
+    if len(survey.units) < 2:
+        raise InputError("--plots takes each sample as a plot, so it needs several.")
+
+    def answer(plots: Incidence) -> Iterable[Row]:
+        if not plots.kind.size:
+            return [dict.fromkeys(COLUMNS, math.nan) | {"method": "", "notes": (EMPTY,)}]
+        cleared = _rows(plot_loss(plots, area, confidence=confidence))
+        # Several areas may round to the same number of plots.
+        return {row["area"]: row for row in cleared}.values()
+
+    return rows_by_group(survey, answer)
 
 
 def _rows(curves: AreaCurves) -> Iterator[Row]:

@@ -12,12 +12,11 @@ from math import ceil
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unseen.measures.accumulation import Incidence, Plots
 from unseen.measures.area import AreaCurves, all_inside, area_curves
-from unseen.measures.occurrences import Units, occurrences
 from unseen.values.arguments import Floats, Integers, Seed, check_confidence, encode
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
-from unseen.values.spectrum import Spectrum
 
 # Placements beyond each limit, the limit included: 199 placements in all at 95%.
 IN_EACH_TAIL = 5
@@ -73,25 +72,25 @@ def mapped_loss(
 
 
 def plot_loss(
-    plots: Units, area: ArrayLike, *, confidence: float = 0.95, rng: Seed = 0
+    plots: Plots | Incidence, area: ArrayLike, *, confidence: float = 0.95, rng: Seed = 0
 ) -> AreaCurves:
     """Count the kinds present in, and lost with, a share of equal plots chosen at random.
 
-    The limits are for which plots are chosen. For neighbouring plots use `mapped_loss`.
+    `plots` is a Survey, or lists each plot's kinds. The limits are for which plots are chosen.
+    For neighbouring plots use `mapped_loss`.
 
     >>> round(plot_loss([{"oak", "ash"}, {"oak", "elm"}], 0.5).lost.value, 3)
     1.0
     """
-    unit, kind, total = occurrences(plots)
+    unit, kind, total = incidence = Incidence.of(plots)
     if not kind.size:
         raise InputError("The plots are empty. At least one kind must have been seen.")
-    order, generator = np.argsort(kind), np.random.default_rng(rng)
-    unit, rounds = unit[order], range(_placements(confidence))
+    generator, rounds = np.random.default_rng(rng), range(_placements(confidence))
     reached = (((generator.permutation(total) + 0.5) / total)[unit] for _ in rounds)
-    totals = Spectrum.from_counts(np.bincount(kind), units=total)
+    totals = incidence.spectrum()
 
     def curves(a: Floats) -> tuple[Estimate, Estimate]:
-        present, lost = _cleared(kind[order], reached, 1, "random-plots", confidence, a)
+        present, lost = _cleared(kind, reached, 1, "random-plots", confidence, a)
         absent, endemic = (all_inside(totals, share, 0) @ totals.f for share in (1 - a, a))
         return _with_mean(present, totals.kinds - absent), _with_mean(lost, endemic)
 

@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 from matplotlib.axes import Axes
 
-from unseen.show.plots.chart import COLOURS, INK, Chart, Pen, Style
-from unseen.show.plots.curve import ceiling
+from unseen.show.plots.chart import COLOURS, INK, Chart, Pen, Style, ceiling
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
 
 if TYPE_CHECKING:
-    from unseen.simulation.check import Check
-    from unseen.simulation.check_trials import Trials
+    from unseen.simulation.check import Check, Trials
 
 
 def forecast_check(

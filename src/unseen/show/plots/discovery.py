@@ -11,8 +11,16 @@ from unseen.forecasting.horizon import horizon
 from unseen.measures.library import molecules, trusted_depth
 from unseen.measures.library.repair import repaired
 from unseen.measures.rarefaction import rarefied_kinds
-from unseen.show.plots.chart import Chart, Samples, by_name, effort_label, sample_chart, traced
-from unseen.show.plots.curve import Curve, draw_curves
+from unseen.show.plots.chart import (
+    Chart,
+    Curve,
+    OneOrMany,
+    by_name,
+    draw_curves,
+    effort_label,
+    sample_chart,
+    traced,
+)
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.estimate import Band
 from unseen.values.spectrum import Spectrum
@@ -25,7 +33,7 @@ LEAST_SHARE = 1 / 32
 
 
 def discovery_curve(
-    samples: Samples,
+    samples: OneOrMany,
     t: float | None = None,
     *,
     size: float | None = None,
@@ -73,7 +81,7 @@ def discovery_curve(
 
 
 def library_curve(
-    libraries: Samples,
+    libraries: OneOrMany,
     times: float = 10,
     *,
     confidence: float = 0.95,
@@ -101,7 +109,7 @@ def library_curve(
     return chart.finish("Reads" + " (at least)" * capped + scale, "Distinct molecules")
 
 
-def _past_horizons(samples: Samples) -> float:
+def _past_horizons(samples: OneOrMany) -> float:
     """Choose a t that shows most horizons. A few of the samples are enough to judge by."""
     found = [sample for sample in by_name(samples).values() if sample]
     known = [horizon(sample) for sample in found[:: 1 + len(found) // 16]]

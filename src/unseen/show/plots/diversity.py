@@ -10,8 +10,18 @@ from numpy.typing import ArrayLike
 from unseen.measures.diversity import PROFILE, diversity
 from unseen.measures.hill.answers import answer
 from unseen.measures.hill.points import questions
-from unseen.show.plots.chart import Chart, Samples, Style, effort_label, sample_chart, traced
-from unseen.show.plots.curve import Curve, ceiling, draw_curves, interval
+from unseen.show.plots.chart import (
+    Chart,
+    Curve,
+    OneOrMany,
+    Style,
+    ceiling,
+    draw_curves,
+    effort_label,
+    interval,
+    sample_chart,
+    traced,
+)
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.display import readable
 from unseen.values.estimate import Band
@@ -21,7 +31,7 @@ ORDERS = {0.0: "Kinds (q = 0)", 1.0: "Common kinds (q = 1)", 2.0: "Dominant kind
 
 
 def diversity_by_size(
-    samples: Samples,
+    samples: OneOrMany,
     q: float = 0,
     *,
     highlight: Sequence[str] = (),
@@ -43,7 +53,7 @@ def diversity_by_size(
 
 
 def coverage_by_size(
-    samples: Samples, *, highlight: Sequence[str] = (), ax: Axes | None = None, **options: Any
+    samples: OneOrMany, *, highlight: Sequence[str] = (), ax: Axes | None = None, **options: Any
 ) -> Axes:
     """Plot how complete a sample of each size is, with the options of `diversity_by_size`."""
     chart = sample_chart(ax, samples, highlight)
@@ -54,7 +64,7 @@ def coverage_by_size(
 
 
 def diversity_by_coverage(
-    samples: Samples,
+    samples: OneOrMany,
     q: float = 0,
     *,
     highlight: Sequence[str] = (),
@@ -73,7 +83,7 @@ def diversity_by_coverage(
 
 
 def hill_profile(
-    samples: Samples,
+    samples: OneOrMany,
     q: ArrayLike = PROFILE,
     *,
     highlight: Sequence[str] = (),
@@ -112,7 +122,7 @@ def hill_profile(
 
 def _draw(
     chart: Chart,
-    samples: Samples,
+    samples: OneOrMany,
     q: float,
     axes: tuple[str, str],
     *,

@@ -10,7 +10,7 @@ from scipy.special import pdtrik
 from unseen.forecasting.default import outlook
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.model.rates import COMMON
-from unseen.show.plots.chart import Chart, Pen, Samples, Style, by_name, sample_chart, traced
+from unseen.show.plots.chart import Chart, OneOrMany, Pen, Style, by_name, sample_chart, traced
 from unseen.values.arguments import Floats, check_confidence
 from unseen.values.spectrum import Spectrum
 from unseen.values.stream import Stream
@@ -19,7 +19,7 @@ from unseen.values.stream import Stream
 STARTS = np.unique(np.round(COMMON * 1.25 ** np.arange(-25, 143)))
 
 
-class Classes(NamedTuple):
+class FittedSpectrum(NamedTuple):
     """Pools of neighbouring classes, with the kinds in each."""
 
     k: Floats
@@ -32,7 +32,7 @@ class Classes(NamedTuple):
 
 
 def spectrum_fit(
-    samples: Samples,
+    samples: OneOrMany,
     *,
     confidence: float = 0.95,
     highlight: Sequence[str] = (),
@@ -59,7 +59,7 @@ def spectrum_fit(
     return chart.finish(x, "Kinds in class k")
 
 
-def _classes(sample: Spectrum) -> Classes:
+def _classes(sample: Spectrum) -> FittedSpectrum:
     unordered = sample.unordered() if isinstance(sample, Stream) else sample
     model, diagnosis = cast(IndependentDraws, outlook(unordered)), unordered.diagnosis
     intact, scale = diagnosis.sample, diagnosis.divisor
@@ -75,10 +75,10 @@ def _classes(sample: Spectrum) -> Classes:
     fitted[edges[1:] > COMMON] = np.nan
     censored = (last * scale, intact[last]) if intact.censored else None
     middle = np.sqrt(edges[:-1] * (edges[1:] - 1))
-    return Classes(middle * scale, np.diff(edges), seen, fitted, censored)
+    return FittedSpectrum(middle * scale, np.diff(edges), seen, fitted, censored)
 
 
-def _draw(chart: Chart, classes: Classes, pen: Pen, confidence: float) -> None:
+def _draw(chart: Chart, classes: FittedSpectrum, pen: Pen, confidence: float) -> None:
     k, width, seen, fitted, censored = classes
     points = pen.points(size=4)
     chart.ax.plot(k[seen > 0], (seen / width)[seen > 0], **points)
@@ -97,7 +97,7 @@ def _draw(chart: Chart, classes: Classes, pen: Pen, confidence: float) -> None:
         chart.explain("k or more", **style)
 
 
-def _frame(ax: Axes, found: list[Classes]) -> None:
+def _frame(ax: Axes, found: list[FittedSpectrum]) -> None:
     """Fit the axes to the points, since a line may dive towards zero."""
     points = [each.censored for each in found if each.censored]
     for k, width, seen, _, _ in found:

@@ -7,9 +7,8 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from unseen.show import summary as wording
-from unseen.show.plots.chart import COLOURS, Samples, by_name
-from unseen.show.report.findings import Findings
-from unseen.show.report.pictures import figures, worth_drawing
+from unseen.show.plots.chart import COLOURS, OneOrMany, by_name
+from unseen.show.report.findings import Findings, figures, worth_drawing
 from unseen.values.arguments import check_confidence
 from unseen.values.display import for_people
 from unseen.values.errors import InputError
@@ -18,7 +17,7 @@ MOST_SAMPLES = 5000
 
 
 def report(
-    samples: Samples,
+    samples: OneOrMany,
     *,
     title: str | None = None,
     notes: Iterable[str] = (),
