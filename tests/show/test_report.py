@@ -51,7 +51,7 @@ def test_the_methods_give_the_version_and_only_sources_that_the_manual_cites(pag
 
 
 def test_a_crowd_gets_an_overview_thinned_plots_and_full_tables(monkeypatch):
-    monkeypatch.setattr("unseen.show.report.pictures.MOST_DRAWN", 5)
+    monkeypatch.setattr("unseen.show.report.findings.MOST_DRAWN", 5)
     crowd = {f"s{i}": Spectrum({1: 10 + i, 2: 5}) for i in range(9)} | {"denoised": FILTERED}
     page = report(crowd)
     assert "runs from 15 in “s0” to 23 in “s8”, with a median of 19" in page
