@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from unseen import InputError, Spectrum
+from unseen import InputError, Spectrum, Survey
 from unseen.measures.coverage import chance_new
-from unseen.measures.next_unit import chance_new_unit
+from unseen.measures.next_unit import chance_new_unit, next_unit_table
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 
@@ -28,6 +28,14 @@ def test_the_interval_holds_when_new_kinds_come_in_bundles(population):
         )
         hits.append(found.low <= 1 - p[np.unique(paths)].sum() ** 3 <= found.high)
     assert np.mean(hits) >= 0.95
+
+
+def test_each_group_of_a_survey_is_judged_by_its_own_units():
+    runs = Survey.of({"a": {"x", "y"}, "b": {"x"}, "c": {"y"}, "d": {"y"}, "e": {"z"}, "f": {"y"}})
+    assert chance_new_unit(runs).value == 1 / 6
+    grouped = runs.group(dict.fromkeys("ab", "old") | dict.fromkeys("cdef", "new"))
+    rows = [(r["sample"], r["units"], r["chance_new"]) for r in next_unit_table(grouped, 0.95)]
+    assert rows == [("old", 2, 0.5), ("new", 4, 0.25)]
 
 
 def test_totals_give_only_an_upper_limit():

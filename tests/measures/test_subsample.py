@@ -1,11 +1,12 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
 import unseen
-from unseen import InputError, Survey, diversity_table, rarefy, subsample
+from unseen import InputError, Spectrum, Survey, diversity_table, rarefy, subsample
 from unseen.cli.main import main
 
 SITES = Survey.of(
@@ -47,6 +48,12 @@ def test_presence_data_gives_up_whole_units():
     drawn = subsample(plots.pool().presence(), 3)
     assert drawn["pooled"] == {"oak": 3} | dict.fromkeys(drawn.units, 1)
     assert drawn.samples()["pooled"].units == 3
+
+
+def test_empty_units_that_are_only_stated_are_drawn_too():
+    plots = Survey.of({name: {"oak": 2} for name in "abc"}).pool().presence()
+    drawn = subsample(replace(plots, stated_units={"pooled": 5}), 5)
+    assert (len(drawn.units), drawn.samples()["pooled"]) == (5, Spectrum({3: 1}, units=5))
 
 
 @pytest.mark.parametrize("size", [0, 17, 2.5, [1, 2]])

@@ -71,10 +71,10 @@ class Incidence(NamedTuple):
 
 def rows_by_group(survey: Survey, answer: Callable[[Incidence], Iterable[Row]]) -> Table:
     """Answer for each sample from its units. If each sample is one unit, answer once for all."""
-    listed = np.bincount(survey.sample_of_unit, minlength=len(survey.names))
-    if listed.max(initial=0) <= 1 and not survey.by_presence:
+    if not _grouped(survey):
         return Table(answer(Incidence.of(survey)))
     _refuse_totals(survey)
+    listed = np.bincount(survey.sample_of_unit, minlength=len(survey.names))
     by_sample = np.argsort(survey.sample_of_unit, kind="stable")
     place = np.empty_like(by_sample)
     place[by_sample] = np.arange(len(place)) - np.repeat(listed.cumsum() - listed, listed)
@@ -109,9 +109,9 @@ def accumulation(
     if not survey:
         raise InputError("Every unit is empty. At least one kind must have been seen.")
     asked = None if size is None else as_counts(size, "size").ravel()
-    most = max(group or 0 for group in survey.presence().efforts)
-    most = most if most > 1 or survey.by_presence else len(survey.units)
-    if asked is not None and asked.max(initial=0) > most and not survey.stated_units:
+    _refuse_totals(survey)
+    most = max(filter(None, survey.presence().efforts)) if _grouped(survey) else len(survey.units)
+    if asked is not None and asked.max(initial=0) > most:
         raise InputError(f"A size of {asked.max():,} is larger than the {most:,} units.")
     table = rows_by_group(survey, lambda group: _curve(group, asked, z, rng))
     if not any(table.column("notes")):
@@ -197,6 +197,10 @@ def _incidence(unit: NDArray[Any], kind: NDArray[Any], units: int) -> Incidence:
     pairs = np.sort(kind.astype(np.int64) * units + unit)
     kind, unit = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], units)
     return Incidence(unit, np.cumsum(np.diff(kind, prepend=-1) > 0) - 1, units)
+
+
+def _grouped(survey: Survey) -> bool:
+    return survey.by_presence or bool((np.bincount(survey.sample_of_unit) > 1).any())
 
 
 def _refuse_totals(survey: Survey) -> None:

@@ -95,24 +95,32 @@ def _individuals(
 
 
 def _units(survey: Survey, samples: Integers, size: int, generator: np.random.Generator) -> Survey:
-    chosen = []
-    for sample in samples:
-        listed = np.flatnonzero(survey.sample_of_unit == sample)
-        # Units that are only stated are empty, and may be drawn too.
-        places = generator.choice(survey.efforts[sample] or 0, size, replace=False)
-        chosen.append(listed[places[places < len(listed)]])
-    units = np.sort(np.concatenate(chosen))
-    kept = np.isin(survey.unit, units)
-    names = [survey.names[sample] for sample in samples]
+    units = np.sort(
+        np.concatenate([_some_units(survey, each, size, generator) for each in samples])
+    )
+    kept, names = np.isin(survey.unit, units), [survey.names[sample] for sample in samples]
+    sample_of_unit = np.searchsorted(samples, survey.sample_of_unit[units])
+    # Units that were only stated have no labels, and are listed last.
+    unlisted = np.repeat(
+        np.arange(len(names)), size - np.bincount(sample_of_unit, None, len(names))
+    )
+    labels = [survey.units[unit] for unit in units] + [
+        f"empty {n + 1}" for n in range(len(unlisted))
+    ]
     return Survey(
         survey.kinds,
-        [survey.units[unit] for unit in units],
+        labels,
         survey.kind[kept],
         np.searchsorted(units, survey.unit[kept]),
         survey.count[kept],
         names,
-        np.searchsorted(samples, survey.sample_of_unit[units]),
-        metadata={name: [cells[u] for u in units] for name, cells in survey.metadata.items()},
+        np.append(sample_of_unit, unlisted),
         by_presence=True,
-        stated_units=dict.fromkeys(names, size),
     )
+
+
+def _some_units(survey: Survey, sample: int, size: int, generator: np.random.Generator) -> Integers:
+    """Units that are only stated are empty, and may be drawn too. Return the listed ones."""
+    listed = np.flatnonzero(survey.sample_of_unit == sample)
+    places = generator.choice(survey.efforts[sample] or 0, size, replace=False)
+    return listed[places[places < len(listed)]]

@@ -116,7 +116,7 @@ def simulate_command(
         {"population": label, "method": name, **row}
         for label, known in populations.items()
         for name in methods
-        for row in _rows(known, method=None if name in DEFAULT_NAMES else name, **settings)
+        for row in _rows(known, method=name, **settings)
     ]
     emit(rows, form)
 
