@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from unseen.cli.help import COMMANDS, OwnOptionsFirst, write_commands
+from unseen.cli.saving import stopping_cleanly
 from unseen.values.errors import UnseenError
 
 DEFAULT_COMMAND = "summary"
@@ -57,7 +58,8 @@ class Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         arguments = list(ctx.args)
         try:
-            return super().invoke(ctx)
+            with stopping_cleanly():
+                return super().invoke(ctx)
         except click.UsageError as error:
             message = _without_urls(error.format_message(), arguments)
             raise click.UsageError(message, error.ctx) from None
