@@ -1,17 +1,22 @@
 """A library's figures as rows, and in a lab's own words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
 
+from unseen.measures.batch import Row, Spectra, Table, rows_by_sample
 from unseen.measures.coverage import coverage
 from unseen.measures.library import in_lab_words, molecules, reads_needed, trusted_depth
 from unseen.measures.library.repair import repaired
-from unseen.values.display import Row, as_table, printable, readable
+from unseen.values.display import as_table, printable, readable
 from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
+COLUMNS = ("measure", "at", "times", "value", "low", "high", "notes")
 # Each measure's wording, and how its figures are written.
 MEASURES = {
     "reads": ("reads, a pair counting as one", "count"),
@@ -52,11 +57,20 @@ class Finding(NamedTuple):
     at: float = np.nan
     """The reads, chance or molecules that were asked about."""
     times: float = np.nan
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
-def findings(sample: Spectrum, questions: Questions) -> list[Finding]:
-    """Answer every question for one library."""
+def library_rows(libraries: Spectra, questions: Questions) -> Table:
+    """Answer every question for each library. One that is empty or refused gets a single row."""
+
+    def answer(sample: Spectrum) -> Iterator[Row]:
+        return (each._asdict() for each in _findings(sample, questions))
+
+    blank = dict.fromkeys(COLUMNS) | Finding("reads", np.nan)._asdict()
+    return rows_by_sample(libraries, answer, [blank])
+
+
+def _findings(sample: Spectrum, questions: Questions) -> list[Finding]:
     found = list(_present(sample, questions.confidence))
     reads, level = found[0].value, questions.confidence
     for depth in questions.depths:
@@ -71,14 +85,15 @@ def findings(sample: Spectrum, questions: Questions) -> list[Finding]:
     return [*found, Finding("horizon", trusted * reads, times=trusted)]
 
 
-def as_rows(name: str, found: list[Finding]) -> list[Row]:
-    columns = ("measure", "at", "times", "value", "low", "high", "notes")
-    return [{"sample": name, **{c: getattr(each, c) for c in columns}} for each in found]
+def as_text(table: Table, confidence: float) -> str:
+    """Give each library a small table of its own."""
+    libraries = groupby(table, itemgetter("sample"))
+    return "\n\n".join(_in_words(name, found, confidence) for name, found in libraries)
 
 
-def as_text(name: str, found: list[Finding], confidence: float) -> str:
+def _in_words(name: str, found: Iterable[Row], confidence: float) -> str:
     rows: list[Row] = []
-    for each in found:
+    for each in (Finding(**{column: row[column] for column in COLUMNS}) for row in found):
         wording, unit = MEASURES[each.measure]
         depth = [f"{readable(each.times)}x"] * (not np.isnan(each.times))
         depth += [f"{_count(each.at)} reads"] * (not np.isnan(each.at))
@@ -118,8 +133,8 @@ def _at_depth(sample: Spectrum, reads: float, depth: Depth, confidence: float) -
     times = depth.amount if depth.multiple else depth.amount / reads
     at = depth.amount * reads if depth.multiple else depth.amount
     if np.isnan(times):
-        note = "The present depth is not known. Give --total, or a multiple such as --depth 2x."
-        return [Finding("molecules_at_depth", np.nan, at=at, notes=(note,))]
+        text = "The present depth is not known. Give --total, or a multiple such as --depth 2x."
+        return [Finding("molecules_at_depth", np.nan, at=at, notes=(Note("depth-unknown", text),))]
     seen = _finding("molecules_at_depth", molecules(sample, times=times, confidence=confidence))
     templates = at * repaired(sample).sample.draws / reads
     rates = (float(np.clip(1 - n / templates, 0, 1)) for n in (seen.value, seen.high, seen.low))

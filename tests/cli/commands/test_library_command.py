@@ -75,7 +75,7 @@ def test_a_capped_histogram_needs_its_total_for_absolute_depths():
 
 
 def test_alignments_may_come_from_a_pipe_and_be_keyed_by_umi():
-    assert rows("tiny.sam")["molecules"]["value"] == 2
+    assert rows("tiny.sam")["molecules"]["value"] == 3
     assert rows("-", "--umi", "RX", input=SAM)["molecules"]["value"] == 3
 
 
@@ -100,7 +100,7 @@ def test_a_terminal_shows_progress():
         (["even.hist", "--umi", "RX"], "BAM"),
         (["even.hist", "--total", "5"], "total"),
         (["tiny.sam", "--umi", "UMI"], "two characters"),
-        (["tiny.sam", "--gene", "GX"], "--cell"),
+        (["tiny.sam", "--gene", "GX"], "cell"),
         (["absent.bam"], "absent.bam"),
     ],
 )

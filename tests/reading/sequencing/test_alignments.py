@@ -1,4 +1,5 @@
 import gzip
+import os
 import random
 import subprocess
 import sys
@@ -12,7 +13,8 @@ import pysam
 import pytest
 
 from unseen import InputError
-from unseen.reading.sequencing import bgzf, read_library, recognises, tally
+from unseen.reading.options import Options
+from unseen.reading.sequencing import bam, read_library, read_molecules, recognises, tally
 
 HEADER = "@HD\tVN:1.6\tSO:coordinate\n" + "".join(f"@SQ\tSN:c{n}\tLN:9000000\n" for n in range(3))
 GROUPS = "@RG\tID:a1\tSM:s\tLB:A\n@RG\tID:a2\tSM:s\tLB:A\n@RG\tID:b\tSM:s\tLB:B\n"
@@ -88,22 +90,28 @@ def counted(path, **options):
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    monkeypatch.setattr(bgzf, "CHUNK_BYTES", 1)
+    monkeypatch.setattr(bam, "CHUNK_BYTES", 1)
     monkeypatch.setattr(tally, "FEWEST_TO_SORT", 50)
 
 
 def test_known_molecules_are_recovered_in_each_library(run):
-    assert counted(run[0]) == spectra_of(key[:2] for key in run[1])
+    assert counted(run[0], umi=False) == spectra_of(key[:2] for key in run[1])
 
 
 def test_a_umi_tells_apart_molecules_at_one_place(run, small_batches):
-    assert counted(run[0], umi="RX") == spectra_of(run[1])
+    assert counted(run[0]) == counted(run[0], umi="RX") == spectra_of(run[1])
+
+
+def test_molecules_that_pile_up_are_counted_on_disk(run, small_batches, monkeypatch):
+    monkeypatch.setattr(tally, "MOST_HELD", 10)
+    monkeypatch.setattr(tally, "PILES", 4)
+    assert counted(run[0]) == spectra_of(run[1])
 
 
 def test_records_may_straddle_blocks_and_batches(run, small_batches, tmp_path):
     with pysam.BGZFile(str(tmp_path / "recut.bam"), "wb") as recut:
         recut.write(gzip.decompress(run[0].read_bytes()))
-    assert counted(tmp_path / "recut.bam") == spectra_of(key[:2] for key in run[1])
+    assert counted(tmp_path / "recut.bam") == spectra_of(run[1])
 
 
 def test_sam_is_recognised_by_content_and_counted_alike(run, tmp_path):
@@ -127,7 +135,8 @@ def test_progress_rises_to_the_whole_file(run, small_batches):
     assert shares[-1] == 1
 
 
-def test_cells_are_keyed_by_barcode_umi_and_gene_in_any_order(tmp_path, small_batches):
+def test_cells_are_keyed_by_barcode_umi_and_gene_in_any_order(tmp_path, small_batches, monkeypatch):
+    monkeypatch.setattr(tally, "MOST_HELD", 500)
     rng = random.Random(1)
     keys = [
         ("cells", rng.choice(["AAAC-1", "AAAG-1", "-"]), rng.randrange(900), rng.choice(genes))
@@ -285,3 +294,29 @@ def test_a_truncated_cram_is_refused(cram):
     cram.write_bytes(cram.read_bytes()[:-38])
     with pytest.raises(InputError, match="end-of-file marker"):
         read_library(cram)
+
+
+def test_a_cram_of_many_small_contigs_needs_no_reference_either(tmp_path, reference_server):
+    sam = Path(__file__).with_name("files") / "small_contigs.sam"
+    reference, path = tmp_path / "ref.fa", tmp_path / "lab.cram"
+    reference.write_text("".join(f">c{n}\n{'ACGT' * 75}\n" for n in range(8)))
+    options = ["-C", "-T", str(reference), "--output-fmt-option", "multi_seq_per_slice=1"]
+    pysam.view(*options, "-o", str(path), str(sam), catch_stdout=False)
+    for file in tmp_path.glob("ref.fa*"):
+        file.unlink()
+    environment = dict(os.environ)
+    assert counted(path) == {"lab": {1: 8, 2: 8}}
+    assert (reference_server, dict(os.environ)) == ([], environment)
+
+
+def test_a_file_that_only_ends_as_cram_is_not_given_to_htslib(cram):
+    cram.write_bytes(b"{}" + cram.read_bytes())
+    with pytest.raises(InputError, match="does not start as CRAM"):
+        read_library(cram)
+
+
+def test_a_library_without_reads_is_listed_beside_the_others(tmp_path):
+    path = write_bam(
+        tmp_path / "two.bam", [line("r", 0, "c0", 9, tags="\tRG:Z:b")], HEADER + GROUPS
+    )
+    assert read_molecules(path, "two.bam", "two", Options()).spectra == {"A": None, "B": {1: 1}}

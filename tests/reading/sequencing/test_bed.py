@@ -88,3 +88,31 @@ def test_three_columns_along_a_contig_are_bed_under_any_name(tmp_path):
 def test_bed_has_no_tags(tmp_path):
     with pytest.raises(InputError, match="no tags"):
         classes(bed(tmp_path, "c 1 50"), umi="RX")
+
+
+@pytest.mark.parametrize("strand", ["", " .", " +"])
+@pytest.mark.parametrize("cell", ["S1#ACGTACGT{}-1", "A01+B0{}", "7712{}"])
+def test_fragments_are_told_by_their_structure(cell, strand, tmp_path):
+    lines = [f"c {9 * n} {9 * n + 50} {cell.format(n % 3)} {1 + n // 4}{strand}" for n in range(6)]
+    assert classes(bed(tmp_path, *lines)) == {1: 4, 2: 2}
+
+
+def test_a_mapping_quality_is_no_number_of_reads(tmp_path):
+    assert classes(bed(tmp_path, "c 1 50 a 60 +", "c 1 50 b 60 +", "c 9 58 a 37 +")) == {1: 1, 2: 1}
+
+
+def test_the_cells_of_fragments_can_be_pooled(tmp_path):
+    path = bed(tmp_path, "c 10 90 ACGTACGTAC-1 3", "c 10 90 TTGTACGTAC-1 1")
+    assert classes(path, cell=False) == {4: 1}
+
+
+def test_runs_of_spaces_and_tabs_part_fields_alike(tmp_path):
+    (path := tmp_path / "lab.bed").write_text(
+        "c  1 \t50\ta 0 +\nc\t1\t50\tb\t0\t+\n c 1   50 c 0 -\n"
+    )
+    assert classes(path) == {1: 1, 2: 1}
+
+
+def test_bedpe_is_keyed_by_both_reads_in_either_order(tmp_path):
+    lines = ["c 1 50 d 7 60 a 9 + -", "d 9 60 c 1 45 b 9 - +", "c 1 50 d 7 99 c 9 + -"]
+    assert classes(bed(tmp_path, *lines, ". -1 -1 . -1 -1 d 0 . .")) == {1: 1, 2: 1}

@@ -3,7 +3,7 @@ import pytest
 
 from unseen import InputError, Spectrum
 from unseen.reading.sequencing import read_library
-from unseen.reading.sequencing.optical import without_optical
+from unseen.reading.sequencing.metrics import without_optical
 
 
 def picard(folder, libraries, *histogram):
@@ -11,8 +11,9 @@ def picard(folder, libraries, *histogram):
         "## htsjdk.samtools.metrics.StringHeader",
         "",
         "## METRICS CLASS\tpicard.sam.DuplicationMetrics",
-        "LIBRARY\tREAD_PAIRS_EXAMINED\tREAD_PAIR_OPTICAL_DUPLICATES\tESTIMATED_LIBRARY_SIZE",
-        *(library.replace(" ", "\t") + "\t" for library in libraries),
+        "LIBRARY\tREAD_PAIRS_EXAMINED\tREAD_PAIR_DUPLICATES\tREAD_PAIR_OPTICAL_DUPLICATES"
+        "\tUNPAIRED_READS_EXAMINED\tUNPAIRED_READ_DUPLICATES\tESTIMATED_LIBRARY_SIZE",
+        *("\t".join([*library.split(), "0", "0"][:6]) + "\t" for library in libraries),
         "",
         *["## HISTOGRAM\tjava.lang.Double"] * bool(histogram),
         *(row.replace(" ", "\t") for row in histogram),
@@ -25,41 +26,57 @@ def picard(folder, libraries, *histogram):
 def test_mark_duplicates_is_read_without_optical_duplicates(tmp_path):
     header = "BIN CoverageMult all_sets optical_sets non_optical_sets"
     rows = ["1.0 1.0 80 0 84", "2.0 1.6 10 4 6", "3.0 1.9 0 0 0"]
-    libraries, notes = read_library(picard(tmp_path, ["A 100 4"], header, *rows))
+    libraries, notes = read_library(picard(tmp_path, ["A 100 10 4"], header, *rows))
     assert libraries == {"lab": {1: 84, 2: 6}}
     assert "order 4.2% more" in notes[-1]
+    assert read_library(tmp_path / "lab.txt", optical=False)[0] == {"lab": {1: 80, 2: 10}}
 
 
 def test_pooled_libraries_are_pointed_out(tmp_path):
-    path = picard(tmp_path, ["A 7E6 0", "B 5000020 0"], "set_size all_sets", "1.0 1.2E7", "2.0 10")
+    path = picard(
+        tmp_path, ["A 7E6 4 0", "B 5000020 6 0"], "set_size all_sets", "1.0 1.2E7", "2.0 10"
+    )
     libraries, notes = read_library(path)
     assert libraries == {"lab": {1: 12_000_000, 2: 10}}
     assert "pools the 2 libraries" in notes[-1]
 
 
-def test_a_histogram_that_lacks_pairs_is_pointed_out(tmp_path):
-    notes = read_library(picard(tmp_path, ["A 100 0"], "set_size all_sets", "1.0 60"))[1]
-    assert "60 of the 100 pairs" in notes[-1]
+def test_a_histogram_of_singletons_alone_is_completed_from_the_totals(tmp_path):
+    libraries, notes = read_library(picard(tmp_path, ["A 100 25 0"], "set_size all_sets", "1.0 60"))
+    assert libraries["lab"] == Spectrum({1: 60, 2: 15}, censored=True, draws=100)
+    assert (libraries["lab"].draws, notes[-1].code) == (100, "histogram-short")
+
+
+def test_totals_without_a_duplicate_are_a_histogram(tmp_path):
+    assert read_library(picard(tmp_path, ["A 100 0 0"]))[0] == {"lab": {1: 100}}
+
+
+def test_a_library_of_single_reads_is_not_judged_by_its_few_pairs(tmp_path):
+    with pytest.raises(InputError, match="only totals: 700 distinct of 900 reads"):
+        read_library(picard(tmp_path, ["A 3 0 0 900 200"], "set_size all_sets", "1.0 3"))
 
 
 def test_library_complexity_gives_a_spectrum_for_each_library(tmp_path):
     rows = ["duplication_group_count A B", "1 90 9000", "2 5 900", "3 0 90", "4 0 9", "5 0 1"]
-    libraries, _ = read_library(picard(tmp_path, ["A 100 0", "B 11111 1111"], *rows))
+    libraries, _ = read_library(picard(tmp_path, ["A 100 5 0", "B 11111 1111 1111"], *rows))
     assert libraries == {"A": {1: 90, 2: 5}, "B": {1: 10_000}}
 
 
 @pytest.mark.parametrize(
     ("histogram", "message"),
     [
-        (["BIN VALUE", "1.0 1.0", "2.0 2"], "BIN/VALUE table is Picard's own forecast"),
+        (
+            ["BIN VALUE", "1.0 1.0", "2.0 2"],
+            "75 distinct of 100 pairs. Its BIN/VALUE table is Picard's own forecast",
+        ),
         ([], "no histogram"),
         (["set_size all_sets", "1.0 50", "2.0"], "cut short"),
-        (["set_size all_sets", "1.0 0"], "empty"),
+        (["set_size all_sets", "1.0 90", "2.0 40"], "does not fit its own totals"),
     ],
 )
 def test_metrics_without_a_usable_histogram_are_refused(histogram, message, tmp_path):
     with pytest.raises(InputError, match=message):
-        read_library(picard(tmp_path, ["A 100 0"], *histogram))
+        read_library(picard(tmp_path, ["A 100 25 0"], *histogram))
 
 
 def test_optical_duplicates_known_only_in_total_are_taken_out():

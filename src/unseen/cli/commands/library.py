@@ -1,6 +1,4 @@
-from collections.abc import Iterable
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import click
@@ -10,10 +8,12 @@ from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.sequencing import libraries_in
 from unseen.cli.source import Source, reading_options
+from unseen.measures.batch import Table
 from unseen.measures.library.repair import repaired
-from unseen.reading.sequencing.identity import BED_LINES, KEYS
-from unseen.show.library import Depth, Finding, Questions, as_rows, as_text, findings
+from unseen.reading.sequencing.formats import BED_LINES, KEYS
+from unseen.show.library import Depth, Questions, as_text, library_rows
 from unseen.values.arguments import check_confidence
+from unseen.values.display import labelled_notes
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
 
@@ -74,26 +74,20 @@ def command(
         raise InputError("There are no reads to count.")
     if total is not None:
         libraries = _with_total(libraries, total)
-    questions = Questions(depths, chances, targets, confidence)
-    found = {name: findings(sample, questions) for name, sample in libraries.items()}
-    drawn = {"times": _deepest(found.values()), "confidence": confidence}
+    table = library_rows(libraries, Questions(depths, chances, targets, confidence))
+    drawn = {"times": _deepest(table), "confidence": confidence}
     plot.save(lambda plots: [partial(plots.library_curve, libraries, **drawn)])
-    if form != "table":
-        emit([row for name in found for row in as_rows(name, found[name])], form)
-        return
-    click.echo("\n\n".join(as_text(name, found[name], confidence) for name in found))
-    tell(
-        f"{name}: {note}" if len(found) > 1 else note
-        for name in found
-        for finding in found[name]
-        for note in finding.notes
-    )
+    if form == "table":
+        click.echo(as_text(table, confidence))
+        tell(labelled_notes(table))
+    else:
+        emit(table, form)
 
 
-def _deepest(found: Iterable[list[Finding]]) -> float:
+def _deepest(table: Table) -> float:
     """The greatest depth asked about, as a multiple of the present one."""
-    asked = (each for each in chain(*found) if each.measure == "molecules_at_depth")
-    return max((each.times for each in asked if each.times >= 1), default=1)
+    asked = (row["times"] for row in table if row["measure"] == "molecules_at_depth")
+    return max((float(times) for times in asked if times >= 1), default=1)
 
 
 def _with_total(libraries: dict[str, Spectrum], total: float) -> dict[str, Spectrum]:

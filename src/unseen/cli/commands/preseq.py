@@ -1,21 +1,25 @@
 """preseq's command line and layout, with this package's curves behind them."""
 
 import math
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import click
 import numpy as np
 
 from unseen.cli.output import tell
+from unseen.cli.progress import progress_bar
 from unseen.cli.saving import written_whole
-from unseen.cli.sequencing import libraries_in
 from unseen.cli.source import Source
 from unseen.measures.library import molecules
 from unseen.reading.database_url import is_url
-from unseen.reading.sequencing import recognises
+from unseen.reading.options import Options
+from unseen.reading.sequencing import OBEYED, read_molecules, recognises
+from unseen.reading.sequencing.formats import format_of
 from unseen.show import preseq
 from unseen.values.arguments import Floats, check_confidence
 from unseen.values.errors import InputError
@@ -133,6 +137,13 @@ def _run(
     verbose: bool,
     **reading: Any,
 ) -> None:
+    if (
+        output
+        and hist_out
+        and output.resolve() == hist_out.resolve()
+        and not output.is_char_device()
+    ):
+        raise InputError(f"-o and -hist-out both name {output}. Give each a file of its own.")
     with ExitStack() as files:
         # An output that cannot be written is reported before a long read, not after it.
         table, histogram = (
@@ -155,10 +166,38 @@ def _sample(file: str, hist: bool, vals: bool, pe: bool, seg_len: float) -> Spec
     if (hist or vals) and not recognises(file):
         shape = "histogram" if hist else "counts"
         samples: dict[str, Spectrum] = Source((file,), {"shape": shape}).samples()
-    elif Path(file).is_file() and not recognises(file):
-        raise InputError(f"{file} is not BAM, CRAM, SAM or BED. For counts, give -H or -V.")
     else:
-        samples = libraries_in([file], key="preseq-pe" if pe else "preseq", seg_len=seg_len)
+        with TemporaryDirectory(prefix="unseen-") as folder:
+            samples = _counted(_on_disk(file, Path(folder)), file, pe, seg_len)
     if len(samples) != 1:
         raise InputError(f"{file} holds {len(samples)} libraries, not one. Use `unseen library`.")
     return next(iter(samples.values()))
+
+
+def _counted(path: Path, file: str, pe: bool, seg_len: float) -> dict[str, Spectrum]:
+    form = format_of(path)
+    if form is None:
+        raise InputError(f"{file} is not BAM, CRAM, SAM or BED. For counts, give -H or -V.")
+    # Metrics and single-cell fragments hold molecules that are already counted.
+    key = ("preseq-pe" if pe else "preseq") if "key" in OBEYED.get(form, ()) else None
+    with progress_bar("Reading") as progress:
+        found = read_molecules(path, file, file, Options(key=key, progress=progress), seg_len)
+    samples = {name: sample for name, sample in found.spectra.items() if sample is not None}
+    if not samples:
+        raise InputError(" ".join(found.notes))
+    tell([found.account, *found.notes])
+    return samples
+
+
+def _on_disk(file: str, folder: Path) -> Path:
+    """A pipe is copied, since its format is told by content before it is read."""
+    if file != "-" and Path(file).is_file():
+        return Path(file)
+    if file != "-" and not Path(file).exists():
+        raise InputError(f"Cannot read {file}: No such file.")
+    try:
+        with click.open_file(file, "rb") as pipe, (folder / "input").open("wb") as copy:
+            shutil.copyfileobj(pipe, copy)
+    except OSError as error:
+        raise InputError(f"Cannot copy {file} to a temporary file: {error.strerror}.") from None
+    return folder / "input"

@@ -1,80 +1,136 @@
 """Duplicate spectra from a sequencing lab's files: alignments, and other tools' histograms."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from unseen.reading.files import sample_name
 from unseen.reading.options import Options
-from unseen.reading.plan import Plan
-from unseen.reading.sequencing.formats import ALIGNMENTS, format_of
-from unseen.reading.sequencing.identity import Identity
+from unseen.reading.sequencing.formats import (
+    ALIGNMENTS,
+    BED_LINES,
+    IN_NAME,
+    INTERVALS,
+    KEYS,
+    NO_LIBRARY,
+    Libraries,
+    format_of,
+)
+from unseen.values.arguments import choose
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
+__all__ = ["OBEYED", "Libraries", "read_library", "read_molecules", "recognises"]
 
-class Libraries(NamedTuple):
-    """What one file gave."""
-
-    plan: Plan
-    spectra: dict[str, Spectrum | None]
-    """By the name of the library. None stands for one with no reads to count."""
-    remarks: Sequence[str] = ()
-    """Clauses for the line that says how the file was read."""
-    notes: Sequence[Note] = ()
-
-
-def read_molecules(path: Path, source: str, name: str, options: Options) -> Libraries:
-    """Count the copies of each molecule. `source` names the file, and `name` a lone library."""
-    chosen = {key: getattr(options, key) for key in ("umi", "cell", "gene", "key", "bed")}
-    given = {key: value for key, value in chosen.items() if value}
-    found, said = read_library(path, progress=options.progress, **given)
-    account, *others = (note.replace(str(path), source) for note in said)
-    shape, *remarks = account.removeprefix(f"Read {source} as ").rstrip(".").split(": ")
-    names = [name] if len(found) == 1 else list(found)
-    return Libraries(
-        Plan(source, str(format_of(path)), shape),
-        dict(zip(names, found.values(), strict=True)),
-        remarks,
-        [Note("library", note) for note in others],
-    )
+# preseq's default for the longest pair that it joins.
+SEG_LEN = 5000
+PARTS = ("umi", "cell", "gene")
+# The options that each format can obey. Any other format obeys none.
+OBEYED = {
+    **dict.fromkeys(ALIGNMENTS, (*PARTS, "key", "optical")),
+    "BED": ("umi", "cell", "key", "bed", "optical"),
+    "BEDPE": ("umi", "cell", "key", "optical"),
+    "fragments": ("cell", "bed"),
+    "Picard": ("optical",),
+}
 
 
 def recognises(path: str | Path) -> bool:
-    """Tell by its content whether a file is BAM, CRAM, SAM, BED, or Picard or fgbio metrics."""
-    return format_of(Path(path)) is not None
+    """Tell by its content whether a file is for `read_molecules` to read, or to refuse."""
+    return Path(path).is_file() and format_of(Path(path)) is not None
 
 
 def read_library(
-    path: str | Path, *, progress: Callable[[float], object] = lambda share: None, **options: Any
-) -> tuple[dict[str, Spectrum], tuple[str, ...]]:
+    path: str | Path,
+    *,
+    umi: str | bool | None = None,
+    cell: str | bool | None = None,
+    gene: str | None = None,
+    key: str | None = None,
+    bed: str | None = None,
+    optical: bool | None = None,
+    seg_len: float = SEG_LEN,
+    progress: Callable[[float], object] = lambda share: None,
+) -> tuple[dict[str, Spectrum], tuple[Note, ...]]:
     """Return the spectrum of each library in a file, and notes on how it was counted.
 
-    A file of one library is named after the file. `options` are the fields of `Identity`:
-    `umi`, `cell`, `gene`, `key`, `bed` and `seg_len`. `progress` hears the share read so far.
+    A file of one library is named after the file.
+
+    Parameters
+    ----------
+    umi, cell, gene
+        A SAM tag, or "name" for a barcode in the read's name. By default, whatever the reads
+        carry is used. False leaves UMIs or cells out of the key.
+    key
+        "molecule", or "preseq" or "preseq-pe" to count as preseq does.
+    bed
+        Whether BED lines are "reads" or "fragments", in place of the guess from their lengths.
+    optical
+        False counts optical duplicates as copies.
+    seg_len
+        The longest pair that the key preseq-pe joins.
+    progress
+        Hears the share that has been read.
     """
-    path, identity = Path(path), Identity(**options)
+    file = Path(path)
+    if not file.is_file():
+        # It may be a URL or a connection string, with a password.
+        shown = "That path" if re.search("[:@=]", str(path)) else path
+        raise InputError(f"{shown} is not a file. A library is read from a file on disk.")
+    options = Options(
+        umi=umi, cell=cell, gene=gene, key=key, bed=bed, optical=optical, progress=progress
+    )
+    found = read_molecules(file, str(file), sample_name(file), options, seg_len)
+    spectra = {name: sample for name, sample in found.spectra.items() if sample is not None}
+    if not spectra:
+        raise InputError(" ".join(found.notes))
+    if len(spectra) == 1:
+        spectra = {sample_name(file): spectra.popitem()[1]}
+    return spectra, (found.account, *found.notes)
+
+
+def read_molecules(
+    path: Path, source: str, name: str, options: Options, seg_len: float = SEG_LEN
+) -> Libraries:
+    """Count the copies of each molecule. `source` names the file, and `name` a lone library."""
     form = format_of(path)
-    if form is None:
-        problem = "is not BAM, CRAM, SAM or BED, nor Picard or fgbio metrics"
-        raise InputError(f"{path} {problem if path.is_file() else 'is not a file'}.")
-    identity.check_applies(form, path)
+    if form is None or form in NO_LIBRARY:
+        what = f"holds {form}" if form else "is not BAM, CRAM, SAM or BED, nor duplicate metrics"
+        advice = "Give aligned reads, or a histogram of their duplicates or k-mers"
+        raise InputError(f"{source} {what}, so it has no copies of molecules to count. {advice}.")
+    _check(options, form, source)
     if form in ALIGNMENTS:
         if not (find_spec("pysam") and find_spec("deflate")):
-            raise InputError(f"{path} is a {form} file. To read it: pip install 'unseen[bam]'")
+            raise InputError(f"{source} is a {form} file. To read it: pip install 'unseen[bam]'")
         from unseen.reading.sequencing.alignments import read_alignments
 
-        libraries, notes = read_alignments(path, form, identity, progress)
-    elif form == "BED":
+        return read_alignments(path, source, name, form, options, seg_len)
+    if form in INTERVALS:
         from unseen.reading.sequencing.bed import read_bed
 
-        libraries, notes = read_bed(path, identity, progress)
-    else:
-        from unseen.reading.sequencing.metrics import read_fgbio, read_picard
+        return read_bed(path, source, name, form, options)
+    from unseen.reading.sequencing.metrics import read_metrics
 
-        libraries, notes = (read_picard if form == "Picard" else read_fgbio)(path)
-    if len(libraries) == 1:
-        libraries = {sample_name(path): libraries.popitem()[1]}
-    return libraries, tuple(notes)
+    return read_metrics(path, source, name, form, options)
+
+
+def _check(options: Options, form: str, source: str) -> None:
+    """An option that would have no effect is an error, or its user would trust the result."""
+    choose(KEYS, options.key or "molecule", "key")
+    choose(BED_LINES, options.bed or "reads", "kind of BED line")
+    as_preseq = options.key not in (None, "molecule")
+    for name in (*PARTS, "key", "bed", "optical"):
+        value = getattr(options, name)
+        if value is None or (name == "key" and not as_preseq):
+            continue
+        given, is_tag = options.spell(name, value), name in PARTS and isinstance(value, str)
+        if is_tag and value != IN_NAME and not re.fullmatch("[A-Za-z][A-Za-z0-9]", value):
+            raise InputError(f"A SAM tag has two characters, such as RX or CB; found {given}.")
+        if is_tag and value != IN_NAME and form not in ALIGNMENTS:
+            raise InputError(f"{source} is a {form} file, which has no tags for {given}.")
+        if name not in OBEYED.get(form, ()):
+            raise InputError(f"{source} is a {form} file, so {given} does not apply.")
+        if as_preseq and value and name in ("cell", "gene", "bed"):
+            raise InputError(f"Give only one of {given} and {options.spell('key', options.key)}.")

@@ -1,22 +1,36 @@
-"""Duplicate spectra from BAM, CRAM and SAM, in one pass."""
+"""Duplicate spectra from BAM, CRAM and SAM, in one pass: records, templates, then molecules."""
 
+import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterable
 from contextlib import ExitStack
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from unseen.reading.sequencing import bam, fingerprints
+from unseen.reading.options import Options
+from unseen.reading.plan import Field, Plan
+from unseen.reading.sequencing import bam
 from unseen.reading.sequencing.bam import Records
-from unseen.reading.sequencing.bgzf import bam_bytes
-from unseen.reading.sequencing.framing import parse
-from unseen.reading.sequencing.header import Libraries, duplicate_finder
-from unseen.reading.sequencing.identity import Identity
-from unseen.reading.sequencing.keys import TEMPLATE, Templates, key_for
-from unseen.reading.sequencing.mates import Mates
-from unseen.reading.sequencing.tally import END_OF_GENOME, PiledTally, Tally
+from unseen.reading.sequencing.barcodes import OPENING_READS, TAGS, Barcodes, Opening, barcodes_of
+from unseen.reading.sequencing.formats import KEYS, Libraries, no_reads
+from unseen.reading.sequencing.tally import END_OF_GENOME, Tally
+from unseen.reading.sequencing.templates import (
+    TEMPLATE,
+    Mates,
+    Molecule,
+    PreseqPaired,
+    PreseqSingle,
+    Templates,
+    Transcript,
+    ends_of,
+    is_flipped,
+)
+from unseen.reading.sequencing.texts import Mask, Texts, combined
+from unseen.values.arguments import Integers
 from unseen.values.errors import InputError
+from unseen.values.notes import Note, listing, number_of
 from unseen.values.spectrum import Spectrum
 
 # Clipping moves a 5' end back from where the read is sorted, so molecules stay open this many
@@ -24,138 +38,246 @@ from unseen.values.spectrum import Spectrum
 SLACK = 10_000
 # After duplicates are removed, a key other than the remover's still finds up to about this share.
 RESIDUAL_DUPLICATES = 0.1
-# No tag, an empty one, and what STARsolo writes for a barcode or gene that it could not assign.
-UNASSIGNED = np.array([fingerprints.of_text(text) for text in (b"", b"Z", b"Z-")], np.uint64)
+
+NOT_PRIMARY = {
+    "unmapped": bam.UNMAPPED,
+    "secondary": bam.SECONDARY,
+    "supplementary": bam.SUPPLEMENTARY,
+    "failing quality checks": bam.FAILED,
+}
 
 
 def read_alignments(
-    path: Path, form: str, identity: Identity, progress: Callable[[float], object]
-) -> tuple[dict[str, Spectrum], list[str]]:
-    with bam_bytes(path, form, progress) as chunks, ExitStack() as scratch:
-        header, batches = parse(chunks)
-        # preseq pools all libraries.
-        libraries = Libraries(header if identity.key == "molecule" else "")
-        sweep = Sweep(path, identity, libraries, scratch)
-        for records in batches:
-            sweep.add(records)
-        spectra = sweep.finish()
-    if not spectra:
-        reason = f"it holds only {sweep.left_out_text}" if sweep.records else "it has only a header"
-        raise InputError(f"{path} has no reads to count: {reason}.")
-    notes = sweep.notes(form, spectra)
-    finder = None if sweep.any_marked else duplicate_finder(header)
-    for name, spectrum in spectra.items():
-        if finder and spectrum.kinds > (1 - RESIDUAL_DUPLICATES) * spectrum.draws:
-            spectra[name] = Spectrum({1: spectrum.kinds})
-            notes.append(
-                f"{path} went through {finder}, yet no read is marked as a duplicate: duplicates "
+    path: Path, source: str, name: str, form: str, options: Options, seg_len: float
+) -> Libraries:
+    with (
+        bam.opened(path, source, form, options.progress) as (header, batches),
+        ExitStack() as stack,
+    ):
+        sweep = Sweep(source, header, options, seg_len, stack)
+        sweep.run(batches)
+    spectra, notes = sweep.spectra(name), sweep.notes(name)
+    # Optical duplicates would have been the first to go.
+    kept = sweep.any_marked or sweep.tally.optical.total() > sweep.tally.molecules / 100
+    finder = None if kept else _duplicate_finder(header)
+    for library, spectrum in spectra.items():
+        if finder and spectrum and spectrum.kinds > (1 - RESIDUAL_DUPLICATES) * spectrum.draws:
+            spectra[library] = Spectrum({1: spectrum.kinds})
+            text = (
+                f"{source} went through {finder}, yet no read is marked as a duplicate: duplicates "
                 "have been removed, so each molecule counts once. Use the file from before."
             )
-    return spectra, list(dict.fromkeys(notes))
+            notes.append(Note("duplicates-removed", text, program=finder))
+    return Libraries(sweep.plan(form), spectra, sweep.remarks(), list(dict.fromkeys(notes)))
 
 
 class Sweep:
-    """One pass along the genome: records become templates, and templates become counts."""
+    """One pass along the genome."""
 
     def __init__(
-        self, path: Path, identity: Identity, libraries: Libraries, scratch: ExitStack
+        self, source: str, header: str, options: Options, seg_len: float, scratch: ExitStack
     ) -> None:
-        self.path, self.identity, self.libraries = path, identity, libraries
-        self.key = key_for(identity)
-        self.mates = Mates(self.key, scratch)
-        self.tally = PiledTally(scratch) if identity.cell else Tally()
-        self.arrivals: list[Templates] = []
-        self.records, self.any_marked = 0, False
+        self.source, self.options, self.key_name = source, options, options.key or "molecule"
+        keys = {"preseq": PreseqSingle(), "preseq-pe": PreseqPaired(seg_len)}
+        self.key = keys.get(self.key_name, Molecule())
+        # preseq pools all libraries, and leaves out only unmapped and secondary records.
+        as_preseq = self.key_name in keys
+        self.groups = ReadGroups("" if as_preseq else header)
+        self.flags = list(NOT_PRIMARY.items())[: 2 if as_preseq else None]
+        self.barcodes, self.mates, self.tally = Barcodes({}), Mates(scratch), Tally(scratch)
         self.left_out: Counter[str] = Counter()
-        self.reached, self.slack = 0, SLACK
+        self.any_marked, self.reached, self.slack = False, 0, SLACK
 
-    def add(self, records: Records) -> None:
-        self.records += len(records.starts)
-        self.any_marked |= bool(records.flagged(bam.DUPLICATE).any())
-        records = self._without_flagged(records)
-        if not records.starts.size:
+    def run(self, batches: Iterable[Records]) -> None:
+        mapped = (records for records in map(self._primary, batches) if records.starts.size)
+        if (first := next(mapped, None)) is None:
             return
-        if not self.identity.cell:
-            self._advance(records)
-        templates, mated = self._templates(records.where(self.key.counted(records)))
-        self.tally.add(templates.compress(~mated))
-        self.arrivals.append(templates.compress(mated))
-        # Joining sorts all the reads that wait, and on an amplicon those are millions.
-        if 2 * sum(map(len, self.arrivals)) >= len(self.mates.waiting):
-            self._join()
-
-    def finish(self) -> dict[str, Spectrum]:
+        self.barcodes = barcodes_of(_opening(first), self.source, self.options)
+        if not self.barcodes.by_position:
+            self.key = Transcript("gene" in self.barcodes.used)
+        for records in chain([first], mapped):
+            if self.barcodes.by_position:
+                self._advance(records)
+            templates, mated = self._templates(records.where(self.key.counted(records)))
+            self._count(templates.compress(~mated))
+            self.mates.arrivals.append(templates if mated.all() else templates.compress(mated))
+            # Joining sorts all the reads that wait, and on an amplicon those are millions.
+            if 2 * sum(map(len, self.mates.arrivals)) >= len(self.mates.waiting):
+                self._join()
         self.reached = END_OF_GENOME
         self._join()
-        spectra = sorted(self.tally.finish().items())
-        return {self.libraries.names[library]: Spectrum(classes) for library, classes in spectra}
+        self.tally.settle(END_OF_GENOME)
+        if not self.tally.classes and self.barcodes.required:
+            raise InputError(no_reads(self.source, f"it holds only {self._left_out}"))
 
-    def _without_flagged(self, records: Records) -> Records:
+    def _primary(self, records: Records) -> Records:
+        self.any_marked |= bool(records.flagged(bam.DUPLICATE).any())
         kept = np.ones(len(records.starts), bool)
-        for reason, flag in self.key.left_out.items():
+        for reason, flag in self.flags:
             flagged = records.flagged(flag)
-            self.left_out[reason] += int((flagged & kept).sum())
+            self.left_out[reason] += int(np.count_nonzero(flagged & kept))
             kept &= ~flagged
         return records.where(kept)
 
     def _advance(self, records: Records) -> None:
         backwards = np.flatnonzero(np.diff(records.place, prepend=self.reached) < 0)
         if backwards.size:
-            name = records.names()[backwards[0]].tobytes().rstrip(b"\0").decode(errors="replace")
+            name = records.names.decoded()[backwards[0]]
             raise InputError(
-                f"{self.path} is not sorted by position: the read {name!r} comes too late. "
+                f"{self.source} is not sorted by position: the read {name!r} comes too late. "
                 "Sort it with: samtools sort -o sorted.bam FILE"
             )
         self.reached = int(records.place[-1])
         self.slack = max(self.slack, SLACK + 2 * int(records.extent.left_clip.max()))
 
-    def _templates(self, records: Records) -> tuple[Templates, bam.Mask]:
+    def _templates(self, records: Records) -> tuple[Templates, Mask]:
         """Return a template for each record that has the key's tags, and which need a mate."""
         templates = np.zeros(len(records.starts), TEMPLATE)
-        templates["library"] = self.libraries.of(records)
+        templates["library"] = libraries = self.groups.libraries(records)
         mated = self.key.place(records, templates)
         if mated.any():
-            names = fingerprints.of_texts(records.names())
-            templates["name"] = fingerprints.combined(templates["library"], names)
+            templates["name"] = records.names.fingerprints() + libraries.view(np.uint64)
             templates["due"] = np.maximum(records.place, records.mate_place)
-        if not self.identity.tags:
-            return templates, mated
-        tagged = np.ones(len(templates), bool)
-        for tag in self.identity.tags:
-            values = records.tag(tag)
-            prints = fingerprints.of_texts(values)
-            # A semicolon separates the genes of a read that fits several.
-            letters = values.view(np.uint8)
-            several = (letters[:, 0] == ord("Z")) & (letters == ord(";")).any(axis=1)
-            usable = ~np.isin(prints, UNASSIGNED) & ~several
-            self.left_out[f"without one value in {tag}"] += int((tagged & ~usable).sum())
-            tagged &= usable
-            templates["tags"] = fingerprints.combined(templates["tags"], prints)
-        return templates.compress(tagged), mated[tagged]
+        flipped = is_flipped(records) if "umi" in self.barcodes.used else mated
+        columns, kept = self.barcodes.read(records.names, records.tag, flipped, self.left_out)
+        for name, column in columns.items():
+            templates[name] = column
+        return (templates, mated) if kept.all() else (templates.compress(kept), mated[kept])
 
     def _join(self) -> None:
         settled = self.reached - self.slack
-        for finished in self.mates.add(self.arrivals, self.reached, settled):
-            self.tally.add(finished)
-        self.arrivals.clear()
+        pairs, mates, orphans = self.mates.join(self.reached, settled)
+        self.key.join(pairs, mates)
+        if "umi" in self.barcodes.used:
+            # Some tools tag only one read of a pair.
+            pairs["umi"] = np.maximum(pairs["umi"], mates["umi"])
+        self._count(pairs)
+        self._count(orphans)
         # A read that still waits may yet be counted alone, where it lies.
-        self.tally.settle(int((self.mates.waiting["right"] >> 1).min(initial=settled)))
+        self.tally.settle(int((ends_of(self.mates.waiting)[1] >> 1).min(initial=settled)))
 
-    @property
-    def left_out_text(self) -> str:
-        return ", ".join(f"{count:,} {reason}" for reason, count in (+self.left_out).items())
+    def _count(self, templates: Templates) -> None:
+        if not templates.size:
+            return
+        left, right = ends_of(templates)
+        columns = {name: templates[name] for name in ("cell", "umi", "spot")}
+        site = combined(templates["library"], left, right)
+        counted = self.barcodes.for_tally(site, columns)
+        counted["library"] = templates["library"].astype(np.int32)
+        self.tally.add(counted | ({"right": right >> 1} if self.barcodes.by_position else {}))
 
-    def notes(self, form: str, spectra: dict[str, Spectrum]) -> list[str]:
-        counted = sum(spectrum.draws for spectrum in spectra.values())
+    def spectra(self, name: str) -> dict[str, Spectrum | None]:
+        """A lone library is named after the file."""
+        classes = self.tally.classes
+        return {
+            library: Spectrum(classes[number]) if number in classes else None
+            for number, library in self._names(name).items()
+        }
+
+    def _names(self, name: str) -> dict[int, str]:
+        """List empty libraries too, unless most are: the file was then cut from a larger one."""
+        seen, declared = set(self.tally.classes), set(range(len(self.groups.names) - 1))
+        numbers = sorted(seen | declared if len(declared - seen) <= len(seen) else seen)
+        if len(numbers) < 2:
+            return {min(numbers, default=0): name}
+        return {number: self.groups.names[number] for number in numbers}
+
+    def plan(self, form: str) -> Plan:
+        fields, barcodes = list(self.barcodes.fields), self.barcodes
+        position = KEYS[self.key_name]
+        if not barcodes.by_position:
+            position = "" if "gene" in barcodes.used else "strand and megabase"
+        why = position or "the reads of one molecule start at many places"
+        fields.append(Field("position", "kind" if position else "ignored", why))
+        if self.groups.several:
+            fields.append(Field("RG", "sample", "read groups with one SM and LB are a library"))
+        rows = [
+            Field(f"records {reason}", "ignored", f"{count:,} of them")
+            for reason, count in (+self.left_out).items()
+        ]
+        key = ", with ".join(filter(None, [position, str(barcodes)]))
+        return Plan(self.source, form, f"{form}, keyed by {key}", fields, rows)
+
+    def remarks(self) -> list[str]:
+        classes = self.tally.classes.values()
+        counted = sum(k * f for each in classes for k, f in each.items())
         pairs = self.mates.pairs + self.mates.orphans
-        units = [f"{pairs:,} pairs"] * bool(pairs)
-        units += [f"{counted - pairs:,} reads"] * (counted > pairs)
-        notes = [f"Read {self.path} as {form}: {' and '.join(units)}, keyed by {self.identity}."]
+        units = {"pair": pairs, "read": counted + self.tally.optical.total() - pairs}
+        found = " and ".join(number_of(count, unit) for unit, count in units.items() if count)
+        return [found] if found else []
+
+    def notes(self, name: str) -> list[Note]:
+        source, notes = self.source, []
+        if not self.tally.classes:
+            why = f"it holds only {self._left_out}" if +self.left_out else "it has only a header"
+            return [no_reads(source, why)]
         if +self.left_out:
-            notes.append(f"Records left out of {self.path}: {self.left_out_text}.")
-        if self.mates.orphans:
-            notes.append(
-                f"{self.mates.orphans:,} reads in {self.path} lack the mate that they name. "
+            text = f"Records left out of {source}: {self._left_out}."
+            notes.append(Note("records-left-out", text, records=self.left_out.total()))
+        if orphans := self.mates.orphans:
+            text = (
+                f"{orphans:,} reads in {source} lack the mate that they name. "
                 "Each counts once, by what its own record says."
             )
-        return notes
+            notes.append(Note("mates-missing", text, reads=orphans))
+        names = self._names(name)
+        if unused := [n for at, n in enumerate(self.groups.names[:-1]) if at not in names]:
+            text = f"The header of {source} also lists {listing(unused)}, with no reads to count."
+            notes += [Note("no-reads", text)] * self.groups.several
+        return notes + self.tally.notes(names, source)
+
+    @property
+    def _left_out(self) -> str:
+        return ", ".join(f"{count:,} {reason}" for reason, count in (+self.left_out).items())
+
+
+class ReadGroups:
+    """The libraries in a header. Read groups share one if they have the same sample and LB."""
+
+    def __init__(self, header: str) -> None:
+        lines = (line for line in _header_lines(header, "@RG") if "ID" in line)
+        groups = {line["ID"]: (line.get("SM", ""), line.get("LB", "")) for line in lines}
+        numbers = {library: n for n, library in enumerate(dict.fromkeys(groups.values()))}
+        uses = Counter(name for _, name in numbers)
+        self.names = [
+            name if name and uses[name] == 1 else "/".join(filter(None, (sample, name)))
+            for sample, name in numbers
+        ]
+        self.names = [*(name or "unknown library" for name in self.names), "no read group"]
+        self.several = len(numbers) > 1
+        prints = Texts.of(groups).fingerprints()
+        self._groups = np.sort(prints)
+        self._numbers = np.array([numbers[each] for each in groups.values()])[np.argsort(prints)]
+
+    def libraries(self, records: Records) -> Integers:
+        """Give each record the place of its library in `names`."""
+        if not self.several:
+            return np.zeros(len(records.starts), np.int64)
+        groups = records.tag("RG").fingerprints()
+        places = np.minimum(np.searchsorted(self._groups, groups), len(self._groups) - 1)
+        return np.where(self._groups[places] == groups, self._numbers[places], len(self.names) - 1)
+
+
+def _opening(records: Records) -> Opening:
+    chosen, types = slice(None, None, len(records.starts) // OPENING_READS + 1), records.tag_types()
+    if "xf:C" in types or "xf:i" in types:
+        types.add("GX:Z")  # Cell Ranger writes a gene only where it finds one.
+    known = (tag for tags in TAGS.values() for tag in tags if f"{tag}:Z" in types)
+    tags = {tag: records.tag(tag).decoded(chosen) for tag in known}
+    return Opening(records.names.decoded(chosen), records.place[chosen].tolist(), tags)
+
+
+def _duplicate_finder(header: str) -> str | None:
+    """Name a program in the file's history that marks or removes duplicates."""
+    for line in _header_lines(header, "@PG"):
+        # Further into the command line, a file's name could match.
+        words = [line.get("ID", ""), line.get("PN", ""), *line.get("CL", "").split()[1:2]]
+        for word in words:
+            if re.fullmatch(r"(?i)[\w.]*(mark_?dup|rmdup|dedup|samblaster)[a-z]*(\.\d+)?", word):
+                return word
+    return None
+
+
+def _header_lines(header: str, kind: str) -> list[dict[str, str]]:
+    lines = (line.rstrip("\r").split("\t") for line in header.split("\n") if line.startswith(kind))
+    return [{field[:2]: field[3:] for field in line[1:]} for line in lines]

@@ -1,15 +1,32 @@
-"""BAM records as columns, tens of thousands at a time (SAM specification, section 4.2)."""
+"""Any alignment file as columns of BAM records, tens of thousands at a time.
 
+BAM is a series of gzip blocks that hold a header and records (SAM specification, section 4).
+libdeflate opens the blocks on another core, and htslib turns SAM and CRAM into such blocks.
+docs/sequencing.md times this beside a loop over pysam's records.
+"""
+
+import io
+import os
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from itertools import chain
+from pathlib import Path
+from typing import IO, NamedTuple
 
+import deflate
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.reading.sequencing.bgzf import Damaged
-from unseen.reading.sequencing.fingerprints import LONGEST_TEXT, Fingerprints, Octets, gather, texts
+from unseen.reading.sequencing.texts import LONGEST_TEXT, Mask, Octets, Texts, gather
 from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
 
 PAIRED, PROPER, UNMAPPED, MATE_UNMAPPED, REVERSE, MATE_REVERSE, FIRST = (1 << n for n in range(7))
 SECONDARY, FAILED, DUPLICATE, SUPPLEMENTARY = (1 << n for n in range(8, 12))
@@ -29,7 +46,31 @@ CLIPS = np.array([operation in "SH" for operation in "MIDNSHP=X".ljust(16)])
 VALUE_BYTES = np.zeros(256, np.int64)
 VALUE_BYTES[list(b"AcCsSiIf")] = 1, 1, 1, 2, 2, 4, 4, 4
 
-Mask = NDArray[np.bool_]
+CHUNK_BYTES = 1 << 22
+BLOCK_HEAD = 18
+BLOCK_MAGIC = b"\x1f\x8b\x08\x04"
+LARGEST_BLOCK = 1 << 16
+LONGEST_RECORD = 1 << 28
+# The last bytes of a whole file hold an empty block, or a container that starts at "EOF".
+END_MARKS = {"BAM": b"BC\x02\x00\x1b\x00\x03\x00", "CRAM": b"\xe0EOF"}
+
+# htslib looks a CRAM's reference up for the bases and, in slices of several contigs, for TLEN.
+# 0x18FF asks for neither. pysam holds the interpreter while it converts, so it gets a process.
+CONVERTER = """
+import sys, pysam
+try:
+    pysam.view("-u", "--no-PG", "--input-fmt-option", "required_fields=0x18FF",
+               "--input-fmt-option", "decode_md=0", "-o", "/dev/stdout", "-", catch_stdout=False)
+except pysam.SamtoolsError as error:
+    sys.exit(error.value.partition("stderr=")[2])
+"""
+
+# Blocks in order. They are not joined here, as the parser has more to join to them.
+Chunk = list[bytearray]
+
+
+class Damaged(Exception):
+    """The bytes are not what the format promises."""
 
 
 class Extent(NamedTuple):
@@ -69,36 +110,55 @@ class Records:
     def mate_place(self) -> Integers:
         return _place(self.head["mate_contig"], self.head["mate_position"])
 
-    def names(self) -> Fingerprints:
-        return texts(self.data, self.starts + HEAD.itemsize, self.head["name_length"].astype(int))
+    @cached_property
+    def names(self) -> Texts:
+        lengths = self.head["name_length"].astype(np.int64) - 1
+        return Texts(self.data, self.starts + HEAD.itemsize, np.maximum(lengths, 0))
 
     @cached_property
     def extent(self) -> Extent:
-        """Read all the CIGARs as one list of operations."""
-        counts = self.head["operations"].astype(np.int64)
+        """Most CIGARs are one match. All the others are read as one list of operations."""
+        first = gather(self.data, self._cigar_starts, "<u4")
+        span, (left_clip, right_clip) = (
+            (first >> 4).astype(np.int64),
+            np.zeros((2, len(first)), int),
+        )
+        others = np.flatnonzero((self.head["operations"] != 1) | (first & 15 != 0))
+        counts = self.head["operations"][others].astype(np.int64)
         ends = np.cumsum(counts)
         firsts = ends - counts
-        places = np.repeat(self._cigar_starts - 4 * firsts, counts) + 4 * np.arange(counts.sum())
+        places = np.repeat(self._cigar_starts[others] - 4 * firsts, counts)
+        places += 4 * np.arange(len(places))
         # Two spare operations, so that a read with few has neighbours to look at.
         operations = np.append(gather(self.data, places, "<u4"), [0, 0])
         lengths, kinds = operations >> 4, operations & 15
         covered = np.append(0, np.cumsum(lengths * ON_REFERENCE[kinds]))
+        span[others] = covered[ends] - covered[firsts]
         clips = lengths * CLIPS[kinds]
         # A soft clip may lie inside a hard one, but only with an alignment further in.
-        return Extent(
-            covered[ends] - covered[firsts],
-            clips[firsts] * (counts > 1) + clips[firsts + 1] * (counts > 2) * (clips[firsts] > 0),
-            clips[ends - 1] * (counts > 1) + clips[ends - 2] * (counts > 2) * (clips[ends - 1] > 0),
-        )
+        for side, outer, inner in (
+            (left_clip, firsts, firsts + 1),
+            (right_clip, ends - 1, ends - 2),
+        ):
+            inside = clips[inner] * (counts > 2) * (clips[outer] > 0)
+            side[others] = clips[outer] * (counts > 1) + inside
+        return Extent(span, left_clip, right_clip)
 
-    def tag(self, name: str) -> Fingerprints:
-        """Return each record's type letter and value as a row of words, or zeros if it has none."""
+    def tag(self, name: str) -> Texts:
+        """Return each record's value: a text without its closing zero, or a number's bytes."""
         code = int.from_bytes(name.encode(), "little")
         starts, lengths = np.zeros((2, len(self.starts)), np.int64)
         for owners, codes, values, sizes in self._tags:
             found = np.flatnonzero(codes == code)
-            starts[owners[found]], lengths[owners[found]] = values[found] - 1, sizes[found] + 1
-        return texts(self.data, starts, lengths)
+            starts[owners[found]] = values[found]
+            lengths[owners[found]] = sizes[found] - (self.data[values[found] - 1] == ord("Z"))
+        return Texts(self.data, starts, lengths)
+
+    def tag_types(self) -> set[str]:
+        """List the tags that any record has, as "RX:Z" or "NM:C"."""
+        heads = (gather(self.data, values - 3, "<u4") & 0xFFFFFF for _, _, values, _ in self._tags)
+        found = {head.to_bytes(3, "little") for step in heads for head in set(step.tolist())}
+        return {f"{head[:2].decode('latin-1')}:{head[2]:c}" for head in found}
 
     @cached_property
     def _cigar_starts(self) -> Integers:
@@ -146,3 +206,132 @@ def _past_zero(data: Octets, places: Integers, window: int = 32) -> Integers:
         ends[seeking] += np.where(found, first + 1, window)
         seeking, window = seeking[~found], LONGEST_TEXT
     return ends
+
+
+@contextmanager
+def opened(
+    path: Path, source: str, form: str, progress: Callable[[float], object]
+) -> Iterator[tuple[str, Iterator[Records]]]:
+    """Yield the text of the header, and the records in batches of a few megabytes."""
+    size = path.stat().st_size
+    if not size:
+        raise InputError(f"{source} is empty. The step that wrote it probably failed.")
+    with path.open("rb", buffering=0) as file, ThreadPoolExecutor(1) as reader:
+
+        def one_ahead(blocks: IO[bytes]) -> Iterator[Chunk]:
+            coming = reader.submit(_inflate_chunk, blocks)
+            while chunk := coming.result():
+                coming = reader.submit(_inflate_chunk, blocks)
+                progress(file.tell() / size)  # The converter shares this position.
+                yield chunk
+
+        try:
+            if END_MARKS.get(form, b"") not in os.pread(file.fileno(), 38, max(size - 38, 0)):
+                raise Damaged("its end-of-file marker is missing")
+            # htslib goes by the content, and some of its formats point to other files.
+            if form == "CRAM" and os.pread(file.fileno(), 4, 0) != b"CRAM":
+                raise Damaged("it does not start as CRAM")
+            with io.BufferedReader(file, 1 << 20) if form == "BAM" else _converted(file) as blocks:
+                yield _parse(one_ahead(blocks))
+        except (Damaged, deflate.DeflateError) as error:
+            raise InputError(
+                f"{source} is truncated or damaged: {error}. Copy or write the file again."
+            ) from None
+
+
+@contextmanager
+def _converted(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    command = [sys.executable, "-P", "-c", CONVERTER]
+    with tempfile.TemporaryFile("w+", errors="replace") as log:
+        try:
+            with subprocess.Popen(command, stdin=file, stdout=subprocess.PIPE, stderr=log) as child:
+                assert child.stdout
+                yield child.stdout
+        except Damaged:
+            if not child.returncode:
+                raise
+        if child.returncode:
+            log.seek(0)
+            raise Damaged(f"htslib reports {' '.join(log.read(500).split())!r}")
+
+
+def _inflate_chunk(blocks: IO[bytes]) -> Chunk:
+    parts, size = [], 0
+    while size < CHUNK_BYTES and (head := blocks.read(BLOCK_HEAD)):
+        length = int.from_bytes(head[-2:], "little") + 1
+        block = head + blocks.read(max(length - BLOCK_HEAD, 0))
+        inflated = int.from_bytes(block[-4:], "little")
+        if not head.startswith(BLOCK_MAGIC) or len(block) != length or inflated > LARGEST_BLOCK:
+            raise Damaged("a compressed block is broken")
+        if inflated:
+            parts.append(deflate.gzip_decompress(block))
+            size += inflated
+    return parts
+
+
+def _parse(chunks: Iterator[Chunk]) -> tuple[str, Iterator[Records]]:
+    waiting = bytearray()
+
+    def take(size: int) -> bytearray:
+        while len(waiting) < size:
+            if not (chunk := next(chunks, None)):
+                raise Damaged("it ends within its header")
+            waiting.extend(b"".join(chunk))
+        taken = waiting[:size]
+        del waiting[:size]
+        return taken
+
+    def number() -> int:
+        return int.from_bytes(take(4), "little")
+
+    if take(4) != b"BAM\x01":
+        raise Damaged("it does not start as BAM")
+    text = take(number()).decode(errors="replace").rstrip("\0")
+    for _ in range(number()):
+        take(number() + 4)  # A contig's name and length.
+    return text, _batches(chain([[waiting]], chunks))
+
+
+def _batches(chunks: Iterator[Chunk]) -> Iterator[Records]:
+    # Once glibc has freed one large buffer, it keeps smaller ones for reuse, which saves a tenth.
+    np.empty(30 << 20, np.uint8)
+    rest = b""
+    for chunk in chunks:
+        data = b"".join([rest, *chunk, bytes(LONGEST_TEXT)])
+        filled = len(data) - LONGEST_TEXT
+        by_block = None if rest else _starts_by_block(data, np.cumsum([0, *map(len, chunk)]))
+        starts, end = by_block or _starts_one_by_one(data, filled)
+        rest = data[end:filled]
+        if starts.size:
+            octets = np.frombuffer(data, np.uint8)
+            records = Records(octets, starts, gather(octets, starts, HEAD))
+            overrun = records.tag_starts > np.append(starts[1:], end)
+            if overrun.any() or records.head["bases"].min() < 0:
+                raise Damaged("a record is shorter than its fields")
+            yield records
+        if int.from_bytes(rest[:4], "little") > LONGEST_RECORD:
+            raise Damaged("a record claims to be longer than 256 MB")
+    if rest:
+        raise Damaged("it ends within a record")
+
+
+def _starts_by_block(data: bytes, edges: Integers) -> tuple[Integers, int] | None:
+    """Hop through all blocks at once, if each starts with a record, as those of htslib do."""
+    lengths: NDArray[np.uint32] = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    hops, ends = [edges[:-1]], edges[1:]
+    while (hops[-1] < ends).any():
+        for _ in range(16):
+            hops.append(np.minimum(hops[-1] + lengths[hops[-1]] + 4, ends))
+    places = np.transpose(hops)
+    starts = places[places < ends[:, None]]
+    chained = np.array_equal(starts + lengths[starts] + 4, np.append(starts[1:], edges[-1]))
+    return (starts, int(edges[-1])) if chained else None
+
+
+def _starts_one_by_one(data: bytes, filled: int) -> tuple[Integers, int]:
+    """Hop from each record's length to the next. Picard lets records straddle blocks."""
+    length_at, starts, place = struct.Struct("<I").unpack_from, [], 0
+    while place <= filled:
+        starts.append(place)
+        place += length_at(data, place)[0] + 4
+    return np.array(starts[:-1], np.int64), starts[-1]

@@ -1,72 +1,111 @@
-"""Duplicate spectra from BED, counted in DuckDB, so that the order of the lines is free."""
+"""Duplicate spectra from BED and its kin, read by DuckDB, with the lines in any order."""
 
 import glob
-import re
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import duckdb
 import numpy as np
 
 from unseen.reading.options import Options
-from unseen.reading.sequencing.formats import BED_PREAMBLE, GZIP, bed_rows, first_lines, opening
-from unseen.reading.sequencing.identity import BED_LINES, KEYS, Identity
+from unseen.reading.plan import Field, Plan
+from unseen.reading.sequencing import formats
+from unseen.reading.sequencing.barcodes import OPENING_READS, Barcodes, Opening, barcodes_of
+from unseen.reading.sequencing.formats import BED_LINES, KEYS, Libraries
+from unseen.reading.sequencing.tally import END_OF_GENOME, Tally, chosen
+from unseen.reading.sequencing.texts import Texts
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
 
 # Beyond this, DuckDB counts on disk.
 MEMORY = "600MB"
-GROUPS = {
-    "reads": "contig, strand, CASE strand WHEN '-' THEN stop ELSE start END",
+BATCH_LINES = 200_000
+COLUMNS = {
+    "BED": ["contig", "start", "stop", "name", "score", "strand"],
+    "fragments": ["contig", "start", "stop", "cell", "reads"],
+    "BEDPE": [
+        *("contig", "start", "stop", "mate_contig", "mate_start", "mate_stop"),
+        *("name", "score", "strand", "mate_strand"),
+    ],
+}
+NUMBERS = ("start", "stop", "reads", "mate_start", "mate_stop")
+END = "({0}contig, {0}strand, CASE {0}strand WHEN '-' THEN {0}stop ELSE {0}start END)"
+ENDS = {
+    "reads": END.format(""),
     "fragments": "contig, strand, start, stop",
+    "pairs": "least({0}, {1}), greatest({0}, {1})".format(END.format(""), END.format("mate_")),
     "preseq": "contig, start",
     "preseq-pe": "contig, start, stop",
 }
-LINES = """
-    SELECT contig, {start} AS start, {stop} AS stop, name, score, strand
-    FROM read_csv($path, delim = $delimiter, compression = $compression, header = false,
-        auto_detect = false, quote = '', escape = '', null_padding = true, strict_mode = false,
-        columns = {{contig: TEXT, a: TEXT, b: TEXT, name: TEXT, score: TEXT, strand: TEXT}})
-    WHERE NOT regexp_matches(contig, '^(#|(track|browser)( |$))')
-"""
+FILE = """read_csv($path, delim = $delimiter, compression = $compression, header = false,
+    auto_detect = false, quote = '', escape = '', null_padding = true, strict_mode = false,
+    columns = {{{}}})"""
 
 
-def read_bed(
-    path: Path, identity: Identity, progress: Callable[[float], object]
-) -> tuple[dict[str, Spectrum], list[str]]:
-    opening_lines = first_lines(opening(path))
-    rows = bed_rows(opening_lines)
-    lines = LINES.format(start=_whole("a"), stop=_whole("b"))
-    if all(map(_is_cell_fragment, rows)):
-        copies = f"SELECT {_whole('score')} AS k FROM ({lines})"
-        how = "single-cell fragments, with the reads of each in the fifth column"
-    elif identity.key != "molecule":
-        copies = f"SELECT count(*) AS k FROM ({lines}) GROUP BY {GROUPS[identity.key]}"
-        how = f"BED, keyed by {KEYS[identity.key]}"
-    else:
-        mates = all(len(row) > 3 and row[3].endswith(("/1", "/2")) for row in rows)
-        mates = mates and any(row[3].endswith("/1") for row in rows)
-        line = identity.bed or ("reads" if mates or _have_one_length(rows) else "fragments")
-        firsts = "WHERE NOT ends_with(name, '/2')" if mates else ""
-        copies = f"SELECT count(*) AS k FROM ({lines}) {firsts} GROUP BY {GROUPS[line]}"
-        how = f"BED of {line}, keyed by {BED_LINES[line]}"
-        how += ". Mates are on separate lines, so only first reads count" * mates
-    tabs = any("\t" in line for line in opening_lines if not line.startswith(BED_PREAMBLE))
-    spectrum = Spectrum(_classes(path, copies, "\t" if tabs else " ", progress))
-    return {path.stem: spectrum}, [f"Read {path} as {how}."]
+class Key(NamedTuple):
+    """Lines that pass `chosen` are copies if they agree in `ends`, and in their barcodes."""
+
+    shape: str
+    ends: str
+    chosen: str = "true"
+    remarks: Sequence[str] = ()
 
 
-def _whole(column: str) -> str:
-    """A plain cast would round 2.5."""
-    return f"""CASE WHEN regexp_full_match({column}, '[0-9]{{1,18}}') THEN {column}::BIGINT
-        ELSE error(concat('the line "', concat_ws(' ', contig, {column}), '" lacks a whole number'))
-        END"""
+def read_bed(path: Path, source: str, name: str, form: str, options: Options) -> Libraries:
+    opening = formats.first_lines(formats.opening(path))
+    rows = formats.bed_rows(opening)
+    form = "BED" if options.bed == "reads" else form
+    tabs = all(map(formats.has_tabs, formats.bed_lines(opening)))
+    key, barcodes = _key(form, rows, options), Barcodes({})
+    if form != "fragments":
+        barcodes = barcodes_of(_opening(rows, COLUMNS[form].index("name")), source, options)
+    lines = f"({_lines(form, tabs)}) WHERE {key.chosen}"
+    with path.open("rb") as file:
+        compression = "gzip" if file.read(2) == formats.GZIP else "none"
+    values = {"path": glob.escape(str(path.resolve())), "compression": compression}
+    values["delimiter"] = "\t" if tabs else "\x01"
+    memory = options.memory or MEMORY
+    with Workspace(Options(memory=memory, progress=options.progress)) as workspace:
+        connection, tally = workspace.connect(), Tally(workspace)
+        by_name = bool(barcodes.used or barcodes.x_fields)
+        try:
+            with workspace.watching(connection):
+                connection.execute(_query(form, key, lines, by_name), values)
+        except duckdb.Error as error:
+            raise InputError(f"{source} is not sound BED. {str(error).splitlines()[0]}") from None
+        remarks = _count_by_name(connection, barcodes, tally) if by_name else []
+        classes = tally.classes[0] if by_name else dict(connection.fetchall())
+    shape = ", with ".join(filter(None, [key.shape, str(barcodes)]))
+    plan = Plan(source, form, shape, [*_fields(form, key, len(rows[0])), *barcodes.fields])
+    spectrum = Spectrum(classes) if classes else None
+    notes = (
+        tally.notes({0: name}, source) if classes else [formats.no_reads(source, "none is mapped")]
+    )
+    return Libraries(plan, {name: spectrum}, [*key.remarks, *remarks], notes)
 
 
-def _is_cell_fragment(row: list[str]) -> bool:
-    """A line of fragments.tsv is a molecule, with its cell's barcode and its number of reads."""
-    return len(row) == 5 and bool(re.fullmatch(r"[ACGTN]{8,}(-\d+)?", row[3])) and row[4].isdigit()
+def _key(form: str, rows: list[list[str]], options: Options) -> Key:
+    if form == "fragments":
+        shape = "single-cell fragments, with the reads of each in the fifth column"
+        if options.cell is False:
+            return Key(shape, ENDS["preseq-pe"], remarks=["pooled the cells"])
+        return Key(shape, "")
+    if form == "BEDPE" and options.key in (None, "molecule"):
+        mapped = "contig != '.' OR mate_contig != '.'"
+        return Key("BEDPE, keyed by the strand and 5' end of both reads", ENDS["pairs"], mapped)
+    if options.key not in (None, "molecule"):
+        return Key(f"BED, keyed by {KEYS[str(options.key)]}", ENDS[str(options.key)])
+    mates = all(len(row) > 3 and row[3].endswith(("/1", "/2")) for row in rows)
+    mates = mates and any(row[3].endswith("/1") for row in rows)
+    line = options.bed or ("reads" if mates or _have_one_length(rows) else "fragments")
+    shape = f"BED of {line}, keyed by {BED_LINES[line]}"
+    if not mates:
+        return Key(shape, ENDS[line])
+    remark = "mates are on separate lines, so only first reads count"
+    return Key(shape, ENDS[line], "NOT ends_with(name, '/2')", [remark])
 
 
 def _have_one_length(rows: list[list[str]]) -> bool:
@@ -76,18 +115,71 @@ def _have_one_length(rows: list[list[str]]) -> bool:
     return stranded and bool(np.median(lengths) == np.quantile(lengths, 0.9))
 
 
-def _classes(
-    path: Path, copies: str, delimiter: str, progress: Callable[[float], object]
-) -> dict[int, int]:
-    with path.open("rb") as file:
-        compression = "gzip" if file.read(2) == GZIP else "none"
-    source = {"path": glob.escape(str(path.resolve())), "delimiter": delimiter}
-    query = f"SELECT k, count(*) FROM ({copies}) GROUP BY k"
-    with Workspace(Options(memory=MEMORY, progress=progress)) as workspace:
-        connection = workspace.connect()
-        try:
-            with workspace.watching(connection):
-                found = connection.execute(query, {**source, "compression": compression})
-                return dict(found.fetchall())
-        except duckdb.Error as error:
-            raise InputError(f"{path} is not sound BED. {str(error).splitlines()[0]}") from None
+def _opening(rows: list[list[str]], name: int) -> Opening:
+    some = rows[:: len(rows) // OPENING_READS + 1]
+    names = ["".join(row[name : name + 1]) for row in some]
+    return Opening(names, [tuple(row[:2]) for row in some], {})
+
+
+def _fields(form: str, key: Key, width: int) -> list[Field]:
+    if form == "fragments":
+        cells = Field("cell", "ignored", "pooled") if key.ends else Field("cell", "kind", "barcode")
+        place = [Field(name, "kind", "the fragment's place") for name in COLUMNS[form][:3]]
+        return [*place, cells, Field("reads", "count", "the pairs that were merged into it")]
+    return [
+        Field(name, "kind", "part of a molecule's ends")
+        if name in key.ends
+        else Field(name, "ignored", "no part of a molecule's ends")
+        for name in COLUMNS[form][:width]
+    ]
+
+
+def _lines(form: str, tabs: bool) -> str:
+    """Write the query for the file's lines, in named columns."""
+    names = COLUMNS[form]
+    cells = [f"c{number}" for number in range(len(names))]
+    file = FILE.format(", ".join(f"{cell}: TEXT" for cell in cells))
+    data = f"SELECT * FROM {file} WHERE regexp_matches(c0, '\\S')"
+    data += " AND NOT regexp_matches(c0, '^(#|(track|browser)(\\s|$))')"
+    if not tabs:
+        split = ", ".join(f"cells[{number}] AS {cell}" for number, cell in enumerate(cells, 1))
+        data = f"SELECT {split} FROM (SELECT regexp_extract_all(c0, '\\S+') AS cells FROM ({data}))"
+    pattern = "[0-9]{1,18}" + "|-1" * (form == "BEDPE")
+    # A plain cast would round 2.5.
+    whole = """CASE WHEN regexp_full_match({0}, '{1}') THEN {0}::BIGINT
+        ELSE error(concat('the line "', concat_ws(' ', c0, {0}), '" lacks a whole number')) END"""
+    typed = (
+        f"{whole.format(cell, pattern) if name in NUMBERS else cell} AS {name}"
+        for name, cell in zip(names, cells, strict=True)
+    )
+    return f"SELECT {', '.join(typed)} FROM ({data})"
+
+
+def _query(form: str, key: Key, lines: str, by_name: bool) -> str:
+    """Ask for the histogram or, if the names have a say, keep each with its ends."""
+    if by_name:
+        named = f"hash(row({key.ends})::TEXT) AS ends, coalesce(name, '') AS name"
+        return f"CREATE TEMP TABLE named AS SELECT {named} FROM {lines}"
+    copies = f"SELECT count(*) AS k FROM {lines} GROUP BY {key.ends}"
+    if form == "fragments":
+        merged = f"SELECT sum(reads) AS k FROM {lines} GROUP BY {key.ends}"
+        copies = merged if key.ends else f"SELECT reads AS k FROM {lines}"
+    return f"SELECT k, count(*) FROM ({copies}) GROUP BY k"
+
+
+def _count_by_name(
+    connection: duckdb.DuckDBPyConnection, barcodes: Barcodes, tally: Tally
+) -> list[str]:
+    """Count as for alignments, and remark on the lines that lack a barcode."""
+    [(total,)] = connection.sql("SELECT count(*) FROM named").fetchall()
+    left_out: Counter[str] = Counter()
+    for start in range(0, total, BATCH_LINES):
+        query = f"SELECT * FROM named WHERE rowid >= {start} AND rowid < {start + BATCH_LINES}"
+        batch = connection.sql(query).fetchnumpy()
+        names, ends = Texts.of(batch["name"]), np.asarray(batch["ends"], np.uint64)
+        columns, kept = barcodes.read(names, None, np.zeros(len(ends), bool), left_out)
+        counted = barcodes.for_tally(ends, columns) | {"library": np.zeros(len(ends), np.int8)}
+        tally.add(chosen(counted, kept))
+        tally.settle()
+    tally.settle(END_OF_GENOME)
+    return [f"left out {count:,} lines {reason}" for reason, count in (+left_out).items()]

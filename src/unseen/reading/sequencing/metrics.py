@@ -1,125 +1,253 @@
-"""The duplicate histograms in Picard's and fgbio's metrics files."""
+"""What other tools say of a library's duplicates: Picard's and fgbio's histograms, or totals."""
 
+import gzip
+import re
+import zlib
 from itertools import takewhile
 from pathlib import Path
 
-from unseen.reading.files import File, unpacked
+import numpy as np
+
+from unseen.measures.chances import log_binomial
 from unseen.reading.options import Options
-from unseen.reading.sequencing.optical import without_optical
-from unseen.reading.workspace import Workspace
+from unseen.reading.plan import Field, Plan
+from unseen.reading.sequencing.formats import (
+    GZIP,
+    Libraries,
+    Totals,
+    no_reads,
+    optical_note,
+    totals_in,
+)
 from unseen.values.errors import InputError
+from unseen.values.notes import MOST_NAMED, Note
 from unseen.values.spectrum import Spectrum
 
-Table = list[dict[str, str]]
-Found = tuple[dict[str, Spectrum], list[str]]
+LONGEST_FILE = 200_000_000
+# A histogram may miss the totals beside it by this share of the duplicates.
+MISMATCH = 0.02
+# Larger groups simply shrink by the optical share.
+LARGEST_MODELLED = 200
+MOST_ROUNDS = 20_000
+
+Row = dict[str, str]
 
 
-def read_picard(path: Path) -> Found:
-    """Read MarkDuplicates or EstimateLibraryComplexity metrics, without optical duplicates.
+def read_metrics(path: Path, source: str, name: str, form: str, options: Options) -> Libraries:
+    metrics = Metrics(source, name, _lines(path, source), options.optical is not False)
+    if form == "Picard":
+        return metrics.picard()
+    if form == "fgbio":
+        return metrics.fgbio()
+    raise _only_totals(source, "", metrics.totals(form))
 
-    Those are one cluster read twice. They grow in step with the depth and say nothing of the
-    library, which would look poorer than it is.
+
+class Metrics:
+    """The lines of one file.
+
+    An optical duplicate is one cluster read twice. Such reads grow in step with the depth and
+    say nothing of the library, which would look poorer than it is.
     """
-    lines = _lines(path)
-    metrics, histogram = _section(lines, "## METRICS CLASS"), _section(lines, "## HISTOGRAM")
-    columns = list(histogram[0]) if histogram else []
-    if columns[:1] == ["duplication_group_count"]:
-        return _library_complexity(path, metrics, histogram)
-    if "all_sets" in columns:
-        return _mark_duplicates(path, metrics, histogram)
-    found = (
-        f"Its {'/'.join(columns)} table is Picard's own forecast, not a histogram of duplicates"
-        if columns
-        else "It has no histogram, as for single reads or when no duplicate was found"
-    )
-    raise InputError(
-        f"{path} cannot be used. {found}. Give the BAM, or, for pairs, metrics with an all_sets "
-        "column from a recent MarkDuplicates."
-    )
 
+    def __init__(self, source: str, name: str, lines: list[str], without_optical: bool) -> None:
+        self.source, self.name, self.lines = source, name, lines
+        self.without_optical = without_optical
 
-def read_fgbio(path: Path) -> Found:
-    """Read family sizes from GroupReadsByUmi, or from CollectDuplexSeqMetrics.
+    def fgbio(self) -> Libraries:
+        """Read family sizes from GroupReadsByUmi, or from CollectDuplexSeqMetrics.
 
-    Of the latter's three kinds of family, the double-stranded one is the source molecule.
-    """
-    table = _table(_lines(path))
-    column = "ds_count" if table and "ds_count" in table[0] else "count"
-    spectrum = _spectrum(path, _classes(path, table, column))
-    return {path.stem: spectrum}, [f"Read {path} as fgbio family sizes, from the column {column}."]
+        Of the latter's three kinds of family, the double-stranded one is the source molecule.
+        """
+        table = _table(self.lines)
+        column = "ds_count" if "ds_count" in self.lines[0].split() else "count"
+        shape = f"fgbio family sizes, from the column {column}"
+        plan = self._plan("fgbio", shape, table, [column])
+        return self._libraries(plan, {self.name: _spectrum(self._classes(table, column))})
 
+    def picard(self) -> Libraries:
+        """Read the metrics of MarkDuplicates or EstimateLibraryComplexity."""
+        rows, histogram = self._section("LIBRARY\t", 0), self._section("## HISTOGRAM", 1)
+        columns = list(histogram[0]) if histogram else []
+        if columns[:1] == ["duplication_group_count"]:
+            return self._library_complexity(rows, histogram)
+        totals = [self._picard_totals(row) for row in rows]
+        if "all_sets" in columns and any(each.unit == "pairs" for each in totals):
+            return self._mark_duplicates(rows, histogram, totals)
+        if all(each.reads == each.molecules for each in totals):
+            names = [self.name] if len(totals) < 2 else [each.name for each in totals]
+            spectra = (_spectrum({1: each.reads}) for each in totals or [Totals("", 0, 0)])
+            plan = Plan(self.source, "Picard", "Picard's totals, which show no duplicate")
+            return self._libraries(plan, dict(zip(names, spectra, strict=True)))
+        why = "It has no histogram of duplicates, which Picard keeps only for pairs"
+        if columns and "all_sets" not in columns:
+            why = f"Its {'/'.join(columns)} table is Picard's own forecast, not a histogram"
+        raise _only_totals(self.source, why, totals)
 
-def _mark_duplicates(path: Path, metrics: Table, histogram: Table) -> Found:
-    column = "non_optical_sets" if "non_optical_sets" in histogram[0] else "all_sets"
-    spectrum = _spectrum(path, _classes(path, histogram, column))
-    pairs = sum(_number(path, row, "READ_PAIRS_EXAMINED") for row in metrics)
-    listed = sum(k * f for k, f in _classes(path, histogram, "all_sets").items())
-    notes = [f"Read {path} as Picard's sets of duplicate pairs, from the column {column}."]
-    if optical := sum(_number(path, row, "READ_PAIR_OPTICAL_DUPLICATES") for row in metrics):
-        notes.append(_optical_note(path.name, optical, pairs))
-    if listed != pairs:
-        notes.append(
-            f"The histogram in {path} holds {listed:,} of the {pairs:,} pairs examined. "
-            "If the difference is large, give the BAM instead."
+    def totals(self, form: str) -> list[Totals]:
+        if form == "totals":
+            return totals_in(self.lines)
+        found = (re.match(r'\s*"?([A-Za-z_ ]+?)"?:?\s+(\d+),?\s*$', line) for line in self.lines)
+        row = dict(reversed([(match[1], match[2]) for match in found if match]))
+        if form == "pairtools stats":
+            mapped, distinct = (self._number(row, n) for n in ("total_mapped", "total_nodups"))
+            return [Totals("", mapped, distinct, "mapped pairs")]
+        reads = self._number(row, "EXAMINED")
+        copies = self._number(row, "DUPLICATE PAIR") + self._number(row, "DUPLICATE SINGLE")
+        return [Totals("", reads, reads - copies)]
+
+    def _picard_totals(self, row: Row) -> Totals:
+        """Count the pairs, or the single reads of a library that is mostly those."""
+        pairs = self._number(row, "READ_PAIRS_EXAMINED")
+        singles = self._number(row, "UNPAIRED_READS_EXAMINED")
+        if singles > pairs:
+            copies = self._number(row, "UNPAIRED_READ_DUPLICATES")
+            return Totals(row["LIBRARY"], singles, singles - copies)
+        copies = self._number(row, "READ_PAIR_DUPLICATES")
+        return Totals(row["LIBRARY"], pairs, pairs - copies, "pairs")
+
+    def _mark_duplicates(
+        self, rows: list[Row], histogram: list[Row], totals: list[Totals]
+    ) -> Libraries:
+        pairs, copies, optical = (
+            sum(self._number(row, f"READ_{name}") for row in rows)
+            for name in ("PAIRS_EXAMINED", "PAIR_DUPLICATES", "PAIR_OPTICAL_DUPLICATES")
         )
-    if len(metrics) > 1:
-        notes.append(f"Picard pools the {len(metrics)} libraries in {path}; the BAM would not.")
-    return {path.stem: spectrum}, notes
+        apart = self.without_optical and "non_optical_sets" in histogram[0]
+        column, optical = ("non_optical_sets", optical) if apart else ("all_sets", 0)
+        classes = {k: f for k, f in self._classes(histogram, column).items() if f}
+        notes = [optical_note(self.source, optical, pairs)] if optical else []
+        spectrum, last = _spectrum(classes), max(classes, default=0)
+        listed = sum(k * f for k, f in classes.items())
+        lacking = pairs - copies - sum(classes.values())
+        if lacking > 0 and pairs - optical - listed >= lacking * (last + 1):
+            # Without READ_NAME_REGEX, Picard lists only the pairs that have no duplicate.
+            spectrum = Spectrum(classes | {last + 1: lacking}, censored=True, draws=pairs - optical)
+            text = (
+                f"The histogram in {self.source} holds {listed:,} of its {pairs:,} pairs, as when "
+                f"READ_NAME_REGEX is null. Of the other {lacking:,} molecules, only the total of "
+                "reads is known. The BAM would give a closer forecast."
+            )
+            notes.append(Note("histogram-short", text, listed=listed, pairs=pairs))
+        elif max(abs(lacking), abs(pairs - optical - listed)) > MISMATCH * copies:
+            why = f"Its histogram holds {listed:,} pairs, which does not fit its own totals"
+            raise _only_totals(self.source, why, totals)
+        if len(rows) > 1:
+            text = f"Picard pools the {len(rows)} libraries in {self.source}; the BAM would not."
+            notes.append(Note("libraries-pooled", text, libraries=len(rows)))
+        shape = f"Picard's sets of duplicate pairs, from the column {column}"
+        plan = self._plan("Picard", shape, histogram, [column])
+        return Libraries(plan, {self.name: spectrum}, notes=notes)
+
+    def _library_complexity(self, rows: list[Row], histogram: list[Row]) -> Libraries:
+        names, notes = list(histogram[0])[1:], []
+        column = "READ_PAIR_OPTICAL_DUPLICATES"
+        optical = {row["LIBRARY"]: self._number(row, column) for row in rows}
+        spectra = {name: _spectrum(self._classes(histogram, name)) for name in names}
+        for name, spectrum in spectra.items():
+            if spectrum and optical.get(name) and self.without_optical:
+                spectra[name] = without_optical(spectrum, optical[name])
+                notes.append(optical_note(name, optical[name], spectrum.draws))
+        if notes:
+            text = "Picard gives only their total, so they are taken to fall at random."
+            notes.append(Note("optical-modelled", text))
+        shape = "Picard's groups of pairs with the same bases"
+        found = spectra if names[1:] else {self.name: next(iter(spectra.values()), None)}
+        return self._libraries(self._plan("Picard", shape, histogram, names), found, *notes)
+
+    def _libraries(
+        self, plan: Plan, spectra: dict[str, Spectrum | None], *notes: Note
+    ) -> Libraries:
+        empty = [] if any(spectra.values()) else [no_reads(self.source, "all its counts are zero")]
+        return Libraries(plan, spectra, notes=[*notes, *empty])
+
+    def _plan(self, form: str, shape: str, table: list[Row], used: list[str]) -> Plan:
+        copies, *others = list(table[0]) if table else ["family_size"]
+        fields = [
+            Field(name, "count", "the molecules that have so many")
+            if name in used
+            else Field(name, "ignored", f"{', '.join(used)} holds the molecules")
+            for name in others
+        ]
+        return Plan(self.source, form, shape, [Field(copies, "kind", "a number of reads"), *fields])
+
+    def _section(self, title: str, skipped: int) -> list[Row]:
+        starts = [number for number, line in enumerate(self.lines) if line.startswith(title)]
+        return _table(self.lines[starts[0] + skipped :]) if starts else []
+
+    def _classes(self, table: list[Row], column: str) -> dict[int, int]:
+        """The first column is the number of copies."""
+        return {self._number(row, next(iter(row))): self._number(row, column) for row in table}
+
+    def _number(self, row: Row, column: str) -> int:
+        """Picard writes whole numbers as 2, 2.0 or 1.2E7."""
+        cell = row.get(column, "")
+        if re.fullmatch(r"\d{1,18}(\.\d+)?([eE]\+?\d\d?)?", cell) and float(cell).is_integer():
+            return int(float(cell))
+        problem = f"{column} holds {cell!r}, not a count"
+        raise InputError(f"{self.source}: {problem}. Is the file cut short?")
 
 
-def _library_complexity(path: Path, metrics: Table, histogram: Table) -> Found:
-    rows = {row.get("LIBRARY"): row for row in metrics}
-    libraries, notes = {}, [f"Read {path} as Picard's groups of pairs with the same bases."]
-    for name in list(histogram[0])[1:]:
-        libraries[name] = spectrum = _spectrum(path, _classes(path, histogram, name))
-        if name in rows and (optical := _number(path, rows[name], "READ_PAIR_OPTICAL_DUPLICATES")):
-            libraries[name] = without_optical(spectrum, optical)
-            notes.append(_optical_note(name, optical, spectrum.draws))
-            notes.append("Picard gives only their total, so they are taken to fall at random.")
-    return libraries, list(dict.fromkeys(notes))
+def _only_totals(source: str, why: str, totals: list[Totals]) -> InputError:
+    found = [
+        f"{molecules:,} distinct of {reads:,} {unit}" + f" in {name}" * bool(name and totals[1:])
+        for name, reads, molecules, unit in totals
+    ]
+    named = "; ".join(found[:MOST_NAMED]) + "; and more" * bool(found[MOST_NAMED:])
+    sentences = [
+        f"{source} gives only totals: {named}",
+        why,
+        "A forecast needs to know how many molecules were read once, twice and so on",
+        "Give the BAM, or the metrics of a recent Picard MarkDuplicates, with an all_sets column",
+    ]
+    return InputError(". ".join(filter(None, sentences)) + ".")
 
 
-def _optical_note(name: str, optical: int, pairs: int) -> str:
-    return (
-        f"{optical:,} optical duplicates are left out of {name}, and out of every depth: "
-        f"on the same sequencer, order {optical / max(pairs - optical, 1):.1%} more."
-    )
+def _lines(path: Path, source: str) -> list[str]:
+    with path.open("rb") as file:
+        packed = file.read(2) == GZIP
+    try:
+        with gzip.open(path) if packed else path.open("rb") as stream:
+            content = stream.read(LONGEST_FILE)
+    except (EOFError, OSError, zlib.error) as error:
+        raise InputError(f"{source} is cut short or damaged: {error}.") from None
+    if len(content) == LONGEST_FILE:
+        raise InputError(f"{source} is over {LONGEST_FILE / 1e6:g} MB, too long for metrics.")
+    return content.decode("utf-8-sig", errors="replace").splitlines()
 
 
-def _lines(path: Path) -> list[str]:
-    with Workspace(Options()) as workspace:
-        plain = unpacked(File(str(path), path.stem, path), workspace)
-        return plain.path.read_text("utf-8", errors="replace").splitlines()
-
-
-def _section(lines: list[str], title: str) -> Table:
-    starts = [number for number, line in enumerate(lines, 1) if line.startswith(title)]
-    return _table(lines[starts[0] :]) if starts else []
-
-
-def _table(lines: list[str]) -> Table:
+def _table(lines: list[str]) -> list[Row]:
     rows = [line.split("\t") for line in takewhile(str.strip, lines)]
     return [dict(zip(rows[0], row, strict=False)) for row in rows[1:]]
 
 
-def _classes(path: Path, table: Table, column: str) -> dict[int, int]:
-    """The first column is the number of copies."""
-    return {_number(path, row, next(iter(row))): _number(path, row, column) for row in table}
+def _spectrum(classes: dict[int, int]) -> Spectrum | None:
+    return Spectrum(classes) if any(k and f for k, f in classes.items()) else None
 
 
-def _spectrum(path: Path, classes: dict[int, int]) -> Spectrum:
-    try:
-        return Spectrum(classes)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+def without_optical(sample: Spectrum, optical: int) -> Spectrum:
+    """Estimate the spectrum of true clusters, of which `optical` reads in all are second images.
 
+    Each read is followed by an optical copy with the same chance q, so j clusters show as k
+    reads with chance C(k − 1, j − 1) (1 − q)^j q^(k − j). EM undoes that mixing, and keeps the
+    number of molecules.
 
-def _number(path: Path, row: dict[str, str], column: str) -> int:
-    """Picard writes whole numbers as 2, 2.0 or 1.2E7."""
-    cell = row.get(column, "")
-    try:
-        if float(cell).is_integer() and float(cell) >= 0:
-            return int(float(cell))
-    except ValueError:
-        pass
-    raise InputError(f"{path}: {column} holds {cell!r}, not a count. Is the file cut short?")
+    >>> without_optical(Spectrum({1: 9000, 2: 900, 3: 90, 4: 9, 5: 1}), 1111)
+    Spectrum({1: 10000})
+    """
+    q = min(optical, sample.draws - sample.kinds) / sample.draws
+    small = sample.k <= LARGEST_MODELLED
+    k, f = sample.k[small, None], sample.f[small]
+    j = np.arange(1, k.max(initial=1) + 1)
+    chance = (1 - q) * np.exp(log_binomial(j - 1, k - 1, 1 - q))
+    clusters = f @ (chance / chance.sum(axis=1, keepdims=True))
+    for _ in range(MOST_ROUNDS):
+        before, clusters = clusters, clusters * ((f / (chance @ clusters)) @ chance)
+        if abs(clusters - before).max() < 1e-4:
+            break
+    # Rounding the running total keeps the sum whole.
+    whole = np.diff(np.round(np.cumsum(clusters)), prepend=0)
+    classes = dict(zip(j.tolist(), whole.tolist(), strict=True))
+    for size, groups in zip(sample.k[~small].tolist(), sample.f[~small].tolist(), strict=True):
+        shrunk = max(round(size * (1 - q)), 1)
+        classes[shrunk] = classes.get(shrunk, 0) + groups
+    return Spectrum(classes)

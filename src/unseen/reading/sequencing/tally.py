@@ -1,98 +1,263 @@
-"""Count the copies of each molecule without holding all the molecules in memory."""
+"""Count the copies of each molecule, less the sequencer's own, without holding all in memory."""
 
+import math
 import tempfile
 from collections import Counter, defaultdict
+from collections.abc import Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import IO, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from unseen.reading.sequencing import fingerprints
-from unseen.reading.sequencing.fingerprints import Fingerprints
-from unseen.reading.sequencing.keys import Templates
-from unseen.values.arguments import Integers
+from unseen.reading.sequencing.formats import optical_note
+from unseen.reading.sequencing.texts import Mask, Words, combined
+from unseen.values.arguments import Floats, Integers
+from unseen.values.notes import Note
 
 END_OF_GENOME = 2**62
-# Sorting is put off until this many templates have gathered.
-FEWEST_TO_SORT = 100_000
+# Sorting is put off until this many templates have gathered, and past the second they go to disk.
+FEWEST_TO_SORT, MOST_HELD = 100_000, 1_000_000
 PILES = 128
-PILED = np.dtype([("key", "u8"), ("library", "i4")])
 
-# {copies: molecules} for each library.
-Spectra = dict[int, Counter[int]]
+# A spot is a tile's fingerprint, x and y, in one number.
+COORDINATE_BITS = 20
+# Picard's distances in pixels, for random and for patterned flow cells.
+NEAR, FAR = 100, 2500
+# The distance shrinks for a molecule so common that more of its copies would have a neighbour.
+CHANCE_NEIGHBOURS = 0.01
+# A few reads do not show how large the flow cell is. It is taken for one tile at the least.
+LEAST_AREA = 20_000**2
+MOST_COMPARED = 200
+# The chance that a base of a UMI is read as one particular other.
+MISREAD = 0.001
+
+# Templates are copies if they agree in `site` and in any `umi`. `library` is a number, `spot`
+# is for optical duplicates, and `right` is the last place in the genome where a copy can come.
+Columns = dict[str, NDArray[Any]]
+
+
+@dataclass
+class Excess:
+    """Near neighbours that were found so far, and those that chance would give."""
+
+    found: int = 0
+    expected: float = 0
+
+    def is_clear(self, found: int, expected: float) -> bool:
+        """Add further evidence, and tell whether chance is ruled out."""
+        self.found += found
+        self.expected += expected
+        return self.found > 1.5 * self.expected + 3 * math.sqrt(self.expected) + 2
 
 
 class Tally:
-    """Along a sorted file: a molecule is forgotten once no more copies of it can come."""
+    """Templates in any order. Along a sorted file, `settle` lets finished molecules go."""
 
-    def __init__(self) -> None:
-        self._spectra: Spectra = defaultdict(Counter)
-        # Keys, libraries and right ends: first of the open molecules, then of new templates.
-        self._parts = [(np.zeros(0, np.uint64), np.zeros(0, np.int32), np.zeros(0, np.int64))]
-        self._copies = np.zeros(0, np.int64)
+    def __init__(self, scratch: ExitStack) -> None:
+        self.classes: dict[int, Counter[int]] = defaultdict(Counter)
+        """{copies: molecules} for each library."""
+        self.optical: Counter[int] = Counter()
+        self.misread = 0
+        self._scratch, self._flow_cell, self._umi_errors = scratch, FlowCell(), Excess()
+        self._held: list[Columns] = []
+        self._open = 0
+        self._piles: list[IO[bytes]] = []
+        self._row, self._piled_until = np.dtype([]), 0
 
-    def add(self, templates: Templates) -> None:
-        self._hold(_keys(templates), templates["library"], templates["right"] >> 1)
+    @property
+    def molecules(self) -> int:
+        return sum(classes.total() for classes in self.classes.values())
 
-    def settle(self, place: int) -> None:
+    def add(self, templates: Columns) -> None:
+        if self._piles:
+            self._deal(templates)
+        else:
+            self._held.append(templates)
+
+    def settle(self, place: int = -END_OF_GENOME) -> None:
         """Take note that no further template ends before `place`."""
-        # Waiting for half as many again keeps the total cost of sorting in proportion.
-        if sum(len(part[0]) for part in self._parts) > 1.5 * len(self._copies) + FEWEST_TO_SORT:
-            self._close(place)
-
-    def finish(self) -> Spectra:
-        self._close(END_OF_GENOME)
-        return self._spectra
-
-    def _hold(self, keys: Fingerprints, libraries: Integers, rights: Integers) -> None:
-        self._parts.append((keys, libraries.astype(np.int32), rights))
-
-    def _close(self, settled: int) -> None:
-        keys, libraries, rights = map(np.concatenate, zip(*self._parts, strict=True))
-        self._parts.clear()
-        order = np.argsort(keys)
-        keys = keys[order]
-        firsts = np.flatnonzero(np.append(keys.size > 0, keys[1:] != keys[:-1]))
-        copies = np.append(self._copies, np.ones(len(keys) - len(self._copies), np.int64))
-        copies = np.add.reduceat(copies[order], firsts)
-        keys, libraries, rights = keys[firsts], libraries[order[firsts]], rights[order[firsts]]
-        closed = rights < settled
-        # One number holds both, so that one sort serves any number of libraries.
-        classes = (libraries[closed].astype(np.int64) << 40) + copies[closed]
-        for both, molecules in zip(*np.unique(classes, return_counts=True), strict=True):
-            library, k = divmod(int(both), 1 << 40)
-            self._spectra[library][k] += int(molecules)
-        self._hold(keys[~closed], libraries[~closed], rights[~closed])
-        self._copies = copies[~closed]
-
-
-class PiledTally(Tally):
-    """In any order: keys are dealt to piles on disk, and the piles are counted one at a time."""
-
-    def __init__(self, files: ExitStack) -> None:
-        super().__init__()
-        self._piles = [files.enter_context(tempfile.TemporaryFile()) for _ in range(PILES)]  # noqa: SIM115
-
-    def add(self, templates: Templates) -> None:
-        if not templates.size:
+        if self._piles and place > self._piled_until:
+            self._gather(place)
+        held = sum(len(part["site"]) for part in self._held)
+        # Waiting for half as many again keeps the total cost in proportion.
+        if not self._held or (held < 1.5 * self._open + FEWEST_TO_SORT and place < END_OF_GENOME):
             return
-        rows = np.empty(len(templates), PILED)
-        rows["key"], rows["library"] = _keys(templates), templates["library"]
-        piles = (rows["key"] % PILES).astype(np.uint8)
+        every = {name: np.concatenate([p[name] for p in self._held]) for name in self._held[0]}
+        self._held.clear()
+        still_open = self._close(every, place)
+        self._open = len(still_open["site"])
+        if self._open > MOST_HELD:
+            self._start_piles(still_open)
+        self.add(still_open)
+
+    def notes(self, names: Mapping[int, str], source: str) -> list[Note]:
+        """Say what was taken for the sequencer's work, and not the library's."""
+        notes = []
+        if self.misread:
+            text = (
+                f"{self.misread:,} reads in {source} have a UMI one base from a commoner one at "
+                "the same place, and count as its copies."
+            )
+            notes.append(Note("umi-errors", text, reads=self.misread))
+        for number, optical in sorted((+self.optical).items()):
+            reads = optical + sum(k * f for k, f in self.classes[number].items())
+            name = names[number] if len(names) > 1 else source
+            notes.append(optical_note(name, optical, reads, self._flow_cell.distance))
+        return notes
+
+    def _start_piles(self, templates: Columns) -> None:
+        self._piles = [self._scratch.enter_context(tempfile.TemporaryFile()) for _ in range(PILES)]  # noqa: SIM115
+        self._row = np.dtype([(name, column.dtype) for name, column in templates.items()])
+        self._piled_until = int(templates["right"].max()) if "right" in templates else 0
+        self._open = 0
+
+    def _deal(self, templates: Columns) -> None:
+        """All the templates of a site go to one pile, so the piles can be counted one by one."""
+        rows = np.empty(len(templates["site"]), self._row)
+        for name, column in templates.items():
+            rows[name] = column
+        piles = (combined(templates["site"], templates["site"]) % PILES).astype(np.uint8)
         cuts = np.cumsum(np.bincount(piles, minlength=PILES))[:-1]
-        dealt = np.split(rows.take(np.argsort(piles, kind="stable")), cuts)
-        for pile, hand in zip(self._piles, dealt, strict=True):
+        hands = np.split(rows.take(np.argsort(piles, kind="stable")), cuts)
+        for pile, hand in zip(self._piles, hands, strict=True):
             pile.write(hand.tobytes())
 
-    def finish(self) -> Spectra:
-        for pile in self._piles:
-            pile.seek(0)
-            while data := pile.read(FEWEST_TO_SORT * PILED.itemsize):
-                rows = np.frombuffer(data, PILED)
-                self._hold(rows["key"], rows["library"], np.zeros(len(rows), np.int64))
-                self.settle(0)
-            self._close(END_OF_GENOME)
-        return self._spectra
+    def _gather(self, place: int) -> None:
+        while self._piles:
+            with self._piles.pop() as pile:
+                pile.seek(0)
+                rows = np.frombuffer(pile.read(), self._row)
+            self._held.append(self._close({n: rows[n] for n in self._row.names or ()}, place))
+
+    def _close(self, templates: Columns, place: int) -> Columns:
+        """Count the templates that end before `place`, and return the others."""
+        closed = np.broadcast_to(templates.get("right", 0) < place, len(templates["site"]))
+        if closed.any():
+            self._count(chosen(templates, closed))
+        return chosen(templates, ~closed)
+
+    def _count(self, templates: Columns) -> None:
+        molecules = templates["site"]
+        if "umi" in templates:
+            molecules = combined(molecules, self._mended(molecules, templates["umi"]))
+        order, firsts, copies = runs(molecules)
+        libraries = templates["library"][order[firsts]].astype(np.int64)
+        if "spot" in templates:
+            optical = self._flow_cell.duplicates(templates["spot"][order], copies)
+            self.optical.update(dict(enumerate(map(int, np.bincount(libraries, optical)))))
+            copies = copies - optical
+        # One number holds both, so that one sort serves any number of libraries.
+        classes, counts = np.unique((libraries << 40) + copies, return_counts=True)
+        for both, count in zip(classes.tolist(), counts.tolist(), strict=True):
+            self.classes[both >> 40][both % (1 << 40)] += count
+
+    def _mended(self, sites: Words, umis: Words) -> Words:
+        """Give a UMI that is one base from a commoner one at its site that one's bases."""
+        order, firsts, copies = runs(combined(sites, umis))
+        distinct = umis[order[firsts]]
+        parents, expected = _parents(sites[order[firsts]], distinct, copies)
+        misread = parents != np.arange(len(parents))
+        if not self._umi_errors.is_clear(int(misread.sum()), expected):
+            return umis
+        self.misread += int(copies[misread].sum())
+        mended = np.empty_like(umis)
+        mended[order] = np.repeat(distinct[parents], copies)
+        return mended
 
 
-def _keys(templates: Templates) -> Fingerprints:
-    return fingerprints.combined(*(templates[n] for n in ("library", "tags", "left", "right")))
+class FlowCell:
+    """Finds optical duplicates: copies of a molecule that lie side by side on one tile."""
+
+    def __init__(self) -> None:
+        self.distance = NEAR
+        self._tiles: set[int] = set()
+        self._width = self._height = 0
+        self._far = Excess()
+
+    def duplicates(self, spots: Words, copies: Integers) -> Integers:
+        """Count them for each molecule. `spots` lists the copies of one after those of another."""
+        area = self._area(spots[:: len(spots) // 5000 + 1])
+        reach = np.sqrt(CHANCE_NEIGHBOURS * area / (4 * np.maximum(copies - 1, 1)))
+        near, far = np.minimum(reach, NEAR), np.minimum(reach, FAR)
+        molecules = np.repeat(np.arange(len(copies)), copies)
+        repeated = np.flatnonzero(np.repeat(copies > 1, copies) & (spots > 0))
+        spots, molecules = spots[repeated], molecules[repeated]
+        # Few copies share a tile, and only those need a closer look.
+        tiles = combined(molecules, spots >> 2 * COORDINATE_BITS)
+        order, _, sharing = runs(tiles)
+        shared = order[np.repeat(sharing > 1, sharing)]
+        shared = shared[np.lexsort((spots[shared], tiles[shared]))]
+        tiles, spots, owners = tiles[shared], spots[shared], molecules[shared]
+        close, wide = (_beside_another(tiles, spots, limit[owners]) for limit in (near, far))
+        by_chance = float(np.sum(2.0 * copies * (copies - 1) * (far**2 - near**2))) / area
+        patterned = self._far.is_clear(int(wide.sum() - close.sum()), by_chance)
+        self.distance = FAR if patterned else self.distance
+        return np.bincount(owners[wide if patterned else close], minlength=len(copies))
+
+    def _area(self, spots: Words) -> float:
+        """Return the pixels of all the tiles that have been seen."""
+        x, y = _coordinates(spots)
+        self._tiles.update((spots >> 2 * COORDINATE_BITS).tolist())
+        self._width, self._height = max(self._width, x.max()), max(self._height, y.max())
+        return max(float(len(self._tiles) * self._width * self._height), LEAST_AREA)
+
+
+def chosen(templates: Columns, wanted: Mask) -> Columns:
+    places = np.flatnonzero(wanted)
+    return {name: column.take(places) for name, column in templates.items()}
+
+
+def runs(keys: Words) -> tuple[Integers, Integers, Integers]:
+    """Return the order that sorts the keys, where each run of equal ones starts, and its length."""
+    order = np.argsort(keys)
+    ranked = keys[order]
+    firsts = np.flatnonzero(np.append(keys.size > 0, ranked[1:] != ranked[:-1]))
+    return order, firsts, np.diff(firsts, append=len(keys))
+
+
+def _coordinates(spots: Words) -> tuple[Integers, Integers]:
+    return np.divmod((spots % (1 << 2 * COORDINATE_BITS)).astype(np.int64), 1 << COORDINATE_BITS)
+
+
+def _beside_another(tiles: Words, spots: Words, distances: Floats) -> Mask:
+    """Mark the spots that have an earlier one within their distance, along both x and y."""
+    x, y = _coordinates(spots)
+    found, seeking = np.zeros(len(spots), bool), np.arange(len(spots))
+    for lag in range(1, MOST_COMPARED):
+        seeking = seeking[seeking >= lag]
+        in_reach = x[seeking] - x[seeking - lag] <= distances[seeking]
+        seeking = seeking[in_reach & (tiles[seeking] == tiles[seeking - lag])]
+        found[seeking] = abs(y[seeking] - y[seeking - lag]) <= distances[seeking]
+        if not (seeking := seeking[~found[seeking]]).size:
+            break
+    return found
+
+
+def _parents(sites: Words, umis: Words, copies: Integers) -> tuple[Integers, float]:
+    """Point each distinct UMI to the one that it is a misreading of, or to itself.
+
+    The parent differs in one base and has at least 2n − 1 reads for the other's n (Smith, Heger
+    and Sudbery 2017). It must also have enough reads to make an error likelier than a molecule
+    that has those bases by chance. Also return the number of parents that chance would give.
+    """
+    order, _, sharing = runs(sites)
+    others = np.repeat(sharing - 1, sharing)
+    ranked = np.flatnonzero((others > 0) & (umis[order] > 0))
+    ranked = ranked[np.lexsort((umis[order[ranked]], -copies[order[ranked]]))]
+    rivals, parents = order[ranked], np.arange(len(umis))
+    sites, umis, copies = sites[rivals], umis[rivals], copies[rivals]
+    lengths = np.log2(umis).astype(np.int64) // 2
+    taken = others[ranked] / 4.0**lengths
+    able = copies * MISREAD > taken
+    best = np.arange(len(rivals))
+    for base in range(lengths.max(initial=0)):
+        order, firsts, alike = runs(combined(sites, umis | np.uint64(3 << 2 * base)))
+        commonest = np.repeat(np.minimum.reduceat(order, firsts), alike)
+        fits = able[commonest] & (copies[commonest] >= 2 * copies[order] - 1)
+        best[order] = np.where(fits, np.minimum(best[order], commonest), best[order])
+    while (best != best[best]).any():
+        best = best[best]
+    parents[rivals] = rivals[best]
+    return parents, float(np.sum(able * 3 * lengths * taken)) / 2

@@ -1,0 +1,130 @@
+"""Small synthetic files after those of real pipelines, through `unseen library`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from unseen import InputError
+from unseen.cli.main import main
+from unseen.reading.sequencing import read_library
+
+
+@pytest.fixture(autouse=True)
+def files(tmp_path, monkeypatch):
+    shutil.copytree(Path(__file__).with_name("files"), tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def run(line):
+    return CliRunner().invoke(main, ["library", *line.split(), "--format", "json"])
+
+
+def rows(line):
+    result = run(line)
+    assert result.exit_code == 0, result.output
+    return json.loads(result.stdout)
+
+
+def figures(line):
+    return {row["measure"]: row["value"] for row in rows(line)}
+
+
+@pytest.mark.parametrize(
+    ("line", "reads", "molecules"),
+    [
+        ("frag5_shared.tsv", 1616, 420),
+        ("frag6_shared.tsv", 1616, 420),
+        ("frag5_prefixed.tsv", 305, 189),
+        ("umi_in_RX.sam", 339, 200),
+        ("umi_in_name.sam", 339, 200),
+        ("tenx.sam", 339, 200),
+        ("duplex.sam", 106, 30),
+        ("duplex.sam --umi RX", 106, 30),
+        ("optical.bam", 2000, 1965),
+        ("regexnull.metrics", 336, 200),
+        ("spaces.bed", 3, 2),
+        ("small_contigs.sam", 24, 16),
+    ],
+)
+def test_reads_and_molecules_are_counted(line, reads, molecules):
+    found = figures(line)
+    assert (found["reads"], found["molecules"]) == (reads, molecules)
+    assert found["duplication_rate"] == pytest.approx(1 - molecules / reads)
+
+
+def test_optical_duplicates_do_not_make_a_library_look_poor():
+    assert figures("optical.bam --depth 10x")["molecules_at_depth"] == pytest.approx(16_500, 0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("totals_only.csv", "1,600,000 distinct of 2,000,000 reads"),
+        ("markdup_stats.txt", "1,596,000 distinct of 1,999,000 reads"),
+        ("hic.stats", "700,000 distinct of 800,000 mapped pairs"),
+        ("one.fasta", "FASTA"),
+        ("ntc.sam", "only 1 unmapped"),
+    ],
+)
+def test_what_gives_no_histogram_is_refused_as_what_it_is(name, message):
+    result = run(name)
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert message in result.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("sample;total_reads;unique\na;900;700\nb;50;9\n", "700 distinct of 900 reads in a"),
+        (
+            '{\n"COMMAND": "x",\n"READ": 9,\n"WRITTEN": 9,\n"EXAMINED": 9,\n"DUPLICATE PAIR": 2,\n'
+            '"DUPLICATE SINGLE": 1\n}',
+            "6 distinct of 9 reads",
+        ),
+        ("## METRICS CLASS\tpicard.analysis.InsertSizeMetrics\n", "other than duplicates"),
+        ("90 + 0 in total (QC-passed reads + QC-failed reads)\n", "statistics of samtools"),
+        ("@r1\nACGT\n+\nIIII\n", "FASTQ"),
+        ("total_reads\tdistinct_reads\n0\t0\n100\t90\n", "curve from preseq"),
+        ("chr1\t0\t50\t3\nchr1\t50\t90\t4\nchr1\t90\t200\t1\n", "coverage"),
+        ("chr1\t0\t50\tp1\t9\t.\t4.5\t3.2\t1.1\t20\n", "peaks"),
+    ],
+)
+def test_the_other_files_of_a_pipeline_are_refused(text, message):
+    Path("other.txt").write_text(text)
+    result = run("other.txt")
+    assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_histogram_may_be_headed_reads_and_molecules():
+    Path("histogram.csv").write_text("reads,molecules\n1,90\n2,20\n3,2\n")
+    assert figures("histogram.csv --shape histogram")["molecules"] == 112
+    with pytest.raises(InputError, match="is not BAM"):
+        read_library("histogram.csv")
+
+
+@pytest.mark.parametrize(
+    "url", ["postgresql://ann:hunter2@db/x", "ann:hunter2@db/x.bam", "host=db password=hunter2"]
+)
+def test_a_password_is_not_echoed(url):
+    with pytest.raises(InputError, match="not a file") as refusal:
+        read_library(url)
+    assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("regexnull.metrics", {"umi": False}),
+        ("regexnull.metrics", {"key": "preseq"}),
+        ("frag5_shared.tsv", {"optical": False}),
+        ("frag5_shared.tsv", {"key": "preseq"}),
+        ("spaces.bed", {"gene": "GX"}),
+        ("tenx.sam", {"cell": "CB", "key": "preseq"}),
+    ],
+)
+def test_an_option_that_cannot_apply_is_refused(name, options):
+    with pytest.raises(InputError, match=f"{next(iter(options))}="):
+        read_library(name, **options)
