@@ -127,8 +127,9 @@ def patterns_of(
     np.add.at(codes, kind, x * _multipliers(int(place.max()) + 1)[place])
     seen = np.flatnonzero(codes)
     seen = seen[np.argsort(codes[seen])]
-    first = np.flatnonzero(np.diff(codes[seen], prepend=0))
-    f = np.diff(first, append=len(seen))
+    ranked = codes[seen]
+    edges = np.flatnonzero(np.concatenate([[True], ranked[1:] != ranked[:-1], [True]]))
+    first, f = edges[:-1], edges[1:] - edges[:-1]
     pattern_of_kind = np.full(len(codes), -1)
     pattern_of_kind[seen[first]] = np.arange(len(f))
     pattern = pattern_of_kind[kind]

@@ -278,22 +278,22 @@ def morisita_horn(joint: Joint, z: float) -> Measured:
         return Measured(observed, observed, 0, 1)
     value = across / within
     effects = 2 * (elsewhere - min(value, 1) * at_home) / within
-    least, most = (
-        side * _highest(joint, side * effects, side * 2 * anywhere / within) for side in (-1, 1)
-    )
+    if_absent, order = 2 * anywhere / within, np.argsort(anywhere)
+    least = -_highest(joint, -effects, -if_absent, order)
+    most = _highest(joint, effects, if_absent, order[::-1])
     low = min(value, 1) - _margin(joint, effects, z, least)
     return within_one(observed, value, low, value + _margin(joint, effects, z, most))
 
 
-def _highest(joint: Joint, scores: Floats, if_absent: Floats) -> Floats:
-    """Find each site's highest score. A pattern that the site lacks scores `if_absent`."""
-    order = np.argsort(-if_absent)
-    rank = np.argsort(order)[joint.pattern]
+def _highest(joint: Joint, scores: Floats, if_absent: Floats, order: Integers) -> Floats:
+    """Find each site's highest score. Patterns that it lacks score `if_absent`, best in `order`."""
+    ranks = np.empty_like(order)
+    ranks[order] = np.arange(len(order))
     # A site with m entries lacks one of the first m + 1 ranks, so it gets that many slots.
     slots = joint.starts + np.arange(len(joint.starts))
-    near = rank < np.diff(slots)[joint.site]
+    slot = slots[joint.site] + ranks[joint.pattern]
     free = np.ones(slots[-1], dtype=bool)
-    free[slots[joint.site[near]] + rank[near]] = False
+    free[slot[slot < slots[1:][joint.site]]] = False
     gaps = np.flatnonzero(free)
     first_lacked = gaps[np.searchsorted(gaps, slots[:-1])] - slots[:-1]
     absent = np.append(if_absent[order], -np.inf)[first_lacked]
