@@ -101,3 +101,10 @@ def test_optical_duplicates_known_only_in_total_are_taken_out():
 def test_fgbio_families_are_molecules(text, tmp_path):
     (tmp_path / "sizes.txt").write_text(text.replace(" ", "\t"))
     assert read_library(tmp_path / "sizes.txt")[0] == {"sizes": {1: 8, 3: 2}}
+
+
+def test_joined_files_of_metrics_are_refused(tmp_path):
+    path = picard(tmp_path, ["A 100 0 0"])
+    path.write_text(path.read_text() * 2)
+    with pytest.raises(InputError, match="joins 2 files"):
+        read_library(path)

@@ -1,6 +1,8 @@
 """Duplicate spectra from BAM, CRAM and SAM, in one pass: records, templates, then molecules."""
 
+import errno
 import re
+import sqlite3
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
@@ -39,6 +41,7 @@ SLACK = 10_000
 # After duplicates are removed, a key other than the remover's still finds up to about this share.
 RESIDUAL_DUPLICATES = 0.1
 
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 NOT_PRIMARY = {
     "unmapped": bam.UNMAPPED,
     "secondary": bam.SECONDARY,
@@ -55,7 +58,13 @@ def read_alignments(
         ExitStack() as stack,
     ):
         sweep = Sweep(source, header, options, seg_len, stack)
-        sweep.run(batches)
+        try:
+            sweep.run(batches)
+        except (OSError, sqlite3.OperationalError) as error:
+            if isinstance(error, OSError) and error.errno not in NO_ROOM:
+                raise
+            problem = f"Cannot write the temporary files for {source}: {error}"
+            raise InputError(f"{problem}. Point TMPDIR to a folder with more room.") from None
     spectra, notes = sweep.spectra(name), sweep.notes(name)
     # Optical duplicates would have been the first to go.
     kept = sweep.any_marked or sweep.tally.optical.total() > sweep.tally.molecules / 100

@@ -2,7 +2,7 @@
 
 BAM is a series of gzip blocks that hold a header and records (SAM specification, section 4).
 libdeflate opens the blocks on another core, and htslib turns SAM and CRAM into such blocks.
-docs/sequencing.md times this beside a loop over pysam's records.
+docs/speed.md times this beside a loop over pysam's records.
 """
 
 import io

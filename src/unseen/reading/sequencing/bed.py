@@ -75,7 +75,8 @@ def read_bed(path: Path, source: str, name: str, form: str, options: Options) ->
             with workspace.watching(connection):
                 connection.execute(_query(form, key, lines, by_name), values)
         except duckdb.Error as error:
-            raise InputError(f"{source} is not sound BED. {str(error).splitlines()[0]}") from None
+            cause = str(error).splitlines()[0].replace(str(path.resolve()), source)
+            raise InputError(f"Cannot count {source} as BED. {cause}") from None
         remarks = _count_by_name(connection, barcodes, tally) if by_name else []
         classes = tally.classes[0] if by_name else dict(connection.fetchall())
     shape = ", with ".join(filter(None, [key.shape, str(barcodes)]))

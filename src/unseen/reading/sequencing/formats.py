@@ -29,6 +29,7 @@ BED_PREAMBLE = ("#", "track ", "track\t", "browser ")
 OPENING_BYTES = 1 << 16
 # No mapping quality is commonest below this, and no number of copies above it.
 LEAST_QUALITY = 20
+LONGEST_FRAGMENT = 2000
 
 SIGNATURES = {
     "BAM": rb"BAM\x01",
@@ -203,10 +204,19 @@ def _kind_of_bed(path: Path, rows: list[list[str]]) -> str:
         return "BEDPE"
     if _are_fragments(path, rows):
         return "fragments"
-    peaks = all(len(row) in (9, 10) and "." in "".join(row[6:9]) for row in rows)
-    valued = all(len(row) == 4 and re.fullmatch(r"-?\d[\d.e+-]*", row[3]) for row in rows)
-    apart = all(a[0] != b[0] or int(a[2]) <= int(b[1]) for a, b in pairwise(rows))
-    return "peaks or coverage" if peaks or (valued and apart) else "BED"
+    return "peaks or coverage" if _are_regions(rows) else "BED"
+
+
+def _are_regions(rows: list[list[str]]) -> bool:
+    """Regions do not overlap, and they carry a measure, tile the genome or are very long."""
+    if all(len(row) in (9, 10) and re.search(r"\d\.\d", "".join(row[6:9])) for row in rows):
+        return True  # narrowPeak and broadPeak list a region once for each summit.
+    gaps = [int(b[1]) - int(a[2]) for a, b in pairwise(rows) if a[0] == b[0]]
+    unstranded = not any(row[5:6] in (["+"], ["-"]) for row in rows)
+    measured = all(re.fullmatch(r"-?\d+(\.\d+)?(e.\d+)?", " ".join(row[3:])) for row in rows)
+    tiled = 2 * gaps.count(0) > len(rows)
+    long = len(gaps) >= 100 and any(int(row[2]) - int(row[1]) > LONGEST_FRAGMENT for row in rows)
+    return unstranded and min(gaps, default=0) >= 0 and (measured or tiled or long)
 
 
 def _are_fragments(path: Path, rows: list[list[str]]) -> bool:

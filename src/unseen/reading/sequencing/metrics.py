@@ -172,6 +172,10 @@ class Metrics:
 
     def _section(self, title: str, skipped: int) -> list[Row]:
         starts = [number for number, line in enumerate(self.lines) if line.startswith(title)]
+        if starts[1:]:
+            raise InputError(
+                f"{self.source} joins {len(starts)} files of metrics. Give each alone."
+            )
         return _table(self.lines[starts[0] + skipped :]) if starts else []
 
     def _classes(self, table: list[Row], column: str) -> dict[int, int]:
