@@ -15,6 +15,7 @@ LINES = [
     "report TABLE -o report.html",
     "check HISTOGRAM",
     "simulate --kinds KINDS --size ITEMS --repeats 10",
+    "inspect TABLE",
     "spectrum TABLE",
     "coverage TABLE",
     "completeness TABLE",

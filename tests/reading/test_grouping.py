@@ -97,11 +97,11 @@ def test_histograms_cannot_be_pooled_or_labelled(saved):
         ({"kinds": "a"}, "no reading option 'kinds'"),
         ({"shape": "round"}, "no shape 'round'"),
         ({"words": True, "lines": True}, "only one of"),
-        ({"metadata": "about.csv"}, "needs --group"),
+        ({"metadata": "about.csv"}, "needs group="),
         ({"memory": "lots"}, "250MB or more"),
-        ({"ngram": 0}, "--ngram"),
-        ({"table": "birds"}, "--table"),
-        ({"words": True, "unit": "plot"}, "--unit"),
+        ({"ngram": 0}, "ngram="),
+        ({"table": "birds"}, "table="),
+        ({"words": True, "unit": "plot"}, "unit="),
     ],
 )
 def test_an_option_that_makes_no_sense_is_refused(options, cause, saved):

@@ -75,7 +75,7 @@ def test_another_mothur_label_can_be_chosen():
 
 
 def test_incidence_lists_need_their_shape_named_since_counts_look_the_same():
-    with pytest.raises(InputError, match="--shape incidence"):
+    with pytest.raises(InputError, match='shape="incidence"'):
         read(FILES / "incidence_freq.txt")
     assert read(FILES / "incidence_freq.txt", shape="incidence") == {
         "forest": Spectrum({9: 1, 5: 1, 2: 1, 1: 2}, units=10),
@@ -126,7 +126,7 @@ def test_airr_clones_are_genes_with_a_junction_weighted_by_duplicates(saved):
 
 def test_the_two_chains_of_one_cell_count_once(saved):
     text = "sequence_id\tcell_id\tclone_id\na\tc1\t7\nb\tc1\t7\nc\tc2\t7\nd\tc3\t8\ne\tc3\t8\n"
-    assert read(saved(text))["data"] == Spectrum({1: 1, 2: 1}, units=3)
+    assert read(saved(text))["data"] == Spectrum({1: 1, 2: 1})
 
 
 @pytest.mark.parametrize("name", ["field.xlsx", "table_hdf5.biom", "table_json.biom"])

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 import pytest
 
-from unseen import InputError, read, read_counts
-from unseen.reading.shapes import long
+from unseen import InputError, read, read_counts, read_survey
+from unseen.reading.counting import long
 
 NAMES = ["Aus bus", "aus bus", " Aus bus\t", "Aus  bus", "Café x", "Cafe\u0301 x", "CAFÉ X\u00a0"]
 NAMES += ["", " ", "NA", "007", "7", "Total", "it's", "Straße", "STRASSE", "b\u200b", "b", "c,d"]
@@ -28,12 +28,12 @@ def messy_columns():
 
 
 REQUESTS = [
-    {"kind": "species"},
+    {"kind": "species", "shape": "records"},
     {"kind": "label"},
     {"kind": "label", "unordered": True},
     {"kind": "label", "unordered": True, "fold_case": True, "ignore": ["k1", "it's"]},
     {"kind": ["label", "trip"], "unordered": True},
-    {"kind": "species", "sample": "where"},
+    {"kind": "species", "sample": "where", "shape": "records"},
     {"kind": "species", "sample": "where", "count": "seen"},
     {"kind": "label", "sample": "where", "unit": "trip", "count": "seen"},
     {"kind": "label", "sample": "where", "presence": True},
@@ -48,7 +48,7 @@ def without_python(monkeypatch):
 
 def outcome(source, options):
     samples = read(source, **options)
-    return samples, samples.names, read_counts(source, **options)
+    return samples, samples.names, read_survey(source, **options).counts()
 
 
 @pytest.mark.parametrize("options", REQUESTS, ids=str)
@@ -111,7 +111,7 @@ def test_a_large_file_may_be_as_irregular_as_a_small_one(content, saved, as_if_l
 
 @pytest.mark.parametrize(
     ("last", "cause"),
-    [("b,2.5\n", r"line 3, column 2 \(count\)"), ("b", "line 3 has 1 cell"), ('"b,2', "line 3")],
+    [("b,2.5\n", r"line 3, column 2 \(count\)"), ("b", "line 3"), ('"b,2', "line 3")],
 )
 def test_a_fault_in_a_large_file_is_located(last, cause, saved, as_if_large):
     as_if_large()

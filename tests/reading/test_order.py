@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from unseen import Stream
-from unseen.reading import order
+from unseen.reading.counting import large as order
 from unseen.simulation.populations import zipf
 from unseen.simulation.sources import bursty
 

@@ -44,7 +44,7 @@ def test_long_ngrams_over_many_words_do_not_overflow():
 
 
 def test_the_cached_count_matches_a_plain_one_over_many_blocks(monkeypatch):
-    monkeypatch.setattr("unseen.reading.formats.pieces.BLOCK", 500)
+    monkeypatch.setattr("unseen.reading.formats.prose.BLOCK", 500)
     rng = np.random.default_rng(0)
     stems = ["x" * length + end for length in range(80) for end in ("a", "b", "é")]
     gaps = rng.choice([" ", ", ", "\n", " — ", "…"], 20_000)

@@ -7,8 +7,8 @@ import pytest
 
 from unseen import InputError, read, read_counts
 
-CLEAN = "species,north,007\nRhône émeraude,1200,\nNA,9,2\nIlex aquifolium,,1\n"
-COUNTS = {"north": {"Rhône émeraude": 1200, "NA": 9}, "007": {"NA": 2, "Ilex aquifolium": 1}}
+CLEAN = "species,north,007\nRhône émeraude,1200,\nNB,9,2\nIlex aquifolium,,1\n"
+COUNTS = {"north": {"Rhône émeraude": 1200, "NB": 9}, "007": {"NB": 2, "Ilex aquifolium": 1}}
 SEMICOLONS = CLEAN.replace(",", ";")
 SAME = {
     "tabs": CLEAN.replace(",", "\t"),
@@ -29,20 +29,20 @@ SAME = {
     "padded title": "Survey,,\n,,\n" + CLEAN,
     "details": "Site,Pond,\nDate,2024-05-01,\n" + CLEAN,
     "separator line": "sep=;\n" + SEMICOLONS,
-    "blank rows": CLEAN.replace("\nNA", "\n\n,,\n  \nNA"),
+    "blank rows": CLEAN.replace("\nNB", "\n\n,,\n  \nNB"),
     "trailing cells": CLEAN.replace("\n", ",,\n"),
-    "spaces": CLEAN.replace(",", " , ").replace("\nNA", "\n\u00a0NA"),
+    "spaces": CLEAN.replace(",", " , ").replace("\nNB", "\n\u00a0NB"),
     "upper case": CLEAN.replace("species", "SPECIES"),
     "total row": CLEAN + "TOTAL:,1209,3\n",
     "unlabelled total row": CLEAN + ",1209,3\n",
     "total row in Finnish": CLEAN + "Yhteensä,1209,3\n",
     "row of years": CLEAN + "Year,2020,2021\n",
-    "header twice": CLEAN.replace("\nNA", "\nspecies,north,007\nNA"),
+    "header twice": CLEAN.replace("\nNB", "\nspecies,north,007\nNB"),
     "row numbers": '"","species","north","007"\n'
     + "".join(f'"{n}",{row}\n' for n, row in enumerate(CLEAN.splitlines()[1:], 1)),
     "total and family": "species,Family,north,007,Total\nRhône émeraude,F,1200,,1200\n"
-    "NA,G,9,2,11\nIlex aquifolium,H,,1,1\n",
-    "transposed": "Site,Elevation (m),Rhône émeraude,NA,Ilex aquifolium,Sum\n"
+    "NB,G,9,2,11\nIlex aquifolium,H,,1,1\n",
+    "transposed": "Site,Elevation (m),Rhône émeraude,NB,Ilex aquifolium,Sum\n"
     "north,1.5,1200,9,,1209\n007,20,,2,1,3\nTotal,,1200,11,1,1212\n",
 }
 
@@ -66,7 +66,7 @@ def test_valid_utf8_is_never_taken_for_another_encoding(label, saved):
         ("-1", "negative"),
         ("NA", "not a number"),
         ("about 9", "not a number"),
-        ("x", "--presence"),
+        ("x", "marks presence"),
         ("1e30", r"2\^53"),
     ],
 )
@@ -77,7 +77,7 @@ def test_a_bad_cell_is_reported_with_file_line_and_column(cell, cause, saved):
 
 def test_a_number_that_reads_two_ways_asks_for_the_decimal_mark(saved):
     path = saved("species\tcount\na\t1.000\nb\t4\n")
-    with pytest.raises(InputError, match="--decimal"):
+    with pytest.raises(InputError, match="decimal="):
         read(path)
     assert read_counts(path, decimal=",")["data"]["a"] == 1000
     assert read_counts(path, decimal=".")["data"]["a"] == 1
@@ -118,7 +118,7 @@ def test_details_of_a_site_are_not_counted_as_species(saved):
 
 def test_margins_are_known_by_their_sums_unless_chance_could_explain_them(saved):
     found = read_counts(saved("species,A,B,C,Σ\na,10,2,3,15\nb,0,2,9,11\n"))
-    assert (found.names, "left out Σ" in found.notes[0]) == (("A", "B", "C"), True)
+    assert (found.names, "left out the column Σ" in found.notes[0]) == (("A", "B", "C"), True)
     assert read(saved("species,A,B,C\na,1,1,2\nb,0,1,1\n")).names == ("A", "B", "C")
 
 
@@ -229,7 +229,9 @@ def test_a_list_of_species_for_each_site_is_data(tmp_path):
 )
 def test_sheets_of_different_layouts_are_neither_mixed_nor_dropped(tmp_path, rows):
     path = workbook(tmp_path / "trees.xlsx", {"visits": VISITS, "other": rows})
-    with pytest.raises(InputError, match=r"differently: visits, other\. Choose one with --sheet"):
+    with pytest.raises(
+        InputError, match=r"differently: visits, other\. Add one of these:\s.*\s+sheet=.visits"
+    ):
         read(path)
     assert read_counts(path, ignore="other") == {"A": {"oak": 3, "ash": 1}, "B": {"oak": 2}}
 
@@ -256,7 +258,9 @@ def test_a_spreadsheets_subtotals_are_no_sampling_units(saved):
     assert read(saved(rows), presence=True)["data"].units == 2
 
 
-@pytest.mark.parametrize("label", ["Ærø", "\u00d7", "µm", "°C", "aff.±", "½", "É", "\u2013x"])
+@pytest.mark.parametrize(
+    "label", ["Ærø", "\u00d7", "µm", "°C", "aff.±", "½", "Écrevisse", "\u2013x"]
+)
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "cp1252", "utf-16"])
 def test_a_label_that_looks_odd_is_decoded_as_it_was_saved(label, encoding, saved):
     path = saved(f"{label}\nsp_1\n".encode(encoding))

@@ -98,22 +98,22 @@ def test_a_header_that_names_the_parts_needs_no_option(text, saved):
 @pytest.mark.parametrize(
     ("text", "flag", "options", "expected"),
     [
-        (",A,B\na,2,4\nb,1,0\n", "--shape kinds-by-samples", {"shape": "kinds-by-samples"}, TWO),
-        (",a,b\nA,2,1\nB,4,0\n", "--shape samples-by-kinds", {"shape": "samples-by-kinds"}, TWO),
-        ("site,species,x\nA,a,2\nA,b,1\nB,a,4\n", "--count x", {"count": "x"}, TWO),
-        ("site,plot,species\nA,1,a\nB,1,a\nA,2,b\n", "--pool", {"pool": True}, AB),
-        ("user,page\nu,a\nv,b\nw,a\n", "--kind COL", {"kind": "page"}, AB),
-        ("a,7\nb,7\na,9\n", "--kind COL", {"kind": 1}, AB),
-        ("7,2\n3,1\n9,5\n", "--kind COL --count COL", {"kind": 1, "count": 2}, None),
-        ("4711\n4712\n4711\n", "--shape items", {"shape": "items"}, None),
+        (",A,B\na,2,4\nb,1,0\n", 'shape="kinds-by-samples"', {"shape": "kinds-by-samples"}, TWO),
+        (",a,b\nA,2,1\nB,4,0\n", 'shape="samples-by-kinds"', {"shape": "samples-by-kinds"}, TWO),
+        ("site,species,x\nA,a,2\nA,b,1\nB,a,4\n", 'count="x"', {"count": "x"}, TWO),
+        ("site,plot,species\nA,1,a\nB,1,a\nA,2,b\n", "pool=", {"pool": True}, AB),
+        ("user,page\nu,a\nv,b\nw,a\n", 'kind="page"', {"kind": "page"}, AB),
+        ("a,7\nb,7\na,9\n", 'kind="1"', {"kind": 1}, AB),
+        ("7,2\n3,1\n9,5\n", 'count="2", kind="1"', {"kind": 1, "count": 2}, None),
+        ("4711\n4712\n4711\n", 'shape="items"', {"shape": "items"}, None),
         (
             "Site,A,B\nPica pica,1,2\n",
             "do not fit",
             {"shape": "kinds-by-samples"},
             {"A": {"Pica pica": 1}, "B": {"Pica pica": 2}},
         ),
-        ("Shall I compare thee\nto a summer's day\n", "--words", {"words": True}, None),
-        ("It was the best of times and of days\n", "--words", {"words": True}, None),
+        ("Shall I compare thee\nto a summer's day\n", "words=", {"words": True}, None),
+        ("It was the best of times and of days\n", "words=", {"words": True}, None),
     ],
 )
 def test_two_readings_get_a_message_with_the_flag_that_settles_them(
@@ -128,7 +128,7 @@ def test_two_readings_get_a_message_with_the_flag_that_settles_them(
 
 def test_numbered_kinds_with_counts_are_not_taken_for_a_histogram(saved):
     text = "".join(f"{kind},{kind * 7 % 11 + 1}\n" for kind in range(1, 60))
-    with pytest.raises(InputError, match="--shape histogram"):
+    with pytest.raises(InputError, match='shape="histogram"'):
         read(saved(text))
     assert read(saved("species,count\n" + text))["data"].kinds == 59
 
@@ -182,7 +182,7 @@ def test_a_name_above_items_of_another_form_is_their_header(text, saved):
 )
 def test_a_first_item_that_may_be_a_header_is_asked_about(items, name, saved):
     path = saved("\n".join(["City", *items]), name)
-    with pytest.raises(InputError, match=r"(?s)may be a header.*--kind City.*--shape items"):
+    with pytest.raises(InputError, match=r"(?s)may be a header.*kind=.City.*shape=.items"):
         read(path)
     assert read(path, kind="City")["data"].draws == len(items)
     assert read(path, shape="items")["data"].draws == len(items) + 1
@@ -222,7 +222,7 @@ def test_three_columns_between_spaces_are_not_taken_for_names_with_spaces(saved)
 @pytest.mark.parametrize("form", ["{f:7} {k}\n", "{k:7} {f}\n"])
 def test_uniq_of_small_numbers_may_be_a_histogram(form, saved):
     path = saved("".join(form.format(k=k, f=f) for k, f in CLASSES.items()))
-    with pytest.raises(InputError, match="--shape histogram"):
+    with pytest.raises(InputError, match='shape="histogram"'):
         read(path)
     assert read(path, shape="histogram") == {"data": CLASSES}
     assert read(path, shape="long")["data"].kinds == 3
@@ -235,9 +235,12 @@ def test_row_numbers_and_indices_are_not_counts(saved):
     assert {name: sample.draws for name, sample in found.items()} == {"Canopy": 10, "Shannon": 4}
 
 
-def test_a_word_before_the_binomials_is_pointed_out(saved):
-    found = read(saved("plot,Litter,Parus major,Pica pica\nA,30,1,2\nB,45,0,1\n"))
-    assert "counted Litter, which may not be species" in found.notes[0]
+def test_a_word_before_the_binomials_is_never_counted_unasked(saved):
+    path = saved("plot,Litter,Parus major,Pica pica\nA,30,1,2\nB,45,0,1\n")
+    with pytest.raises(
+        InputError, match=r'Litter.*\n.* 4 draws\n.*columns="Parus major:Pica pica"'
+    ):
+        read(path)
 
 
 def test_a_site_written_once_holds_for_the_rows_below_it(saved):
@@ -255,7 +258,7 @@ def test_a_row_of_groups_tells_repeated_column_names_apart(saved):
     "text", ["@r1\nACGT\n+\nIIII\n", ">3\nACGT\n>1\nAAAC\n", "<html>\n<p>a\n<p>b\n</html>\n"]
 )
 def test_the_lines_of_sequences_and_markup_are_counted_only_on_request(text, saved):
-    with pytest.raises(InputError, match="--lines"):
+    with pytest.raises(InputError, match=r"FAST[AQ]|HTML"):
         read(saved(text))
     assert read(saved(text), lines=True)["data"].draws == 4
 

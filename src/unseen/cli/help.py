@@ -16,6 +16,7 @@ SECTIONS = {
         "simulate": "A method's bias, spread and reach on a known population.",
     },
     "Describe a sample and its population": {
+        "inspect": "How a file is read: each column's role, and the totals.",
         "spectrum": "The kinds that were seen exactly k times.",
         "coverage": "The chance that the next draw is of a kind already seen.",
         "completeness": "The part of the rare, common and dominant kinds found.",

@@ -17,6 +17,7 @@ from unseen.values.errors import UnseenError
 DEFAULT_COMMAND = "summary"
 # Any other command has a module of its own name.
 MODULES = {
+    "reading": ("inspect", "spectrum"),
     "forecasts": ("summary", "forecast", "effort"),
     "checks": ("check", "simulate"),
     "coverage": ("coverage", "completeness", "richness"),
@@ -46,6 +47,8 @@ class Commands(click.Group):
         write_commands(formatter)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        # A question about the input repeats the command, with each answer.
+        ctx.meta["arguments"] = tuple(args)
         if args and args[0] not in [*COMMANDS, *ctx.help_option_names, "--version"]:
             if not ctx.resilient_parsing:
                 _refuse_mistyped(args[0])
@@ -101,7 +104,7 @@ def _refuse_misplaced(args: list[str]) -> None:
 
 def _without_urls(message: str, arguments: list[str]) -> str:
     """A URL may hold a password, and one in the wrong place is quoted as a bad name or number."""
-    from unseen.reading.database_url import is_url
+    from unseen.reading.databases.url import is_url
 
     for url in filter(is_url, (re.sub(r"^--[\w-]+=", "", each) for each in arguments)):
         for spelling in (url, repr(url)[1:-1], str(Path(url))):

@@ -15,7 +15,7 @@ import click
 from unseen.cli.output import tell
 from unseen.cli.saving import written_whole
 from unseen.cli.source import Source
-from unseen.reading.database_url import is_url
+from unseen.reading.databases.url import is_url
 from unseen.values.errors import InputError
 
 FORMS = ("png", "svg", "pdf")

@@ -3,35 +3,51 @@
 import functools
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import click
 
 from unseen.cli.output import tell
 from unseen.cli.progress import progress_bar
-from unseen.reading import read, read_counts
-from unseen.reading.database_url import is_url
-from unseen.reading.options import SHAPES, Options
+from unseen.reading.assembly import samples_in, survey_in
+from unseen.reading.databases.url import is_url
+from unseen.reading.options import KEYWORDS, SHAPES, Options
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Shares, Spectrum
-from unseen.values.survey import Counts, Sample, Samples, Survey
+from unseen.values.survey import Counts, Samples, Survey
+
+Result = TypeVar("Result")
+
+
+def _columns(flag: str, help: str) -> Callable[[Any], Any]:
+    return click.option(flag, metavar="COL", multiple=True, help=f"{help} May be repeated.")
+
 
 OPTIONS = [
     click.option("--shape", metavar="NAME", help=f"The table's layout: {', '.join(SHAPES)}."),
-    click.option("--kind", metavar="COL", multiple=True, help="The column that names the kind."),
-    click.option("--count", metavar="COL", help="The column of counts."),
-    click.option("--sample", metavar="COL", help="The column that names the sample."),
+    _columns("--kind", "The column that names the kind."),
+    _columns("--count", "The column of counts."),
+    _columns("--sample", "The column that names the sample."),
+    click.option("--columns", metavar="FIRST:LAST", help="The block of counts in a wide table."),
     click.option("--ignore", metavar="NAME", multiple=True, help="A column or row to leave out."),
+    click.option(
+        "--keep", metavar="NAME", multiple=True, help="A column or row to count after all."
+    ),
+    click.option("--missing", type=int, metavar="0|1", help="The count that NA stands for."),
+    click.option(
+        "--as-counts", is_flag=True, help="Numbers that look like cover or 0/1 are counts."
+    ),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1251."),
     click.option("--sheet", metavar="NAME", help="The one sheet of a workbook to read."),
     click.option("--otu-label", metavar="LABEL", help="The label to read from a mothur file."),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
-    click.option("--unit", metavar="COL", help="Count presence in the units named by this column."),
+    _columns("--unit", "Count presence in the units named by this column."),
     click.option("--presence", is_flag=True, help="Take the table's samples as sampling units."),
     click.option("--units", type=int, help="The number of sampling units, empty ones included."),
     click.option("--metadata", metavar="FILE", help="A table that describes the samples."),
-    click.option("--group", metavar="COL", help="Pool the samples by this column."),
+    _columns("--group", "Pool the samples by this column."),
     click.option("--pool", is_flag=True, help="Pool all samples into one."),
     click.option("--words", is_flag=True, help="Count the words of a text."),
     click.option("--characters", is_flag=True, help="Count the characters of a text."),
@@ -40,38 +56,49 @@ OPTIONS = [
     click.option("--fold-case/--keep-case", default=None, help="Whether A and a are the same."),
     click.option("--order", metavar="COL", help="The column that gives the order of the rows."),
     click.option("--unordered", is_flag=True, help="Ignore the order of the draws."),
+    click.option("--umi", metavar="TAG", help="Tell molecules apart by this tag, such as RX."),
+    click.option("--no-umi", is_flag=True, help="Ignore the UMIs that the reads carry."),
+    click.option("--cell", metavar="TAG", help="The tag of the cell barcode, such as CB."),
+    click.option("--no-cell", is_flag=True, help="Ignore the cell barcodes that the reads carry."),
+    click.option("--gene", metavar="TAG", help="The gene's tag, for single cells."),
+    click.option(
+        "--key", metavar="NAME", help="What a molecule is: molecule, preseq or preseq-pe."
+    ),
+    click.option("--bed", metavar="NAME", help="What a line of BED stands for."),
+    click.option("--optical/--no-optical", default=None, help="Set optical duplicates aside."),
     click.option("--table", metavar="NAME", help="The table to read from a database URL."),
     click.option("--memory", metavar="SIZE", help="The most memory to count with, such as 500MB."),
 ]
-NAMES = [option.name for option in fields(Options)][: len(OPTIONS)]
+SWITCHES = {"no_umi": "umi", "no_cell": "cell"}
+NAMES = [*(name for name in KEYWORDS if name not in ("shares", "progress")), *SWITCHES]
 
 
 @dataclass(frozen=True)
 class Source:
-    """The files named on the command line, and how to read them."""
+    """The files named on the command line, and how to read them.
+
+    Each way of reading says on stderr how the input was read.
+    """
 
     files: tuple[str, ...]
     options: dict[str, Any] = field(default_factory=dict)
 
-    def samples(self) -> Samples[Spectrum]:
-        """Read each sample, and say on stderr how it was read. See `.empty` for empty samples."""
-        return self._read(read)
-
-    def counts(self) -> Samples[Counts]:
-        """Read each sample with the labels of its kinds, and say on stderr how it was read."""
-        return self._read(read_counts)
-
-    def survey(self) -> Survey:
-        """Read the counts by unit and kind, and say on stderr how they were read."""
-        counts = self.counts()
-        return replace(Survey.of(counts), notes=counts.notes)
+    def samples(self, **job: Any) -> Samples[Spectrum]:
+        """Read each sample's spectrum. See `.empty` for the samples in which nothing was seen."""
+        return self.read(samples_in, **job)
 
     def shares(self) -> Samples[Spectrum | Shares]:
         """Like `samples`, but amounts that are no counts, such as cover, give Shares."""
-        samples = self.samples()
-        return Samples({name: samples.get(name) for name in samples.names}, samples.notes)
+        return self.read(samples_in, shares=True)
 
-    def _read(self, reader: Callable[..., Samples[Sample]]) -> Samples[Sample]:
+    def survey(self, described: bool = False) -> Survey:
+        """Read the counts by unit and kind. If `described`, keep their metadata and order too."""
+        return self.read(survey_in, wants="survey" if described else "labels")
+
+    def counts(self) -> Samples[Counts]:
+        return self.survey().counts()
+
+    def read(self, reader: Callable[[Any, Options], Result], **job: Any) -> Result:
         if not self.files and sys.stdin.isatty():
             raise InputError("Name a file to read, or pipe the data in.")
         urls = list(filter(is_url, self.files))
@@ -79,9 +106,19 @@ class Source:
             raise InputError("Give a database URL alone, without other files.")
         source = urls[0] if urls else [Path(file) for file in self.files or ["-"]]
         with progress_bar("Reading") as progress:
-            samples = reader(source, **self.options, progress=progress)
-        tell(samples.notes)
-        return samples
+            found = reader(source, self.checked(progress=progress, **job))
+        tell(getattr(found, "notes", ()))
+        return found
+
+    def checked(self, **job: Any) -> Options:
+        context = click.get_current_context(silent=True)
+        typed = context.meta.get("arguments", ()) if context else ()
+        # A URL may hold a password.
+        command = (
+            "unseen",
+            *("URL" if is_url(word.split("=", 1)[-1]) or is_url(word) else word for word in typed),
+        )
+        return Options.of(self.options, command=command, **job)
 
 
 def reading_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -90,6 +127,11 @@ def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def gathered(files: tuple[str, ...], **others: Any) -> None:
         options = {name: others.pop(name) for name in NAMES}
+        for switch, name in SWITCHES.items():
+            if options.pop(switch):
+                if options[name]:
+                    raise InputError(f"Give only one of --{name} and --no-{name}.")
+                options[name] = False
         command(source=Source(files, options), **others)
 
     decorated: Callable[..., None] = gathered

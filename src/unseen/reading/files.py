@@ -1,15 +1,22 @@
 """From a path, a pipe or an archive to a plain file on disk, and from its bytes to text."""
 
+import codecs
 import glob
 import io
 import math
+import os
+import re
+import sys
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import cached_property, partial
 from importlib import import_module
+from itertools import filterfalse
 from pathlib import Path
 from typing import IO, Any
 
+from unseen.reading.options import OptionError
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 
@@ -18,8 +25,16 @@ LARGE_FILE = 4_000_000
 LONGEST_LINE = 64_000_000
 MOST_UNPACKED = 200_000_000_000
 BLOCK = 1 << 20
-ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-COMPRESSIONS = {b"\x1f\x8b": "gzip", b"BZh91AY": "bz2", b"\xfd7zXZ\0": "lzma"}
+EVIDENCE = 1 << 16
+HIDDEN = re.compile(r"\.|~\$|_(?![^.]*\.(?!json$|crc$)|.*=)")
+# A short line whole, and a long one up to a byte that is part of no other character.
+PIECE_OF_LINE = re.compile(rb"[^\r\n]{1,200}[^\x00-\x2f]*")
+# What spreadsheets and editors save today, in any country.
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "gb18030", "big5", "cp932", "cp949"]
+ENCODINGS += [f"cp{page}" for page in (1250, 1251, 1252, 1253, 1254)]
+COMPRESSIONS = {rb"\x1f\x8b": "gzip", rb"BZh[1-9](1AY|\x17rE)": "bz2", rb"\xfd7zXZ\0": "lzma"}
+# A URL, with or without its scheme, or a connection string, that may hold a password.
+CREDENTIALS = re.compile(r".*:[^@]*@.*|.*\b(password|pwd)\s*=.*|\w[\w+.-]+:/.*\?.*", re.I | re.S)
 
 
 @dataclass(frozen=True)
@@ -29,6 +44,7 @@ class File:
     name: str
     """Names its sample."""
     path: Path
+    stated_encoding: str | None = None
 
     @cached_property
     def size(self) -> int:
@@ -51,27 +67,43 @@ class File:
 
     @cached_property
     def encoding(self) -> str:
-        return (
-            _decoded(self.path.read_bytes(), self.source)[1] if self.large else self.start_encoding
-        )
+        return self._encoding_of(math.inf) if self.large else self.start_encoding
 
     @cached_property
     def start_encoding(self) -> str:
         """The encoding of the first lines, which is known without reading them all."""
-        cut = self.large and b"\0" not in self.start[:1000]
-        end = max(map(self.start.rfind, (b"\n", b"\r", b" "))) if cut else None
-        return _decoded(self.start[:end], self.source)[1]
+        return self._encoding_of(LARGE_FILE)
 
-    def in_utf8(self) -> bytes:
+    def _encoding_of(self, length: float) -> str:
+        encoding = self.stated_encoding or _encoding_of(self.path, length)
+        if encoding is None or 4 * self.start[:400].decode(encoding, "ignore").count("\0") > 100:
+            raise InputError(
+                f"{self.source} is not text, nor in another format that is known here."
+            )
+        return "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
+
+    def in_utf8(self, workspace: Workspace) -> bytes:
         data = self.path.read_bytes()
-        text, encoding = _decoded(data, self.source)
-        return data if encoding == "utf_8_sig" else text.encode()
+        with self._decoding(self.encoding, workspace):
+            text = data.decode(self.encoding)
+        return data if self.encoding == "utf-8-sig" else text.encode()
+
+    @contextmanager
+    def _decoding(self, encoding: str, workspace: Workspace) -> Iterator[None]:
+        workspace.used.add("encoding")
+        try:
+            yield
+        except UnicodeError:
+            raise InputError(
+                f"{self.source} is not all in {encoding.removesuffix('-sig')}. Save it as UTF-8, "
+                f"or name its encoding with {workspace.options.spell('encoding')}."
+            ) from None
 
     def lines(self, workspace: Workspace, *, glance: bool = False) -> Iterator[str]:
         """Yield the lines with their ends. A glance is for the first few only."""
         encoding = self.start_encoding if glance else self.encoding
-        with self.path.open("rb") as stream:
-            text = io.TextIOWrapper(stream, encoding, errors="replace", newline="")
+        with self.path.open("rb") as stream, self._decoding(encoding, workspace):
+            text = io.TextIOWrapper(stream, encoding, "replace" if glance else "strict", newline="")
             unreported = 0
             for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE), ""), 1):
                 unreported += len(line)
@@ -79,51 +111,79 @@ class File:
                     if len(line) == LONGEST_LINE:
                         raise InputError(
                             f"{self.source}, line {number} is longer than the limit of "
-                            f"{LONGEST_LINE:,} characters. For prose, give --words."
+                            f"{LONGEST_LINE:,} characters. For prose, give "
+                            f"{workspace.options.spell('words', True)}."
                         )
                     unreported = 0
                     workspace.options.progress(stream.tell() / self.size)
                 yield line
 
+    def unended_line(self) -> bytes:
+        """Return what follows the last line end, if lines come before it."""
+        with self.path.open("rb") as stream:
+            stream.seek(max(self.size - BLOCK, 0))
+            _, end, last = stream.read(BLOCK).rpartition(b"\n")
+        return last if end and b"\0" not in last and b"\r" not in last else b""
 
-def _decoded(data: bytes, source: str) -> tuple[str, str]:
-    """Return the text and the name of its encoding."""
-    from charset_normalizer import from_bytes
+    def count_lines(self) -> int:
+        with self.path.open("rb") as stream:
+            return 1 + sum(block.count(b"\n") for block in iter(partial(stream.read, BLOCK), b""))
 
-    # Labels are not prose, so the library is given nothing to find odd: valid UTF-8 then wins.
-    match = from_bytes(
-        data,
-        cp_isolation=ENCODINGS,
-        steps=1,
-        chunk_size=1,
-        threshold=math.inf,
-        preemptive_behaviour=False,
-    ).best()
-    if match is None or 4 * str(match).count("\0", 0, 400) > len(str(match)[:400]):
-        raise InputError(
-            f"{source} is not text in UTF-8, cp1252 or UTF-16 with a byte-order mark, "
-            "nor in another format that is known here."
-        )
-    return str(match), "utf_8_sig" if match.encoding == "utf_8" else match.encoding
+    def without(self, ending: bytes, workspace: Workspace) -> "File":
+        """Copy all but the end of a file, which also stills one that is growing."""
+        with self.path.open("rb") as stream:
+            copy = spooled(stream, self.source, self.name, workspace)
+        os.truncate(copy.path, self.size - len(ending))
+        return copy
 
 
-def files_in(path: Path, workspace: Workspace) -> Iterator[File]:
-    """Yield the file at `path`, or the visible files below a folder in the order of their names."""
-    if path.is_dir():
-        inside = [
-            file
-            for file in sorted(path.rglob("*"))
-            if file.is_file()
-            and not any(part.startswith((".", "~$")) for part in file.relative_to(path).parts)
-        ]
-        if not inside:
-            raise InputError(f"The folder {path} holds no files.")
-        yield from (File(str(file), sample_name(file), file) for file in inside)
-    elif path.is_file():
-        yield File(str(path), sample_name(path), path)
-    else:
-        with path.open("rb") as pipe:
-            yield spooled(pipe, str(path), sample_name(path), workspace)
+def _encoding_of(path: Path, length: float) -> str | None:
+    """Only what is not plain ASCII is evidence, and the rest would drown it."""
+    import chardet
+
+    evidence = bytearray()
+    with path.open("rb") as stream:
+        while stream.tell() < length and len(evidence) < EVIDENCE:
+            if not (block := stream.read(EVIDENCE) + stream.readline(LONGEST_LINE)):
+                break
+            pieces = [] if block.isascii() else PIECE_OF_LINE.findall(block)
+            evidence += b"\n".join([*filterfalse(bytes.isascii, pieces), b""])
+    return chardet.detect(evidence, include_encodings=ENCODINGS, prefer_superset=True)["encoding"]
+
+
+def shown(path: object) -> str:
+    """Name a path that could not be opened. It may be a URL in the wrong place."""
+    return "<URL>" if CREDENTIALS.fullmatch(str(path)) else str(path)[:200]
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """List the files below a folder. Writers keep logs and markers under names with . or _."""
+    inside = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file() and not any(map(HIDDEN.match, path.relative_to(folder).parts))
+    ]
+    if not inside:
+        raise InputError(f"The folder {folder} holds no files.")
+    return inside
+
+
+def file_at(path: Path, workspace: Workspace) -> File:
+    """Open a file, a pipe, or stdin for "-"."""
+    if path.is_file() and str(path) != "-":
+        return File(str(path), sample_name(path), path, workspace.options.encoding)
+    if path not in workspace.kept:
+        try:
+            with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as pipe:
+                source = "stdin" if str(path) == "-" else str(path)
+                workspace.kept[path] = spooled(pipe, source, sample_name(Path(source)), workspace)
+        except (OSError, ValueError) as error:
+            if isinstance(error, InputError):
+                raise
+            cause = getattr(error, "strerror", None) or "that is no name of a file"
+            raise OptionError(f"Cannot read {shown(path)}: {cause}.") from None
+    file: File = workspace.kept[path]
+    return file
 
 
 def sample_name(path: Path) -> str:
@@ -132,30 +192,52 @@ def sample_name(path: Path) -> str:
 
 def spooled(stream: IO[Any], source: str, name: str, workspace: Workspace) -> File:
     """Copy what can be read only once to a scratch file."""
-    path = workspace.folder() / "input"
-    with path.open("wb") as copy:
+    encoding = workspace.options.encoding
+    with _writing(source):
+        path = workspace.folder() / "input"
+        copy = path.open("wb", buffering=0)
+    with copy:
         while block := stream.read(BLOCK):
-            copy.write(block.encode() if isinstance(block, str) else block)
+            if isinstance(block, str):
+                workspace.options.refuse("encoding", because=f"{source} is already decoded")
+                block, encoding = block.encode(), "utf-8"
+            with _writing(source):
+                while block[(written := copy.write(block)) :]:
+                    block = block[written:]
             if copy.tell() > MOST_UNPACKED:
                 raise InputError(f"{source} unpacks to more than {MOST_UNPACKED / 1e9:g} GB.")
             if copy.tell() == BLOCK and not block.strip(b"\0"):
                 raise InputError(f"{source} starts with a megabyte of zero bytes.")
-    return File(source, name, path)
+    return File(source, name, path, encoding)
+
+
+@contextmanager
+def _writing(source: str) -> Iterator[None]:
+    """A full scratch disk is no fault of the input."""
+    try:
+        yield
+    except OSError as error:
+        raise OptionError(
+            f"Cannot write a temporary copy of {source}: {error.strerror or error}. "
+            "Free some space, or set TMPDIR to another folder."
+        ) from None
 
 
 def unpacked(file: File, workspace: Workspace) -> File:
     """Undo gzip, bzip2 or xz. Their checksums show a truncated file."""
     for magic, module in COMPRESSIONS.items():
-        if file.start.startswith(magic):
+        if re.match(magic, file.start) and file not in workspace.kept:
             from lzma import LZMAError
             from zlib import error as zlib_error
 
             try:
                 with import_module(module).open(file.path) as stream:
-                    return spooled(stream, file.source, file.name, workspace)
+                    copy = spooled(stream, file.source, file.name, workspace)
             except (EOFError, OSError, LZMAError, zlib_error) as error:
                 raise damaged(file, error) from None
-    return file
+            workspace.kept[file] = copy
+    found: File = workspace.kept.get(file, file)
+    return found
 
 
 def damaged(file: File, error: object) -> InputError:

@@ -1,62 +1,162 @@
-"""Gather places into samples: as they stand, pooled, by group, or as sampling units."""
+"""Gather a Survey's units into samples as the options ask: pooled, by group, or by presence."""
 
-from collections import Counter
-from collections.abc import Mapping
+from dataclasses import replace
+from itertools import compress
 
-from unseen.reading.options import Options
-from unseen.reading.tally import BLANK_SAMPLE, Grouping, Part, Place
+import numpy as np
+
+from unseen.reading.counting.part import AND, BLANK, Part
+from unseen.reading.formats import metadata_table
+from unseen.reading.options import OptionError, Options
+from unseen.reading.tables.cells import clean
+from unseen.reading.tables.table import TextTable
+from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode
 from unseen.values.errors import InputError
 from unseen.values.notes import listing, number_of
+from unseen.values.survey import Survey
 
 
-def group(
-    part: Part, places: list[Place], whole: str, options: Options
-) -> tuple[Grouping, list[str]]:
-    """Return the grouping and remarks on it. `whole` names a sample made of all the places."""
-    has_units = any(place.unit for place in places)
-    if options.presence and not has_units and len(places) < 2 and not options.units:
-        raise InputError(
-            f"{part.source} holds one sample, so --presence has no units to count. Name the "
-            "column of units with --unit, or give --units if the counts are numbers of units."
+def regrouped(survey: Survey, part: Part, workspace: Workspace) -> tuple[Survey, list[str]]:
+    """Return the Survey with its samples, and remarks."""
+    options, source, remarks = workspace.options, part.plan.source, []
+    counts_units = bool(survey.stated_units) or (len(survey.units) < 2 and not options.unit)
+    if options.presence and counts_units and not (options.units or survey.stated_units):
+        raise OptionError(
+            f"{source} holds one sample, so {options.spell('presence', True)} has no units to "
+            f"count. Name the column of units with {options.spell('unit')}, or give "
+            f"{options.spell('units')} if the counts are numbers of units."
         )
-    unlisted: list[str] = []
-    by_presence = options.by_presence or has_units
+    if survey.stated_units:
+        options.refuse("units", because=f"{source} states its own numbers of units")
+    by_column = any(plan.of("unit") for plan in part.plans or [part.plan])
     if options.metadata is not None:
-        from unseen.reading.metadata import groups_in
-
-        names, unlisted = _groups_of(places, groups_in(options, places))
-    elif options.pool or (options.presence and not has_units):
-        names = [whole] * len(places)
-    else:
-        names = [place.sample for place in places]
-    if not by_presence or part.lists_empty_places:
-        unlisted = []
-    samples, codes = encode(names + unlisted)
-    remarks = [f"counted {number_of(len(unlisted), 'empty unit')} that only the metadata lists"]
-    units = [options.units] * len(samples)
-    if by_presence:
-        units = [_units(name, seen, options) for name, seen in Counter(names + unlisted).items()]
-    grouping = Grouping(samples, codes[: len(places)], units, by_presence)
-    return grouping, remarks if unlisted else []
-
-
-def _groups_of(places: list[Place], groups: Mapping[str, str]) -> tuple[list[str], list[str]]:
-    """Return the group of each place, and of each row of the metadata that matches none."""
-    keys = [
-        place.sample if place.sample in groups else place.unit or place.sample for place in places
-    ]
-    groups = {BLANK_SAMPLE: BLANK_SAMPLE, **groups} if BLANK_SAMPLE in keys else groups
-    if missing := [key for key in dict.fromkeys(keys) if not groups.get(key)]:
-        raise InputError(
-            f"The metadata gives no group for {listing(missing)}. "
-            "Add them, or leave them out with --ignore."
+        listed = len(survey.units)
+        # A long table has no row for a unit where nothing was seen. A wide one lists them all.
+        survey = _described(
+            survey, options.by_presence and part.plan.layout in ("long", "records"), workspace
         )
-    used = set(keys)
-    return [groups[key] for key in keys], [g for key, g in groups.items() if g and key not in used]
+        if empty := len(survey.units) - listed:
+            remarks.append(f"counted {number_of(empty, 'empty unit')} that only the metadata lists")
+    elif options.group and by_column + any(p.of("sample") for p in part.plans or [part.plan]):
+        survey = _by_name(survey)
+    elif options.group and {*options.group} <= survey.metadata.keys():
+        survey = survey.group(options.group)
+    elif options.group:
+        advice = f"Give a table of groups with {options.spell('metadata')}."
+        raise OptionError(f"{source} has no column {options.group[0]!r}. {advice}")
+    elif options.pool or (options.presence and not by_column and not survey.stated_units):
+        survey = survey.pool(part.name)
+    else:
+        survey = _by_name(survey)
+    if options.by_presence and not counts_units:
+        survey = survey.presence()
+    if options.units:
+        most, name = max(
+            zip(survey.efforts, survey.names, strict=True), key=lambda pair: pair[0] or 0
+        )
+        if options.units < (most or 0):
+            given = options.spell("units", options.units)
+            raise InputError(f"{given} is too few: {name} has {most:,} units.")
+        survey = replace(survey, stated_units=dict.fromkeys(survey.names, options.units))
+    return _without_blank(survey), remarks
 
 
-def _units(name: str, seen: int, options: Options) -> int:
-    if options.units and options.units < seen:
-        raise InputError(f"--units is {options.units:,}, but {name} has {seen:,} units.")
-    return options.units or seen
+def _without_blank(survey: Survey) -> Survey:
+    """Rows without a sample may all have been totals."""
+    if survey.names[-1:] != [BLANK] or BLANK in survey or not survey.kind.size:
+        return survey
+    kept = survey.sample_of_unit < len(survey.names) - 1
+    return replace(
+        survey,
+        names=survey.names[:-1],
+        units=list(compress(survey.units, kept)),
+        sample_of_unit=survey.sample_of_unit[kept],
+        unit=(kept.cumsum() - 1)[survey.unit],
+        metadata={name: list(compress(cells, kept)) for name, cells in survey.metadata.items()},
+    )
+
+
+def _by_name(survey: Survey) -> Survey:
+    """Groups of one name in several files are one."""
+    names, code = encode(survey.names)
+    return replace(survey, names=names, sample_of_unit=code[survey.sample_of_unit])
+
+
+def _described(survey: Survey, add_empty: bool, workspace: Workspace) -> Survey:
+    """Join the metadata by the column of names that matches the most samples, or units."""
+    options = workspace.options
+    columns = options.group or ("group",) * (
+        options.wants != "survey" or isinstance(options.metadata, dict)
+    )
+    plain = Options(sample=options.group[:1], encoding=None, command=options.command)
+    with workspace.trying(plain) as other:
+        table = metadata_table(options.metadata, (*columns, "")[0], other)
+        # QIIME's second row, #q2:types, describes the columns.
+        rows = [
+            (n, list(map(clean, row))) for n, row in table.rows() if not row[0].startswith("#q2:")
+        ]
+    groups = [table.column(name) for name in columns]
+    samples = [survey.names[sample] for sample in survey.sample_of_unit]
+    key, names = _key_of(table, [row for _, row in rows], samples, list(survey.units), groups)
+    described: dict[str, list[str]] = {}
+    for line, row in rows:
+        if row[key] and row[key] not in options.ignore:
+            earlier = described.setdefault(row[key], row)
+            for column in (column for column in groups if earlier[column] != row[column]):
+                raise InputError(
+                    f"{table.where(line, column)} puts {row[key]!r} in a second group."
+                )
+    described.setdefault(BLANK, [BLANK] * len(table.header))
+    lacking = [
+        n
+        for n in dict.fromkeys(names)
+        if n not in described or not all(described[n][c] for c in groups)
+    ]
+    if lacking:
+        raise InputError(
+            f"The metadata gives no group for {listing(lacking)}. "
+            f"Add them, or leave them out with {options.spell('ignore')}."
+        )
+    listed = {*names, BLANK}
+    empty = [
+        n
+        for n, row in described.items()
+        if add_empty and n not in listed and all(row[c] for c in groups)
+    ]
+    metadata = {name: [*cells, *[""] * len(empty)] for name, cells in survey.metadata.items()}
+    for column, name in enumerate(table.header):
+        metadata[name] = [described[unit][column] for unit in (*names, *empty)]
+    survey = replace(
+        survey,
+        units=[*survey.units, *empty],
+        names=[*survey.names, *empty],
+        sample_of_unit=np.append(survey.sample_of_unit, len(survey.names) + np.arange(len(empty))),
+        metadata=metadata,
+    )
+    if groups:
+        return survey.group([table.header[column] for column in groups])
+    return survey.pool() if options.pool or options.presence else survey
+
+
+def _key_of(
+    table: TextTable, rows: list[list[str]], samples: list[str], units: list[str], groups: list[int]
+) -> tuple[int, list[str]]:
+    """Return the metadata's column of names, and the name that each unit has there."""
+    values = [{row[column] for row in rows} for column in range(len(table.header))]
+    levels = [samples, units, *([n.partition(AND)[0] for n in names] for names in (samples, units))]
+
+    def merit(choice: tuple[int, list[str]]) -> tuple[object, ...]:
+        column, names = choice[0], {*choice[1]}
+        return (
+            len(names & values[column]) / len(names),
+            table.roles[column] == "sample",
+            column not in groups,
+        )
+
+    key, names = max(((c, names) for names in levels for c in range(len(values))), key=merit)
+    if not {*names} & values[key]:
+        raise InputError(
+            f"No column of {table.source} names the samples {listing(dict.fromkeys(samples))}."
+        )
+    return key, names

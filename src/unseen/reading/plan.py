@@ -1,10 +1,17 @@
-"""The Plan: what each column and odd row of a source is taken for, and why."""
+"""The Plan: what each column and odd row of a source is taken for, and why.
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal, NamedTuple
+Where the source leaves a doubt there is no Plan, but a Question.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
+
+from unseen.reading.tables.cells import Naming
+from unseen.values.errors import InputError
 
 Role = Literal["kind", "count", "sample", "unit", "order", "metadata", "total", "ignored"]
+LEFT_OUT: tuple[Role, ...] = ("metadata", "total", "ignored")
 
 
 class Field(NamedTuple):
@@ -13,11 +20,21 @@ class Field(NamedTuple):
     name: str
     role: Role
     reason: str
+    place: int = -1
+    """Its index among the table's columns, or rows."""
+
+
+class Condition(NamedTuple):
+    """A row counts nothing if its cell in `column` matches `pattern` whole, in any letter case."""
+
+    column: int
+    pattern: str
+    reason: str
 
 
 @dataclass(frozen=True)
 class Plan:
-    """How one file, sheet, frame or database table is read."""
+    """How one file, sheet, frame or database table is read. Every engine follows it."""
 
     source: str
     format: str
@@ -25,5 +42,69 @@ class Plan:
     shape: str
     """How it is laid out, in the words that follow "Read FILE as"."""
     columns: Sequence[Field] = ()
+    """A column that plays two parts stands here twice."""
     rows: Sequence[Field] = ()
-    """The rows that hold no data, such as titles and totals."""
+    """The rows that are not counted, such as totals."""
+    layout: str = ""
+    """For a table, the name of its shape among those that `shape=` takes."""
+    naming: Naming = field(default_factory=Naming)
+    conditions: Sequence[Condition] = ()
+    blank_count: int = 0
+    missing_count: int | None = None
+    """What NA stands for among the counts. None refuses it."""
+    ordered: bool = False
+    amounts: bool = False
+    """Whether the numbers are cover, biomass or the like, even if they are whole."""
+    units_line: int | None = None
+    """For incidence frequencies, the row or column that gives each sample's number of units."""
+    cell: int | None = None
+    """In a repertoire of single cells, the column that gathers a cell's chains."""
+    chain: Sequence[int] | None = None
+    """Where clones have numbers that hold only in their repertoire, the columns of a sequence."""
+    remarks: Sequence[str] = ()
+
+    def of(self, *roles: Role) -> list[int]:
+        """List the columns that play some parts, in the order in which they were named."""
+        return [column.place for role in roles for column in self.columns if column.role == role]
+
+    def __str__(self) -> str:
+        from unseen.values.display import as_table
+
+        return f"{self.source}: {self.shape}\n{as_table(self.table(folded=True))}"
+
+    def table(self, folded: bool = False) -> list[dict[str, str]]:
+        """Give each column and odd row a row. `folded` gives a long run of like columns one."""
+        runs: list[list[Field]] = []
+        for each in sorted(self.columns, key=lambda column: column.place):
+            if folded and runs and runs[-1][0][1:3] == each[1:3]:
+                runs[-1].append(each)
+            else:
+                runs.append([each])
+        fields = [each for run in runs for each in (run if len(run) < 6 else [_folded(run)])]
+        fields += [row._replace(name=f"row: {row.name}") for row in self.rows]
+        return [{"column": name, "role": role, "reason": why} for name, role, why, _ in fields]
+
+
+def _folded(run: list[Field]) -> Field:
+    return run[0]._replace(name=f"{run[0].name} to {run[-1].name} ({len(run):,} columns)")
+
+
+class Reading(NamedTuple):
+    """One answer to a Question: its meaning, and the options that give it."""
+
+    meaning: str
+    options: Mapping[str, Any]
+
+
+class Question(InputError):
+    """The source can be read in several ways, and does not say which is meant."""
+
+    def __init__(self, problem: str, readings: Sequence[Reading] = ()) -> None:
+        super().__init__(problem)
+        self.readings = readings
+        self.plans: Sequence[Plan] = ()
+        """The plans of the first reading that works, once the readings have been tried."""
+
+
+class LayoutError(Question):
+    """The table does not say how it is laid out, or lacks a column that was asked for."""

@@ -1,14 +1,15 @@
 """A table that says where each individual, or each kind's plot, lies."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from unseen.reading import read_counts
-from unseen.reading.labels import Naming
-from unseen.reading.numerals import number_in
+from unseen.reading.assembly import survey_in
+from unseen.reading.counting.part import AND, findings
 from unseen.reading.options import Options
-from unseen.reading.vocabulary import SPECIES, role_of
+from unseen.reading.tables.cells import Naming, number_in
+from unseen.reading.tables.vocabulary import SPECIES, role_of
 from unseen.values.errors import InputError
-from unseen.values.notes import number_of, shortened
+from unseen.values.notes import Note, left_out, number_of, shortened
 
 
 class Points(NamedTuple):
@@ -26,31 +27,35 @@ def read_points(source: Any, *, x: str, y: str, **options: Any) -> Points:
     >>> read_points([{"tree": "oak", "e": 1.5, "n": -2}], kind="tree", x="e", y="n")[:3]
     (['oak'], [1.5], [-2.0])
     """
-    chosen = Options.of(options)
-    if not chosen.kind:
-        raise InputError("A map needs --kind, the column that names the kind.")
-    if chosen.sample or chosen.group or chosen.by_presence:
+    return points_in(source, Options.of(options, wants="labels"), x=x, y=y)
+
+
+def points_in(source: Any, options: Options, *, x: str, y: str) -> Points:
+    if not options.kind:
+        raise InputError(f"A map needs {options.spell('kind')}, the column that names the kind.")
+    if options.sample or options.group or options.by_presence:
         raise InputError("A table with coordinates is one map. Leave out its samples and units.")
     # With the place as part of the label, every format and shape of table serves as it is.
-    found = read_counts(source, **options | {"kind": (*chosen.kind, x, y), "pool": True})
-    counts = next(iter(found.values()), None)
-    if not counts:
-        raise InputError(f"No row has a kind and both coordinates, {x!r} and {y!r}.")
+    whole = replace(options, kind=(*options.kind, x, y), pool=True, verbatim=True, ignore=())
+    survey = survey_in(source, whole)
     # One flat list, since a list for each row would keep the garbage collector busy.
-    parts = [part for label in counts for part in label.rsplit(" | ", 2)]
+    parts = [part for label in next(iter(survey.values())) for part in label.rsplit(AND, 2)]
     cells, east, north = parts[::3], parts[1::3], parts[2::3]
-    naming = Naming(role_of(chosen.kind[0]) in SPECIES, chosen.fold_case, chosen.ignore)
+    species = role_of(options.kind[0]) in SPECIES
+    naming = Naming(species, options.fold_case, options.ignore, options.keep)
     distinct = list(dict.fromkeys(cells))
-    labels, remarks = naming.labels(distinct, [1] * len(distinct))
-    label_of = dict(zip(distinct, labels, strict=True))
+    named = naming.labels(distinct, [0] * len(distinct))
+    rows, remarks = findings(named, distinct, [0] * len(distinct), naming, options)
+    label_of = dict(zip(distinct, named.labels, strict=True))
     kept = [row for row, cell in enumerate(cells) if label_of[cell]]
     kinds = [label_of[cells[row]] for row in kept]
     account = f"With their places set apart, those are {number_of(len(set(kinds)), 'kind')}"
+    clauses = [account, *left_out("row", (row.name for row in rows)), *remarks]
     return Points(
         kinds,
-        [_coordinate(east[row], x, chosen.decimal) for row in kept],
-        [_coordinate(north[row], y, chosen.decimal) for row in kept],
-        (*found.notes, "; ".join([account, *remarks]) + "."),
+        [_coordinate(east[row], x, options.decimal) for row in kept],
+        [_coordinate(north[row], y, options.decimal) for row in kept],
+        (*survey.notes, Note("read", "; ".join(clauses) + ".", kinds=len(set(kinds)))),
     )
 
 

@@ -4,7 +4,6 @@ Each row gets its own chance. Sampling by blocks reads less, but in a table that
 by the column a block holds a value's copies together, and the column looks far poorer than it is.
 """
 
-import glob
 import random
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,15 +13,25 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from unseen.reading.database import is_database, spectra
-from unseen.reading.database_columns import kind_columns
-from unseen.reading.database_query import Query
-from unseen.reading.database_table import DUCKDB, POSTGRESQL, SQLITE, Table, opened, relation
+from unseen.reading.databases import is_database, spectra
+from unseen.reading.databases.query import Query
+from unseen.reading.databases.relation import (
+    DUCKDB,
+    POSTGRESQL,
+    SPARK,
+    SQLITE,
+    Relation,
+    opened,
+    relation,
+)
+from unseen.reading.formats.parquet import POSITION, Parquet
 from unseen.reading.options import Options
-from unseen.reading.spark import SPARK
+from unseen.reading.plan import Question
+from unseen.reading.planning import plan_for
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Seed, as_counts
 from unseen.values.errors import InputError
+from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Spectrum
 
 DEFAULT_SHARE = 0.01
@@ -36,12 +45,12 @@ class RowSample(NamedTuple):
     name: str
     sample: Spectrum
     population: int
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
 
 
 def can_sample(source: object) -> bool:
     """Tell whether `sample_rows` takes this source."""
-    return is_database(source) or bool(_parquet_files(source))
+    return is_database(source) or _parquet_at(source) is not None
 
 
 def sample_rows(
@@ -63,12 +72,16 @@ def sample_rows(
     >>> drawn.population, 900 < drawn.sample.draws < 1100
     (50000, True)
     """
+    return drawn_from(source, Options.of({"kind": kind, "table": table}, verbatim=True), rows, rng)
+
+
+def drawn_from(source: Any, options: Options, rows: int | None, rng: Seed) -> RowSample:
     if rows is not None and as_counts(rows, "rows") < 1:
         raise InputError("rows must be at least 1.")
-    options = Options.of({"kind": kind, "table": table})
-    with _opened(source, options) as whole:
-        names = kind_columns(whole, options.kind)
-        query = Query(whole.engine, whole.source, tuple(map(whole.column, names)), only_nulls=True)
+    with _opened(source, options) as (whole, parquet):
+        names = _kind_columns(whole, options)
+        kind = tuple(whole.columns[name] for name in names)
+        query = Query(whole.engine, whole.source, kind, only_nulls=True)
         filled = f"CASE WHEN {query.not_null(query.kind)} THEN 1 END"
         counted = query.kind[0] if len(query.kind) == 1 else filled
         [(total, population)] = whole.ask(f"SELECT COUNT(*), COUNT({counted}) FROM {whole.source}")
@@ -79,19 +92,22 @@ def sample_rows(
         # A request for very few rows may catch none.
         while sample is None:
             seed = int(generator.integers(2**30))
-            kept = _thinned(whole, share, seed) if share < 1 else whole.source
-            sample = spectra(whole, replace(query, source=kept), options).get(whole.name)
+            kept = _thinned(whole, parquet, share, seed) if share < 1 else whole.source
+            sample = spectra(whole, replace(query, source=kept), options)[0].get(whole.name)
             if sample is None and share >= 1:
                 raise InputError(f"{whole.name} was emptied while it was being read.")
             share *= 2
-    notes = [f"Drew {sample.draws:,} of {population:,} rows of {' + '.join(names)}."]
-    if total > population:
-        notes.append(f"Left out {total - population:,} of {total:,} rows for holding NULL.")
+    drew = f"Drew {sample.draws:,} of {population:,} rows of {' + '.join(names)}."
+    notes = [Note("read", drew, draws=sample.draws, population=population)]
+    if nulls := total - population:
+        notes.append(
+            Note("read", f"Left out {nulls:,} of {total:,} rows for holding NULL.", nulls=nulls)
+        )
     # A live table may have grown between the two queries.
     return RowSample(whole.name, sample, max(population, sample.draws), tuple(notes))
 
 
-def _thinned(table: Table, share: float, seed: int) -> str:
+def _thinned(table: Relation, parquet: Parquet | None, share: float, seed: int) -> str:
     """Write what follows FROM when each row is kept with chance `share`, the same on a rerun."""
     source, percent = table.source, f"{100 * share:.14f}"
     if table.engine is SQLITE:
@@ -100,10 +116,10 @@ def _thinned(table: Table, share: float, seed: int) -> str:
         return f"{source} WHERE unseen_uniform() < {share}"
     if table.engine is SPARK:
         return f"{source} WHERE rand({seed}) < {share}"
-    if table.engine is DUCKDB and _knows_positions(table):
+    if parquet and not PARQUET_POSITION & {column.lower() for column in table.columns}:
         # Unlike a seeded TABLESAMPLE, this runs on every core and decodes only the rows kept.
-        position = f"(file_index::BIGINT << 40) + file_row_number + {seed}"
-        return f"{source} WHERE hash({position}) < {int(share * 2**64)}::UBIGINT"
+        kept = f"hash({POSITION} + {seed}) < {int(share * 2**64)}::UBIGINT"
+        return f"({parquet.query(table.connection, kept)}) t"
     if table.engine is DUCKDB:
         return f"{source} TABLESAMPLE BERNOULLI ({percent} PERCENT) REPEATABLE ({seed})"
     if table.engine is POSTGRESQL and not _is_stored(table):
@@ -114,39 +130,37 @@ def _thinned(table: Table, share: float, seed: int) -> str:
     return f"{source} TABLESAMPLE BERNOULLI ({percent}) REPEATABLE ({seed})"
 
 
-def _knows_positions(table: Table) -> bool:
-    own_columns = {column.lower() for column in table.columns}
-    return table.sql.startswith("read_parquet(") and not PARQUET_POSITION & own_columns
+def _kind_columns(whole: Relation, options: Options) -> list[str]:
+    table = whole.text_table()
+    if options.kind or not table.head:
+        return [table.header[table.column(name)] for name in options.kind or "1"]
+    try:
+        plan, _ = plan_for(table, replace(options, shape="records", pool=True))
+    except Question:
+        advice = f"choose the column with {options.spell('kind')}, from {listing(table.header, 30)}"
+        raise InputError(f"{whole.name}: {advice}.") from None
+    return [table.header[column] for column in plan.of("kind")]
 
 
-def _is_stored(table: Table) -> bool:
+def _is_stored(table: Relation) -> bool:
     """PostgreSQL allows TABLESAMPLE on tables and materialised views only."""
     question = "SELECT relkind IN ('r', 'm', 'p') FROM pg_class WHERE oid = to_regclass(%s)"
     return table.ask(question, (table.sql,)) == [(True,)]
 
 
 @contextmanager
-def _opened(source: Any, options: Options) -> Iterator[Table]:
+def _opened(source: Any, options: Options) -> Iterator[tuple[Relation, Parquet | None]]:
     if is_database(source):
-        with opened(source, options.table) as found:
-            yield found
+        with opened(source, options) as found:
+            yield found, None
         return
-    if not (files := _parquet_files(source)):
+    if not (parquet := _parquet_at(source)):
         raise InputError("Rows can be drawn only from Parquet files, a database or Spark.")
     options.refuse("table", because="The input is not a database")
-    with Workspace(options) as workspace:
+    with Workspace(options) as workspace, parquet.reporting_damage():
         connection = workspace.connect()
-        connection.execute("SET VARIABLE files = ?", [[glob.escape(str(file)) for file in files]])
-        scan = "read_parquet(getvariable('files'), union_by_name = true)"
-        yield relation(connection, Path(source).resolve().stem, scan)
+        yield relation(connection, parquet.file.name, f"({parquet.query(connection)})"), parquet
 
 
-def _parquet_files(source: object) -> list[Path]:
-    if not isinstance(source, str | Path):
-        return []
-    path = Path(source).absolute()
-    if path.is_dir():
-        # Writers keep their logs and unfinished parts under names that start with _ or a dot.
-        parts = sorted(part.relative_to(path) for part in path.rglob("*.parquet") if part.is_file())
-        return [path / part for part in parts if not any(p[0] in "._" for p in part.parts)]
-    return [path] if path.is_file() and path.suffix.lower() in (".parquet", ".pq") else []
+def _parquet_at(source: object) -> Parquet | None:
+    return Parquet.at(Path(source)) if isinstance(source, str | Path) else None

@@ -1,11 +1,10 @@
-"""What a read may borrow while it lasts: a scratch folder and DuckDB."""
+"""What a read may borrow while it lasts, a scratch folder and DuckDB, and what it remembers."""
 
-import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from unseen.reading.options import Options
 from unseen.values.errors import InputError
@@ -27,10 +26,29 @@ class Workspace(ExitStack):
     def __init__(self, options: Options) -> None:
         super().__init__()
         self.options = options
+        self.used: set[str] = set()
+        """The options about containers, such as `sheet`, that some input has had a use for."""
+        self.matched: set[str] = set()
+        """The names among `ignore` and `keep` that some input holds, in lower case."""
+        self.cut = False
+        """Whether a trial has read only the head of a table."""
+        self.kept: dict[object, Any] = {}
+        """What can be read only once, or only slowly, for when other readings are tried."""
+
+    def trying(self, options: Options) -> "Workspace":
+        """Open a workspace for another reading of the same inputs."""
+        other = Workspace(options)
+        other.kept, other.folder = self.kept, self.folder  # type: ignore[method-assign]
+        return other
+
+    def match(self, names: Iterable[str]) -> None:
+        """Note the names that an input holds, so that a mistyped one can be refused."""
+        if wanted := {name.casefold() for name in (*self.options.ignore, *self.options.keep)}:
+            self.matched |= wanted.intersection(map(str.casefold, names))
 
     @property
     def most_draws(self) -> float:
-        return self.options.memory_bytes / MEMORY_PER_DRAW or math.inf
+        return self.options.memory_bytes / MEMORY_PER_DRAW
 
     def folder(self) -> Path:
         from tempfile import TemporaryDirectory
@@ -69,7 +87,8 @@ class Workspace(ExitStack):
         try:
             yield
         except OutOfMemoryException:
-            raise InputError("There is too little memory to count in. Raise --memory.") from None
+            advice = f"Raise {self.options.spell('memory')}."
+            raise InputError(f"There is too little memory to count in. {advice}") from None
         finally:
             finished.set()
             watcher.join()

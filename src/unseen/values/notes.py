@@ -39,19 +39,19 @@ def number_of(amount: int, noun: str) -> str:
     return f"{amount:,} {noun}{'s' * (amount != 1)}"
 
 
-def shortened(text: str) -> str:
-    return text if len(text) <= 60 else text[:57] + "..."
+def shortened(text: str, longest: int = 60) -> str:
+    return text if len(text) <= longest else text[: longest - 3] + "..."
 
 
-def listing(names: Iterable[str]) -> str:
+def listing(names: Iterable[str], most: int = MOST_NAMED, longest: int = 60) -> str:
     """Name the first few, and count the rest.
 
     >>> listing("abcdefgh")
     'a, b, c, d, e, f and 2 more'
     """
     every = list(names)
-    named = ", ".join(shortened(name) or "(unnamed)" for name in every[:MOST_NAMED])
-    return named + (f" and {len(every) - MOST_NAMED:,} more" if every[MOST_NAMED:] else "")
+    named = ", ".join(shortened(name, longest) or "(unnamed)" for name in every[:most])
+    return named + (f" and {len(every) - most:,} more" if every[most:] else "")
 
 
 def left_out(noun: str, names: Iterable[str]) -> list[str]:

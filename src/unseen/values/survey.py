@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain
+from itertools import chain, compress
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar
 
 import numpy as np
@@ -39,12 +39,14 @@ class Samples(dict[str, Sample]):
         found: Mapping[str, Sample | None],
         notes: Iterable[str] = (),
         unread: Mapping[str, str] | None = None,
+        plans: Sequence["Plan"] = (),
     ) -> None:
         super().__init__({name: sample for name, sample in found.items() if sample is not None})
         self.names = tuple(found)
         self.unread = dict(unread or {})
         self.empty = tuple(name for name in found if name not in self and name not in self.unread)
         self.notes = tuple(notes)
+        self.plans = plans
 
 
 class Counts(dict[str, int]):
@@ -99,6 +101,8 @@ class Survey(Mapping[str, Counts]):
     plans: Sequence["Plan"] = ()
     """How each file, sheet or table was read."""
     notes: Sequence[str] = ()
+    unread: Mapping[str, str] = field(default_factory=dict)
+    """For each of `names` whose file could not be read, the reason."""
 
     @staticmethod
     def of(samples: Any) -> "Survey":
@@ -142,7 +146,7 @@ class Survey(Mapping[str, Counts]):
         else:
             names = [by] if isinstance(by, str) else by
             columns = [choose(self.metadata, name, "column of metadata") for name in names]
-            groups = [" ".join(row) if all(row) else None for row in zip(*columns, strict=True)]
+            groups = [" | ".join(row) if all(row) else None for row in zip(*columns, strict=True)]
         if missing := [unit for unit, group in zip(self.units, groups, strict=True) if not group]:
             raise InputError(f"There is no group for {listing(dict.fromkeys(missing))}.")
         return self._regrouped(*encode(map(str, groups)))
@@ -197,22 +201,25 @@ class Survey(Mapping[str, Counts]):
 
     def samples(self) -> Samples[Spectrum]:
         """Return each sample's spectrum, as `read` does."""
-        return Samples({name: self._spectrum(n) for n, name in enumerate(self.names)}, self.notes)
+        return self._listed({name: self._spectrum(n) for n, name in enumerate(self.names)})
 
     def shares(self) -> Samples[Shares]:
         """Return each kind's part of each sample, for amounts that are no counts."""
         amounts = (self._sums(sample)[1] for sample in range(len(self.names)))
         found = [Shares(each) if each.size else None for each in amounts]
-        return Samples(dict(zip(self.names, found, strict=True)), self.notes)
+        return self._listed(dict(zip(self.names, found, strict=True)))
 
     def counts(self) -> Samples[Counts]:
         """Return each sample's `{kind: count}`, as `read_counts` does."""
-        return Samples({name: self.get(name) for name in self.names}, self.notes)
+        return self._listed({name: self.get(name) for name in self.names})
+
+    def _listed(self, found: Mapping[str, Sample | None]) -> Samples[Sample]:
+        return Samples(found, self.notes, self.unread, self.plans)
 
     @property
     def empty(self) -> tuple[str, ...]:
         """The samples in which nothing was seen."""
-        return tuple(name for name in self.names if name not in self)
+        return tuple(name for name in self.names if name not in self and name not in self.unread)
 
     def __getitem__(self, name: str) -> Counts:
         kinds, sums = self._sums(self._seen[name])
@@ -293,10 +300,12 @@ def _entries_of(name: str, sample: Any) -> tuple[list[Hashable], Integers]:
             f"{name}: a sample must be {{kind: count}}, or a list of labels or of counts; found a "
             f"{type(sample).__name__}. Use unseen.read_survey, which keeps the kinds' names."
         )
+    if sample is not None and hasattr(sample, "keys"):  # A dict or a Series.
+        listed = sample.values() if isinstance(sample, Mapping) else sample
+        labels, counts = list(sample.keys()), as_counts(list(listed), f"{name}: counts")
+        return list(compress(labels, counts.tolist())), counts[counts > 0]
     values = [] if sample is None else list(sample)
-    if isinstance(sample, Mapping):
-        labels, counts = values, as_counts([sample[label] for label in values], f"{name}: counts")
-    elif not isinstance(sample, set | frozenset) and np.asarray(values[:1]).dtype.kind in "iuf":
+    if not isinstance(sample, set | frozenset) and np.asarray(values[:1]).dtype.kind in "iuf":
         labels, counts = list(range(len(values))), as_counts(values, f"{name}: counts")
     else:
         labels, counts = values, np.ones(len(values), dtype=np.int64)

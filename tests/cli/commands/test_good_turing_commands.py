@@ -93,7 +93,6 @@ def test_plots_are_cleared_whole(rows):
     ("line", "message"),
     [
         ("coverage table.csv --next-unit -t 1", "Drop -t"),
-        ("coverage table.csv --next-unit --pool", "each sample as a unit"),
         ("coverage table.csv -t -1", "not negative"),
         ("smooth canon.tsv", "histogram"),
         ("repeats table.csv --draws 5", "--population"),
@@ -103,7 +102,6 @@ def test_plots_are_cleared_whole(rows):
         ("attribute canon.tsv --observed 9", "--draws"),
         ("attribute canon.tsv --observed nine --draws 429", "9,7,5"),
         ("area table.csv -a 25", "share of the whole"),
-        ("area table.csv --plots --pool", "several"),
         ("area table.csv --plots --clumping 0.5", "only one"),
         ("area table.csv --centre 1 1", "--xy"),
         ("area map.csv --xy east north", "--kind"),

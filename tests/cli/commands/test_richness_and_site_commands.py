@@ -73,7 +73,7 @@ def test_accumulate_counts_an_empty_unit(awkward):
         (["split", "-t", "pond", 1, "-t", "pond", 2], "twice"),
         (["split", "-t", "ditch", 1], "No site with counts"),
         (["overlap", "--pool"], "two or more"),
-        (["accumulate", "--presence"], "already totals"),
+        (["accumulate", "--units", 9999], "already totals"),
         (["richness", "--cutoff", 0], "cutoff"),
     ],
 )

@@ -11,8 +11,7 @@ import pytest
 
 import unseen
 from unseen import InputError, Spectrum
-from unseen.reading.database import count_database, is_database, read_database
-from unseen.reading.options import Options
+from unseen.reading.databases import is_database
 
 TABLE = 'field "notes"'
 SURVEY = {
@@ -24,7 +23,7 @@ SURVEY = {
 
 
 def read(source, *kind, **options):
-    return read_database(source, Options(table=TABLE, kind=kind, **options))
+    return unseen.read(source, table=TABLE, kind=kind, **options)
 
 
 def test_every_engine_returns_the_spectrum_that_python_counts(store):
@@ -33,7 +32,7 @@ def test_every_engine_returns_the_spectrum_that_python_counts(store):
     awkward = """my "kind's" `a.b` ${x} {y} %s ?; --é"""
     samples = read(store({awkward: kinds, "k": draws}), awkward)
     assert samples == {TABLE: Spectrum.from_items(filter(None, kinds))}
-    assert samples.notes == (f"Left out {draws.count(3)} rows without a kind.",)
+    assert f"left out {draws.count(3)} rows without a kind" in samples.notes[0]
 
 
 def test_blank_text_is_no_kind_but_na_and_zero_are(store):
@@ -51,7 +50,7 @@ def test_counts_are_summed_within_each_sample_and_an_empty_sample_is_named(store
     samples = read(store(SURVEY), "species", count="n", sample="site")
     assert samples == {"bog": {6: 1}, "pond": {1: 1, 4: 1}, "(blank)": {9: 1}}
     assert samples.names == ("bog", "dune", "pond", "(blank)")
-    assert samples.notes == ("Left out 1 row without a kind.",)
+    assert "left out 1 row without a kind" in samples.notes[0]
 
 
 def test_presence_counts_the_units_in_which_nothing_was_seen(store):
@@ -65,9 +64,9 @@ def test_presence_counts_the_units_in_which_nothing_was_seen(store):
 
 
 def test_labels_come_back_when_they_are_asked_for(store):
-    options = Options(table=TABLE, kind=("Species",), count="N", sample="site")
+    options = {"table": TABLE, "kind": "Species", "count": "N", "sample": "site"}
     expected = {"bog": {"newt": 6}, "pond": {"newt": 1, "frog": 4}, "(blank)": {"toad": 9}}
-    assert count_database(store(SURVEY), options) == expected
+    assert unseen.read_counts(store(SURVEY), **options) == expected
 
 
 @pytest.mark.parametrize(
@@ -92,9 +91,9 @@ def test_a_table_gives_what_the_same_rows_give_in_a_file(store, tmp_path, option
 
 def test_names_that_leave_a_doubt_are_not_guessed(store):
     source = store(SURVEY | {"genus": SURVEY["site"]})
-    with pytest.raises(InputError, match="--kind"):
+    with pytest.raises(InputError, match='sample="plot"'):
         read(source)
-    with pytest.raises(InputError, match="--sample, from 'site', 'plot'"):
+    with pytest.raises(InputError, match='sample="site"'):
         read(source, "species", presence=True)
 
 
@@ -115,13 +114,13 @@ def test_counts_stored_as_text_are_counts(store):
 
 
 def test_a_mistyped_column_is_an_error_that_lists_the_columns(store):
-    with pytest.raises(InputError, match=r"no column 'specis'.*'species'"):
+    with pytest.raises(InputError, match=r"no column 'specis'.*species"):
         read(store(SURVEY), "specis")
 
 
-def test_a_column_of_nulls_is_an_empty_sample(store):
-    samples = read(store({"kind": [None, ""]}))
-    assert samples.empty == (TABLE,)
+def test_a_column_of_nulls_is_an_error_as_in_a_file(store):
+    with pytest.raises(InputError, match=r"Nothing was seen.*2 rows without a kind"):
+        read(store({"kind": [None, ""]}))
 
 
 def test_sources_are_recognised(store):
@@ -138,19 +137,21 @@ def birds():
 
 def test_a_table_name_cannot_run_as_sql(birds):
     with pytest.raises(InputError, match="no such table"):
-        read_database(birds, Options(table='birds" t; DROP TABLE birds; --'))
-    assert read_database(birds, Options(table="main.birds"))["main.birds"].kinds == 1
+        unseen.read(birds, table='birds" t; DROP TABLE birds; --')
+    assert unseen.read(birds, table="main.birds")["main.birds"].kinds == 1
 
 
 def test_without_a_table_the_error_lists_the_tables(birds):
-    with pytest.raises(InputError, match=r"--table.*'birds'"):
-        read_database(birds, Options())
+    with pytest.raises(InputError, match=r"table=.*'birds'"):
+        unseen.read(
+            birds,
+        )
 
 
 def test_a_table_without_rows_is_an_error(birds):
     birds.execute("DELETE FROM birds")
     with pytest.raises(InputError, match="no rows"):
-        read_database(birds, Options(table="birds"))
+        unseen.read(birds, table="birds")
     assert birds.in_transaction
 
 
@@ -159,10 +160,10 @@ def test_a_driver_that_is_not_known_gets_standard_sql(birds):
         def cursor(self):
             return birds.cursor()
 
-    assert read_database(Wrapped(), Options(table="birds")) == {"birds": Spectrum({1: 1})}
+    assert unseen.read(Wrapped(), table="birds") == {"birds": Spectrum({1: 1})}
 
 
 def test_duckdb_temporary_tables_are_visible():
     with duckdb.connect() as connection:
         connection.execute("CREATE TEMP TABLE ids AS SELECT range // 2 FROM range(10)")
-        assert read_database(connection, Options(table="ids")) == {"ids": Spectrum({2: 5})}
+        assert unseen.read(connection, table="ids") == {"ids": Spectrum({2: 5})}

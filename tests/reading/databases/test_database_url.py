@@ -5,12 +5,10 @@ from contextlib import closing
 import duckdb
 import pytest
 
-from unseen import InputError, Spectrum
-from unseen.reading.database import read_database
-from unseen.reading.database_url import connected, is_url
-from unseen.reading.options import Options
+from unseen import InputError, Spectrum, read
+from unseen.reading.databases.url import connected, is_url
 
-BIRDS = Options(table="birds")
+BIRDS = {"table": "birds"}
 DRIVERS = {"sqlite": sqlite3, "duckdb": duckdb}
 
 
@@ -25,13 +23,13 @@ def scheme(request, tmp_path, monkeypatch):
 def refusal(url, options=BIRDS):
     """All that a traceback would print."""
     with pytest.raises(InputError) as caught:
-        read_database(url, options)
+        read(url, **options)
     return "".join(traceback.format_exception(caught.value, limit=0))
 
 
 def test_relative_and_absolute_paths_are_read_however_they_are_spelt(scheme, tmp_path):
     for start in ("", "///", f"{tmp_path}/", f"//{tmp_path}/", f"///{tmp_path}/"):
-        assert read_database(f"{scheme}:{start}my 100% #1.db", BIRDS) == {"birds": Spectrum({1: 1})}
+        assert read(f"{scheme}:{start}my 100% #1.db", **BIRDS) == {"birds": Spectrum({1: 1})}
 
 
 def test_a_mistyped_file_is_never_created(scheme, tmp_path):
@@ -72,8 +70,8 @@ class TestPostgreSQL:
     def test_a_url_reads_and_cannot_write(self, postgresql):
         import psycopg
 
-        options = Options(table="pg_catalog.pg_database", kind=("datname",))
-        assert list(read_database(postgresql.url, options).values()) == [Spectrum({1: 3})]
+        options = {"table": "pg_catalog.pg_database", "kind": "datname"}
+        assert list(read(postgresql.url, **options).values()) == [Spectrum({1: 3})]
         with (
             connected(postgresql.url) as connection,
             pytest.raises(psycopg.errors.ReadOnlySqlTransaction),

@@ -61,7 +61,7 @@ def test_a_file_is_a_sample_only_when_the_population_is_given(tmp_path):
     ("options", "cause"),
     [
         ([], "--kind"),
-        (["--kind=custmer"], "'customer'"),
+        (["--kind=custmer"], "id, customer"),
         (["--kind=id", "--rows=10", "--population=1e9"], "already a sample"),
     ],
 )

@@ -1,8 +1,8 @@
 import math
-from collections.abc import Iterator
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterator, Sequence
 
 import click
+import numpy as np
 
 from unseen.cli.options import amount, methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
@@ -10,10 +10,12 @@ from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
 from unseen.measures.distinct import DEFAULT, DEFAULTS, distinct
 from unseen.measures.distinct.rivals import RIVALS
-from unseen.reading.options import Options
-from unseen.reading.row_sample import RowSample, can_sample, sample_rows
+from unseen.reading.options import KEYWORDS, Options
+from unseen.reading.row_sample import can_sample, drawn_from
 from unseen.values.errors import InputError
+from unseen.values.estimate import normal_quantile
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Samples
 
 WHOLE = "Every row was counted. If these rows are a sample of a larger column, give --population."
 NO_BAR_TO_SAMPLING = {"kind", "table", "unordered"}
@@ -57,38 +59,62 @@ def command(
     is the sample. Anything else is counted exactly.
     """
 
-    def answer(sample: Spectrum, total: float | None = population) -> Iterator[Row]:
-        total = sample.draws if total is None else total
-        for method in methods[:1] if total == sample.draws else methods:
-            found = distinct(sample, total, method=method, confidence=confidence)
-            sizes = {"rows": sample.draws, "seen": sample.kinds, "population": int(total)}
-            limits = {"distinct": found.value, "low": found.low, "high": found.high}
+    def answer(sample: Spectrum, totals: Sequence[float]) -> Iterator[Row]:
+        """`totals` are the rows of the sample's column, and any limits on that number."""
+        for method in methods[:1] if totals[0] == sample.draws else methods:
+            found, *others = (
+                distinct(sample, n, method=method, confidence=confidence) for n in totals
+            )
+            low, high = min(e.low for e in (found, *others)), max(e.high for e in (found, *others))
+            sizes = {"rows": sample.draws, "seen": sample.kinds, "population": int(totals[0])}
+            limits = {"distinct": found.value, "low": low, "high": high}
             yield sizes | limits | {"method": found.method, "notes": found.notes}
 
-    if population is None and _can_draw(source):
-        drawn = _draw(source, rows, seed)
-        table = [{"sample": d.name} | row for d in drawn for row in answer(d.sample, d.population)]
+    options = source.checked(verbatim=True)
+    if population is None and _can_draw(source, options):
+        table = []
+        for file in source.files:
+            drawn = drawn_from(file, options, rows, seed)
+            tell(note.about(drawn.name) for note in drawn.notes)
+            table += [
+                {"sample": drawn.name} | row for row in answer(drawn.sample, [drawn.population])
+            ]
     elif rows:
         raise InputError(
             "--rows draws a sample from Parquet or a database, with only --kind and --table. "
             "It does not go with --population, which says that the input is already a sample."
         )
     else:
-        unordered = replace(source, options=source.options | {"unordered": True})
-        table = rows_by_sample(unordered.samples(), answer, [UNANSWERED])
+        samples = source.samples(verbatim=True, unordered=options.order is None)
+        totals = _populations(samples, population, confidence)
+        table = rows_by_sample(samples, lambda sample: answer(sample, totals(sample)), [UNANSWERED])
         tell([WHOLE] if population is None else [])
     emit(table, form)
 
 
-def _can_draw(source: Source) -> bool:
-    defaults = asdict(Options())
-    given = {name for name, value in source.options.items() if value and value != defaults[name]}
+def _can_draw(source: Source, options: Options) -> bool:
+    given = set(filter(options.given, KEYWORDS))
     return bool(source.files) and given <= NO_BAR_TO_SAMPLING and all(map(can_sample, source.files))
 
 
-def _draw(source: Source, rows: int | None, seed: int) -> Iterator[RowSample]:
-    kind, table = source.options["kind"], source.options["table"]
-    for file in source.files:
-        drawn = sample_rows(file, kind=kind, table=table, rows=rows, rng=seed)
-        tell(f"{drawn.name}: {note}" for note in drawn.notes)
-        yield drawn
+def _populations(
+    samples: Samples[Spectrum], population: float | None, confidence: float
+) -> Callable[[Spectrum], list[float]]:
+    """Samples that a column splits one table into share its population, each by its rows."""
+    plan, *others = samples.plans
+    shared = len(samples) > 1 and not others and plan.layout in ("records", "long")
+    drawn = sum(sample.draws for sample in samples.values())
+
+    def of(sample: Spectrum) -> list[float]:
+        if population is None or not shared:
+            return [population or sample.draws]
+        if population < drawn:
+            raise InputError(f"--population is {population:,.0f}, but {drawn:,} rows were read.")
+        share, unread = sample.draws / drawn, population - drawn
+        # The share is itself an estimate, and so is its part of the unread rows.
+        variance = share * (1 - share) * unread * population / drawn
+        margin = normal_quantile(confidence) * math.sqrt(variance)
+        rest = np.clip(share * unread + np.array([0, -margin, margin]), 0, unread)
+        return [sample.draws + round(rows) for rows in rest.tolist()]
+
+    return of

@@ -1,16 +1,13 @@
 from functools import partial
-from typing import Any
 
 import click
 
 from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
-from unseen.cli.sequencing import libraries_in
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Table
 from unseen.measures.library.repair import repaired
-from unseen.reading.sequencing.formats import BED_LINES, KEYS
 from unseen.show.library import Depth, Questions, as_text, library_rows
 from unseen.values.arguments import check_confidence
 from unseen.values.display import labelled_notes
@@ -42,11 +39,6 @@ def depth(text: str) -> Depth:
     help="Find the depth at which a further read is a duplicate with this chance.",
 )
 @click.option("--target", "targets", type=amount, multiple=True, help="Molecules wanted, as 50M.")
-@click.option("--umi", metavar="TAG", help="Tell molecules apart by this tag too, such as RX.")
-@click.option("--cell", metavar="TAG", help="Count by cell barcode, UMI (UB) and gene (GX).")
-@click.option("--gene", metavar="TAG", help="The gene's tag, with --cell.")
-@click.option("--key", type=click.Choice(list(KEYS)), help="Count molecules, or as preseq does.")
-@click.option("--bed", type=click.Choice(list(BED_LINES)), help="What a line of BED stands for.")
 @click.option("--total", type=amount, help="All the reads or k-mers behind a capped histogram.")
 @confidence_option
 @format_option
@@ -61,15 +53,13 @@ def command(
     confidence: float,
     form: str,
     plot: Plot,
-    **identity: Any,
 ) -> None:
     """Tell whether a library is worth sequencing deeper.
 
     FILES may be BAM, CRAM, SAM, BED, Picard or fgbio metrics, or histograms of counts.
     """
     check_confidence(confidence)
-    chosen = {name: given for name, given in identity.items() if given}
-    libraries = libraries_in(source.files or ["-"], **chosen) if chosen else source.samples()
+    libraries: dict[str, Spectrum] = source.samples()
     if not libraries:
         raise InputError("There are no reads to count.")
     if total is not None:

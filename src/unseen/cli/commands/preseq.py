@@ -16,7 +16,7 @@ from unseen.cli.progress import progress_bar
 from unseen.cli.saving import written_whole
 from unseen.cli.source import Source
 from unseen.measures.library import molecules
-from unseen.reading.database_url import is_url
+from unseen.reading.databases.url import is_url
 from unseen.reading.options import Options
 from unseen.reading.sequencing import OBEYED, read_molecules, recognises
 from unseen.reading.sequencing.formats import format_of

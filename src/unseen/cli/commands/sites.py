@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
-from pathlib import Path
 
 import click
 import numpy as np
@@ -17,8 +16,7 @@ from unseen.measures.area.maps import mapped_loss, plot_loss
 from unseen.measures.batch import EMPTY, Row, rows_by_sample
 from unseen.measures.overlap import INDICES, overlap_table
 from unseen.measures.split import compare_splits, forecast_split, split_row
-from unseen.reading.database_url import is_url
-from unseen.reading.points import read_points
+from unseen.reading.points import points_in
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
 from unseen.values.survey import Survey
@@ -132,13 +130,9 @@ def area_command(
         raise InputError("Give only one of --clumping, --plots and --xy.")
     if (extent or centre) and not xy:
         raise InputError("--extent and --centre describe a map. Name its coordinates with --xy.")
-    if xy and any(map(is_url, source.files)):
-        raise InputError("--xy reads files, not a URL. Export the records as CSV or Parquet.")
     area = area or USUAL_AREAS
     if xy:
-        paths = [Path(file) for file in source.files or ["-"]]
-        kinds, x, y, notes = read_points(paths, x=xy[0], y=xy[1], **source.options)
-        tell(notes)
+        kinds, x, y, _ = source.read(partial(points_in, x=xy[0], y=xy[1]), wants="labels")
         mapped = mapped_loss(kinds, x, y, area, extent=extent, centre=centre, confidence=confidence)
         rows = list(_rows(mapped))
     elif plots:

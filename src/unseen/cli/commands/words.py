@@ -15,8 +15,8 @@ from unseen.measures.batch import EMPTY, UNANSWERED, Row, rows_by_sample
 from unseen.measures.concentration import match_chance
 from unseen.measures.diversity import diversity
 from unseen.measures.smoothing import DEFAULT_METHOD, METHODS, adjusted_counts
-from unseen.reading.labels import Naming
-from unseen.reading.vocabulary import look_like_species
+from unseen.reading.tables.cells import Naming
+from unseen.reading.tables.vocabulary import look_like_species
 from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate
 from unseen.values.spectrum import Spectrum

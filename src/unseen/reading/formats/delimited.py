@@ -1,18 +1,24 @@
 """Text with one row a line: CSV and its kin, and bare lines."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import count, islice
 from typing import TYPE_CHECKING
 
-from unseen.reading.files import File
-from unseen.reading.formats.dialect import UNUSED, Dialect, dialect_of
-from unseen.reading.formats.tallied import tallied_table
-from unseen.reading.header import first_rows, mark_of_header, table_in
-from unseen.reading.table import HEAD_ROWS, Row, Table
+import numpy as np
+
+from unseen.reading.files import BLOCK, File
+from unseen.reading.formats.dialect import UNUSED, Dialect, dialect_of, tallied_table
+from unseen.reading.planning.layouts import header_for
+from unseen.reading.tables.cells import FIRST_BYTES
+from unseen.reading.tables.header import first_rows, mark_of_header, table_in
+from unseen.reading.tables.table import HEAD_ROWS, ZEROS, Grid, Row, TextTable
 from unseen.reading.workspace import Workspace
+from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
@@ -23,28 +29,57 @@ RULE = re.compile(r"(?=.*(---|-:? ?\|))[-+|: ]+\s*")
 ROW_COUNT = re.compile(r"(\(\d+ rows?\)|\d+ rows? in set.*)\s*")
 
 
-def delimited_table(file: File, workspace: Workspace) -> Table:
-    """Find the delimiter and the header from the first lines."""
+def delimited_table(
+    file: File, workspace: Workspace, stated: Dialect | None = None, header: list[str] | None = None
+) -> TextTable:
+    """Find the dialect and the header from the first lines, unless they are stated elsewhere."""
     options = workspace.options
     glance = _glance(file.lines(workspace, glance=True))
-    if tallied := tallied_table(file, glance, workspace):
+    if glance and not options.lines and (known := header_for(glance[0])):
+        stated, header = Dialect("\t"), known
+    if not stated and (tallied := tallied_table(file, glance, workspace)):
         return tallied
     ruled = not (options.lines or options.shape == "items") and any(map(RULE.fullmatch, glance[:5]))
     glance = list(_without_rules(glance)) if ruled else glance
-    dialect = dialect_of(glance, options)
+    dialect = stated or dialect_of(glance, options)
 
     def rows() -> Iterator[Row]:
         lines = file.lines(workspace)
         return dialect.split(_without_rules(lines) if ruled else lines, file.source, strict=True)
 
-    top = first_rows(dialect.split(glance))
-    table, first_line = table_in(file.source, file.name, top, rows, options, dialect.delimiter)
+    top = [(0, header)] * bool(header) + first_rows(dialect.split(glance))
+    table, first_line = table_in(file.source, file.name, top, rows, options, dialect.delimiter)  # type: ignore[arg-type]
+    may_be_log = not ruled and len(table.head) > 1 and bool(table.headed or options.kind)
+    if may_be_log and _is_torn(last := file.unended_line(), dialect, table):
+        whole = delimited_table(file.without(last, workspace), workspace, stated, header)
+        line = file.count_lines()
+        torn = f"{file.source}, line {line} stops inside its row. Is the file cut short?"
+        return replace(
+            whole, torn=torn, remarks=[*whole.remarks, "left out a half-written last line"]
+        )
+    table = replace(table, line_word="line", large=file.large)
     # DuckDB does not see a quotation mark that follows a space.
     spaced = dialect.delimiter == " " or any(f'{dialect.delimiter} "' in line for line in glance)
-    plain = not ruled and not (spaced and dialect.quoted)
-    in_duckdb = file.large and plain and file.start_encoding != "utf_16"
-    scan = partial(_scan, file, dialect, table.header, first_line) if in_duckdb else None
-    return replace(table, line_word="line", scan=scan)
+    if not file.large or ruled or (spaced and dialect.quoted) or file.start_encoding != "utf-8-sig":
+        return table
+    scan = partial(_scan, file, dialect, table.header, first_line)
+    grid = partial(_grid, file, dialect, len(table.header), first_line, workspace)
+    return replace(table, scan=scan, quick_grid=grid)
+
+
+def _is_torn(last: bytes, dialect: Dialect, table: TextTable) -> bool:
+    """Tell a line that stops before its last cell, or inside quotation marks."""
+    text = last.decode(errors="replace")
+    if not text.strip() or text.startswith("#"):
+        return False
+    try:
+        [(_, cells)] = dialect.split([text], strict=True)
+    except InputError:
+        # It may close a quotation that began on an earlier line.
+        return bool(re.search(f'(^|{re.escape(dialect.delimiter)})"[^"]*$', text))
+    needed = max((place for place, name in enumerate(table.header, 1) if name), default=0)
+    quoted = dialect.quoted and '"' in text
+    return len(cells) < needed and not (quoted and text.count('"') % 2)
 
 
 def _without_rules(lines: Iterable[str]) -> Iterator[str]:
@@ -90,6 +125,82 @@ def _scan(
         hive_partitioning=False,
     )
     if mark := mark_of_header(header):
-        first, second = (cell.replace("'", "''") for cell in mark)
-        rows = rows.filter(f"c0 IS DISTINCT FROM '{first}' OR c1 IS DISTINCT FROM '{second}'")
+        names = [cell.replace("'", "''") for cell in mark]
+        first = f"coalesce(c0, '') NOT IN ('{names[0]}', '\ufeff{names[0]}')"
+        rows = rows.filter(" OR ".join([first, *(f"c1 IS DISTINCT FROM '{n}'" for n in names[1:])]))
     return rows.select(", ".join(f"c{column}" for column in columns))
+
+
+def _grid(
+    file: File,
+    dialect: Dialect,
+    width: int,
+    first_line: int,
+    workspace: Workspace,
+    labels: Sequence[int],
+    columns: Sequence[int],
+) -> Grid | None:
+    """Find the cells that are not zero by whole blocks of bytes. None means irregular lines."""
+    texts: dict[bytes, int] = defaultdict(count().__next__)
+    keys: list[list[bytes]] = []
+    counted, found = np.zeros(width, dtype=bool), []
+    counted[list(columns)] = True
+    with file.path.open("rb") as stream:
+        for _ in range(first_line - 1):
+            stream.readline()
+        while (
+            lines := (stream.read(BLOCK) + stream.readline()).replace(b"\r\n", b"\n").rstrip(b"\n")
+        ):
+            block = b"\n\n" + lines + b"\n" + bytes(8)
+            data = np.frombuffer(block, np.uint8)[:-8]
+            is_end = (data == ord(dialect.delimiter or UNUSED)) | (data == ord("\n"))
+            # The first edge is the line end that stands before the block.
+            edges = np.flatnonzero(is_end[1:]) + 1
+            rows = lines.count(b"\n") + 1
+            if len(edges) != rows * width + 1 or (data[edges[::width]] != ord("\n")).any():
+                return None
+            is_zero = is_end[1:-1] | (is_end[:-2] & (data[1:-1] == ord("0")))
+            cells = np.flatnonzero(~is_zero.take(edges[1:] - 2))
+            cells = cells[counted[cells % width]]
+            code = _codes(block, edges[cells] + 1, edges[cells + 1], texts)
+            found.append((cells[code >= 0] + len(keys) * width, code[code >= 0]))
+            at = np.add.outer(np.arange(rows) * width, np.asarray(labels, dtype=np.int64))
+            spans = zip((edges[at] + 1).tolist(), edges[at + 1].tolist(), strict=True)
+            keys += [[block[a:b] for a, b in zip(*span, strict=True)] for span in spans]
+            workspace.options.progress(stream.tell() / file.size)
+    try:
+        text = partial(_text_of, quoted=dialect.quoted)
+        decoded, labelled = list(map(text, texts)), [list(map(text, key)) for key in keys]
+    except ValueError:
+        return None
+    cell, code = map(np.concatenate, zip(*found, strict=True))
+    row, column = np.divmod(cell, width)
+    return Grid(labelled, range(first_line, first_line + len(keys)), row, column, decoded, code)
+
+
+def _codes(block: bytes, starts: Integers, stops: Integers, texts: dict[bytes, int]) -> Integers:
+    """Number the cells, and give -1 to a zero. One of up to eight bytes is its own key."""
+    eights = np.ndarray(len(block) - 7, "<u8", block, strides=(1,))
+    lengths = stops - starts
+    keys, code = np.unique(
+        eights[starts] & FIRST_BYTES.take(lengths, mode="clip"), return_inverse=True
+    )
+    cells = (key.to_bytes(8, "little").rstrip(b"\0") for key in keys.tolist())
+    is_whole = np.bincount(code, lengths <= 8).tolist()
+    zeros = [zero.encode() for zero in ZEROS]
+    known = [
+        texts[c] if whole and c not in zeros else -1
+        for c, whole in zip(cells, is_whole, strict=True)
+    ]
+    code, longer = np.array(known, dtype=np.int64)[code], np.flatnonzero(lengths > 8)
+    code[longer] = [texts[block[a:b]] for a, b in zip(starts[longer], stops[longer], strict=True)]
+    return code
+
+
+def _text_of(cell: bytes, quoted: bool) -> str:
+    text = cell.decode()
+    if not (quoted and text.startswith('"')):
+        return text
+    if len(text) < 2 or not text.endswith('"'):
+        raise ValueError("A delimiter stands inside the quotation marks.")
+    return text[1:-1].replace('""', '"')

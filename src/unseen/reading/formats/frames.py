@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 import narwhals as nw
 import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
-from numpy.typing import NDArray
 
-from unseen.reading.table import Row, Table, as_text, head_length
+from unseen.reading.tables.cells import as_text
+from unseen.reading.tables.table import Grid, Row, TextTable, head_length
+from unseen.reading.tables.vocabulary import KINDS, role_of
 from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
 MANY_ROWS = 200_000
 
 
-def frame_table(source: Any, name: str) -> Table | None:
+def frame_table(source: Any, name: str) -> TextTable | None:
     """Return the table of a frame or a series, or None if `source` is neither."""
     native, header = (
         _from_pandas(source)
@@ -36,7 +37,7 @@ def frame_table(source: Any, name: str) -> Table | None:
     if not isinstance(frame, nw.DataFrame):
         return None
     header = [as_text(column).strip() for column in header or frame.columns]
-    headed = header != [""]
+    headed, frame = header != [""], _with_exact_times(frame)
 
     def rows() -> Iterator[Row]:
         return (
@@ -50,31 +51,42 @@ def frame_table(source: Any, name: str) -> Table | None:
             return connection.from_df(chosen.to_native())
         return connection.from_arrow(chosen)
 
-    def matrix(
-        keys: Sequence[int], columns: Sequence[int]
-    ) -> tuple[list[Any], NDArray[Any]] | None:
-        counts = frame[:, list(columns)].to_numpy()
+    def grid(keys: Sequence[int], columns: Sequence[int]) -> Grid | None:
+        counts = frame[:, list(columns)].to_numpy() if columns else np.zeros((len(frame), 0))
         if counts.dtype.kind not in "biuf":
             return None
         labels = frame[:, list(keys)].iter_rows() if keys else [()] * len(counts)
-        return [list(map(as_text, row)) for row in labels], counts
+        return Grid.of_numbers([list(map(as_text, row)) for row in labels], columns, counts)
 
     first = frame.head(head_length(len(header)))
     # pandas goes through its rows a column at a time, which is slow for a wide frame.
     values = (
         first.to_native().to_numpy(object).tolist() if is_pandas_dataframe(native) else first.rows()
     )
-    return Table(
+    return TextTable(
         "the frame",
         name,
         header if headed else ["1"],
         [list(map(as_text, row)) for row in values],
         rows,
+        "frame",
         headed,
         delimiter=",",
         scan=scan if len(frame) > MANY_ROWS else None,
-        matrix=matrix,
+        quick_grid=grid,
+        large=len(frame) > MANY_ROWS,
     )
+
+
+def _with_exact_times(frame: "nw.DataFrame[Any]") -> "nw.DataFrame[Any]":
+    """Python's times, and DuckDB's with a zone, stop at microseconds."""
+    casts = [
+        nw.nth(place).cast(nw.Int64 if stored == nw.Duration else nw.String)
+        for place, stored in enumerate(frame.schema.dtypes())
+        if stored == nw.Time or getattr(stored, "time_unit", "") == "ns"
+    ]
+    # pandas keeps its nanoseconds, and would write a missing time as text.
+    return frame.with_columns(casts) if casts and not frame.implementation.is_pandas() else frame
 
 
 def _from_pandas(source: Any) -> tuple[Any, list[Any]]:
@@ -82,7 +94,9 @@ def _from_pandas(source: Any) -> tuple[Any, list[Any]]:
     index = source.index
     labelled = index.nlevels > 1 or index.name is not None or index.dtype.kind not in "iu"
     if is_pandas_series(source):
-        numbers = source.dtype.kind in "iuf" and index.is_unique
+        identifiers = source.name is not None and role_of(str(source.name)) in ("name", *KINDS)
+        identifiers = identifiers and not str(source.name).casefold().startswith("value")
+        numbers = source.dtype.kind in "iuf" and index.is_unique and not identifiers
         labelled = numbers and (labelled or source.name == "count")
         names, corner = ["count" if labelled else source.name], "kind"
         source = source.to_frame()

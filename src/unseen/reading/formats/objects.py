@@ -9,32 +9,41 @@ from typing import Any
 
 import numpy as np
 
-from unseen.reading.formats.text import read_text
-from unseen.reading.labels import JOINT, Naming
-from unseen.reading.options import SHAPES, Options
-from unseen.reading.shapes.choice import read_table
-from unseen.reading.shapes.lists import look_like_counts
-from unseen.reading.shapes.matrix import tally_of_cells
-from unseen.reading.table import HEAD_ROWS, Table, as_text, head_length
-from unseen.reading.tally import Part, Place, Tally, constant, joined
-from unseen.reading.vocabulary import KINDS, look_like_species, role_of
+from unseen.reading.counting import read_table
+from unseen.reading.counting.part import Part, Units, constant, joined, labelled
+from unseen.reading.counting.wide import read_cells
+from unseen.reading.formats.prose import read_prose
+from unseen.reading.options import GROUPING, LABELS, Options
+from unseen.reading.plan import Field, Plan, Question
+from unseen.reading.planning.draft import shapes
+from unseen.reading.planning.unlabelled import look_like_counts
+from unseen.reading.tables.cells import JOINT, Naming, as_text, label_in
+from unseen.reading.tables.table import HEAD_ROWS, TextTable, head_length
+from unseen.reading.tables.vocabulary import KINDS, look_like_species, role_of
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode
 from unseen.values.errors import InputError
 from unseen.values.notes import rows_left_out
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Survey
+
+FORMAT = "Python"
 
 
 def read_object(source: Any, workspace: Workspace, called: str = "", name: str = "sample") -> Part:
     called, options = called or f"the {type(source).__name__}", workspace.options
     if isinstance(source, Spectrum):
-        return Part(called, "a histogram", {name: source})
+        options.obey(["pool"], f"{called} is a histogram")
+        return Part(Plan(called, FORMAT, "a histogram", layout="histogram"), {name: source})
+    if isinstance(source, Survey):
+        options.obey(GROUPING, f"{called} has been read")
+        return Part(Plan(called, FORMAT, "a survey"), source)
     if fields := getattr(getattr(source, "dtype", None), "names", None):
         return read_table(_table(fields, source.tolist(), called, name), workspace)
     if isinstance(source, Mapping):
         return _mapping(source, called, name, workspace)
     if hasattr(source, "tocoo") or (isinstance(source, np.ndarray) and source.ndim == 2):
-        return _matrix(source, called, options)
+        return _matrix(source, called, workspace)
     if (
         not isinstance(source, Iterable)
         or isinstance(source, bytes)
@@ -48,9 +57,8 @@ def read_object(source: Any, workspace: Workspace, called: str = "", name: str =
     if not len(values):
         raise InputError(f"Nothing was seen: {called} is empty.")
     if options.prose:
-        return read_text(
-            "\n".join(map(as_text, values)).encode(errors="replace"), called, name, options
-        )
+        text = "\n".join(map(as_text, values)).encode(errors="replace")
+        return read_prose(text, called, name, workspace)
     if isinstance(values[0], Mapping):
         keys = list(dict.fromkeys(chain.from_iterable(values)))
         records = (map(record.get, keys) for record in values)
@@ -58,19 +66,19 @@ def read_object(source: Any, workspace: Workspace, called: str = "", name: str =
     if isinstance(values[0], set) or _are_lists_of_names(values, options):
         return _named_samples(dict(enumerate(values)), called, workspace)
     if isinstance(values[0], list | np.ndarray):
-        return _matrix(values, called, options)
+        return _matrix(values, called, workspace)
     if options.shape != "items" and _are_counted_labels(values):
         return _mapping(dict(values), called, name, workspace)
     if _are_counts(values, called, options):
         labels = [str(number) for number in range(len(values))]
         cells = np.arange(len(values)), constant(0, len(values)), values
-        return tally_of_cells(called, "a list of counts", labels, [name], cells, options)
-    return _items(values, called, name, options)
+        plan = Plan(called, FORMAT, "a list of counts", layout="counts")
+        return read_cells(plan, labels, [name], cells, workspace)
+    return _items(values, called, name, workspace)
 
 
-def _ask(problem: str, *shapes: str) -> InputError:
-    readings = " or ".join(f'shape="{shape}" ({SHAPES[shape]})' for shape in shapes)
-    return InputError(f"{problem[0].upper()}{problem[1:]}. Give {readings}.")
+def _ask(problem: str, *names: str) -> Question:
+    return Question(f"{problem[0].upper()}{problem[1:]}.", shapes(*names))
 
 
 def _label(value: object) -> str:
@@ -107,7 +115,10 @@ def _are_counts(values: Sequence[Any], called: str, options: Options) -> bool:
     return True
 
 
-def _items(values: Sequence[Any], called: str, name: str, options: Options) -> Part:
+def _items(values: Sequence[Any], called: str, name: str, workspace: Workspace) -> Part:
+    options = workspace.options
+    shaped = ["shape"] * (options.shape in ("items", "records"))
+    options.obey([*LABELS, *GROUPING, "lines", *shaped], f"{called} is a list of items")
     if isinstance(values, np.ndarray) and values.dtype.kind in "biuf":
         unique, kind = np.unique(values, return_inverse=True)
         distinct = unique.tolist()
@@ -117,16 +128,14 @@ def _items(values: Sequence[Any], called: str, name: str, options: Options) -> P
         except TypeError as error:
             raise InputError(f"The items of {called} cannot be told apart: {error}.") from None
     cells = list(map(_label, distinct))
-    naming = Naming(look_like_species(cells), options.fold_case, options.ignore)
-    place, count = constant(0, len(kind)), constant(1, len(kind))
-    raw = Tally(cells, [Place(name)], kind, place, count, not options.unordered, naming)
-    tally, remarks = raw.named(counted=False)
-    return Part(
-        called,
-        "items",
-        tally,
-        remarks + rows_left_out(len(kind) - len(tally.kind), "without a kind"),
-    )
+    species = look_like_species(cells) and not (options.lines or options.verbatim)
+    naming = Naming(species, options.fold_case, options.ignore, options.keep)
+    ordered = not (options.unordered or options.presence or options.units)
+    plan = Plan(called, FORMAT, "items", [Field("item", "kind", "a list of labels")], naming=naming)
+    entries = kind, constant(0, len(kind)), constant(1, len(kind))
+    blank = np.flatnonzero([not label_in(cell) for cell in cells])
+    remarks = rows_left_out(int(np.isin(kind, blank).sum()), "without a kind")
+    return labelled(plan, Units.named([name]).survey(cells, entries, ordered), workspace, remarks)
 
 
 def _mapping(source: Mapping[Any, Any], called: str, name: str, workspace: Workspace) -> Part:
@@ -138,35 +147,43 @@ def _mapping(source: Mapping[Any, Any], called: str, name: str, workspace: Works
             return read_table(_table(source, rows, called, name), workspace)
         return _named_samples(source, called, workspace)
     if options.shape == "histogram":
-        return Part(called, "a histogram", {name: Spectrum(source, units=options.units)})
+        options.obey(["shape", "units", "presence", "pool"], f"{called} is a histogram")
+        plan = Plan(called, FORMAT, "a histogram", layout="histogram")
+        return Part(plan, {name: Spectrum(source, units=options.units)})
     numbered = source and all(isinstance(key, Real) for key in source)
     if numbered and not (options.shape or counted):
         raise _ask(f"the keys of {called} could be classes or labels", "histogram", "counts")
     cells = np.arange(len(source)), constant(0, len(source)), list(source.values())
-    return tally_of_cells(
-        called, "counts by kind", list(map(_label, source)), [name], cells, options
+    plan = Plan(
+        called, FORMAT, "counts by kind", layout="long" if options.shape == "long" else "counts"
     )
+    return read_cells(plan, list(map(_label, source)), [name], cells, workspace)
 
 
 def _named_samples(source: Mapping[Any, Any], called: str, workspace: Workspace) -> Part:
+    workspace.match(names := list(map(as_text, source)))
     parts = [
-        read_object(value if len(value) else {}, workspace, f"{called}[{name!r}]", as_text(name))
-        for name, value in source.items()
+        read_object(value if len(value) else {}, workspace, f"{called}[{key!r}]", name)
+        for (key, value), name in zip(source.items(), names, strict=True)
+        if name not in workspace.options.ignore
     ]
     remarks = [remark for part in parts for remark in part.remarks]
-    spectra = [part.found for part in parts if isinstance(part.found, dict)]
-    if len(spectra) == len(parts):
-        return Part(called, "histograms", dict(chain.from_iterable(map(dict.items, spectra))))
-    if spectra:
+    surveys = [part.found for part in parts if isinstance(part.found, Survey)]
+    if not surveys:
+        found = {name: each for part in parts for name, each in part.found.items()}
+        return Part(Plan(called, FORMAT, "histograms", layout="histogram"), found)  # type: ignore[arg-type]
+    if len(surveys) < len(parts):
         raise InputError(f"Give {called} either histograms or labelled samples, not both.")
-    tally, merged = joined(
-        [part.found.in_memory() for part in parts if not isinstance(part.found, dict)]
-    )
-    return replace(parts[0], source=called, found=tally, remarks=remarks + merged)
+    plan = max((part.plan for part in parts), key=lambda plan: plan.naming.species)
+    survey, merged = joined(surveys, plan.naming)
+    survey = replace(survey, ordered=all(each.ordered for each in surveys if each.kind.size))
+    rows = [*dict.fromkeys(row for part in parts for row in part.plan.rows)]
+    return Part(replace(plan, source=called, columns=(), rows=rows), survey, remarks + merged)
 
 
-def _matrix(source: Any, called: str, options: Options) -> Part:
+def _matrix(source: Any, called: str, workspace: Workspace) -> Part:
     """Rows and columns are named by their indices."""
+    options = workspace.options
     wide = ("samples-by-kinds", "kinds-by-samples")
     if options.shape not in wide:
         raise _ask(f"the numbers in {called} do not tell which way it runs", *wide)
@@ -183,14 +200,13 @@ def _matrix(source: Any, called: str, options: Options) -> Part:
         row, column = np.nonzero(dense)
         shape, values = dense.shape, dense[row, column]
     down, across = (list(map(str, range(length))) for length in shape)
+    plan = Plan(called, FORMAT, options.shape.replace("-", " "), layout=options.shape)
     if options.shape == "kinds-by-samples":
-        return tally_of_cells(
-            called, "kinds by samples", down, across, (row, column, values), options
-        )
-    return tally_of_cells(called, "samples by kinds", across, down, (column, row, values), options)
+        return read_cells(plan, down, across, (row, column, values), workspace)
+    return read_cells(plan, across, down, (column, row, values), workspace)
 
 
-def _table(keys: Iterable[Any], records: Iterable[Any], called: str, name: str) -> Table:
+def _table(keys: Iterable[Any], records: Iterable[Any], called: str, name: str) -> TextTable:
     header, rows = list(map(str, keys)), [list(map(as_text, record)) for record in records]
     head = rows[: head_length(len(header))]
-    return Table(called, name, header, head, lambda: enumerate(rows, 1), delimiter=",")
+    return TextTable(called, name, header, head, lambda: enumerate(rows, 1), FORMAT, delimiter=",")

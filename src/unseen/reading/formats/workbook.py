@@ -1,22 +1,29 @@
-"""Spreadsheets: xlsx, xlsb, xls and ods."""
+"""Spreadsheets (xlsx, xlsb, xls and ods), and which of their sheets hold data."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 from zipfile import ZipFile
 
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetVisibleEnum
 
+from unseen.reading.counting import read_table
+from unseen.reading.counting.part import Part
 from unseen.reading.files import File, damaged
-from unseen.reading.formats.sheets import check_alike, data_sheets, names_kinds
-from unseen.reading.header import first_rows, table_in
-from unseen.reading.shapes.choice import read_table
-from unseen.reading.table import Row, Table, UnclearError, as_text
-from unseen.reading.tally import Part
+from unseen.reading.options import Options
+from unseen.reading.plan import LayoutError, Question, Reading
+from unseen.reading.tables.cells import as_text, is_number
+from unseen.reading.tables.header import first_rows, table_in
+from unseen.reading.tables.table import ZEROS, Row, TextTable
+from unseen.reading.tables.vocabulary import KINDS, SAMPLES
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import choose
 from unseen.values.errors import InputError
-from unseen.values.notes import left_out, number_of
+from unseen.values.notes import left_out, listing, number_of
+from unseen.values.survey import Survey
 
+ASIDE = re.compile(r"about|info|legend|metadata|notes?|read ?me|summary|totals?", re.IGNORECASE)
+FEW_ROWS = 50
 MOST_CELLS = 200_000_000
 FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
 UNCOMPUTED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
@@ -25,24 +32,37 @@ UNCOMPUTED = re.compile(rb"</f>(<v ?/>|<v></v>)?</c>")
 def read_workbook(file: File, workspace: Workspace) -> list[Part]:
     """Read the sheets that hold data, which must be laid out alike, and name the others."""
     options, tables = workspace.options, _tables(file, workspace)
-    chosen = data_sheets(tables, options)
+    workspace.used.add("sheet")
+    workspace.match(tables)
+    chosen = dict(_data_sheets(tables, options))
     parts: dict[str, Part] = {}
     doubts: dict[str, InputError] = {}
     for name, table in chosen.items():
         try:
             parts[name] = read_table(table, workspace)
-        except InputError as doubt:
-            doubts[name] = doubt
-    # An unclear sheet is passed over only if it lacks the kinds.
+        except InputError as error:
+            doubts[name] = error
+    # Beside counts, a sheet that names each thing once lists the species or the sites.
+    counted = any(part.plan.of("count") for part in parts.values())
+    for name in [name for name, part in parts.items() if counted and _is_checklist(part)]:
+        del parts[name], chosen[name]
+    # An unclear sheet is passed over only if nothing hints at data in it.
+    largest = max((len(table.head) for table in chosen.values()), default=0)
     needed = {
         name: table
         for name, table in chosen.items()
-        if not isinstance(doubts.get(name), UnclearError) or names_kinds(table, options)
+        if not isinstance(doubts.get(name), LayoutError)
+        or _names_kinds(table, options)
+        or _is_sparse(table)
+        or (len(table.head) == largest > FEW_ROWS and "numbers" in table.contents)
     }
-    check_alike(needed, file.source)
-    for name in needed or chosen:
-        if name in doubts:
-            raise doubts[name]
+    _check_alike(needed, file.source)
+    failed = [name for name in needed or chosen if name in doubts]
+    if failed and len(needed or chosen) > 1 and isinstance(doubt := doubts[failed[0]], Question):
+        # What settles one sheet need not settle the next.
+        raise type(doubt)(str(doubt), [*doubt.readings, *_one_sheet(needed or chosen)])
+    if failed:
+        raise doubts[failed[0]]
     if not parts:
         raise InputError(f"{file.source} is empty.")
     first, *others = parts.values()
@@ -52,7 +72,7 @@ def read_workbook(file: File, workspace: Workspace) -> list[Part]:
     return [replace(first, remarks=[*first.remarks, *skipped]), *others]
 
 
-def sheet_with(column: str, file: File, workspace: Workspace) -> Table:
+def sheet_with(column: str, file: File, workspace: Workspace) -> TextTable:
     """Return the first sheet that has a column, or else the first sheet."""
     tables = list(_tables(file, workspace).values())
     if not tables:
@@ -60,16 +80,18 @@ def sheet_with(column: str, file: File, workspace: Workspace) -> Table:
     return max(tables, key=lambda table: column.casefold() in map(str.casefold, table.header))
 
 
-def _tables(file: File, workspace: Workspace) -> dict[str, Table]:
+def _tables(file: File, workspace: Workspace) -> dict[str, TextTable]:
     """Where several sheets have cells, each sheet's name is that of its sample."""
-    remarks = _inspect(file)
-    grids = {name: rows for name, rows in _sheets(file, workspace.options.sheet).items() if rows}
+    if (key := (file, workspace.options.sheet)) not in workspace.kept:
+        workspace.kept[key] = _inspect(file), _sheets(file, workspace.options.sheet)
+    remarks, sheets = workspace.kept[key]
+    grids = {name: rows for name, rows in sheets.items() if rows}
     tables = {}
     for sheet, rows in grids.items():
         name = sheet if len(grids) > 1 or workspace.options.sheet else file.name
         source, top = f"{file.source}, sheet {sheet}", first_rows(iter(rows))
         table, _ = table_in(source, name, top, rows.__iter__, workspace.options)
-        tables[sheet] = replace(table, remarks=table.remarks + remarks)
+        tables[sheet] = replace(table, format="workbook", remarks=table.remarks + remarks)
     return tables
 
 
@@ -117,3 +139,92 @@ def _inspect(file: File) -> list[str]:
     return [f"took {number_of(uncomputed, 'formula')} with no saved value for blank"] * bool(
         uncomputed
     )
+
+
+def _data_sheets(tables: dict[str, TextTable], options: Options) -> dict[str, TextTable]:
+    """Set sheets aside by one test after another, unless a test would leave none."""
+    sparse = any(map(_is_sparse, tables.values()))
+    for aside in (
+        {name for name in tables if name in options.ignore},
+        {name for name, t in tables.items() if not t.headed and "numbers" not in t.contents},
+        {name for name in tables if ASIDE.fullmatch(name.strip())},
+        # Beside counts, a sheet of many measurements and no zeros describes the sites.
+        {
+            name
+            for name, table in tables.items()
+            if sparse and _is_dense(table) and not _names_kinds(table, options)
+        },
+    ):
+        tables = {name: table for name, table in tables.items() if name not in aside} or tables
+    # Lists of names under one header, or with nothing beside them, are the species of the sites.
+    if all(map(_lists_names, tables.values())):
+        return tables
+    headers = Counter(map(_header, tables.values()))
+    return {name: t for name, t in tables.items() if headers[_header(t)] > 1 or not _lists_names(t)}
+
+
+def _names_kinds(table: TextTable, options: Options) -> bool:
+    named = {name.casefold() for name in options.kind}
+    return named <= {*_header(table)} if named else bool(table.head and table.with_role(*KINDS))
+
+
+def _check_alike(tables: dict[str, TextTable], source: str) -> None:
+    """A sheet of another layout may be a summary or describe the sites, so it is not guessed at."""
+    if len(set(map(_layout, tables.values()))) > 1:
+        problem = f"{source} has sheets that are laid out differently: {listing(tables)}."
+        alike = Counter(map(_layout, tables.values())).most_common(1)[0]
+        odd = tuple(name for name, table in tables.items() if _layout(table) != alike[0])
+        together = [Reading(f"all but {listing(odd)}", {"ignore": odd})] * (alike[1] > 1)
+        raise Question(problem, together + _one_sheet(tables))
+
+
+def _one_sheet(tables: dict[str, TextTable]) -> list[Reading]:
+    largest = sorted(tables, key=lambda name: -len(tables[name].head) * len(tables[name].header))
+    return [Reading(f"the sheet {name}", {"sheet": name}) for name in tables if name in largest[:6]]
+
+
+def _columns_with_zeros(table: TextTable) -> list[bool]:
+    """For each column of numbers, tell whether a third of its cells are zero or blank."""
+    columns = [c for c, content in enumerate(table.contents[:500]) if content == "numbers"]
+    cells = map(table.cells, columns)
+    return [3 * sum(cell in (*ZEROS, "-", "NA") for cell in each) > len(each) for each in cells]
+
+
+def _is_sparse(table: TextTable) -> bool:
+    zeros = _columns_with_zeros(table)
+    return len(table.head) > 3 and sum(zeros) > max(3, len(zeros) / 3)
+
+
+def _is_dense(table: TextTable) -> bool:
+    zeros = _columns_with_zeros(table)
+    fractions = any("." in cell and is_number(cell) for row in table.head[:20] for cell in row)
+    return len(table.head) > 3 and fractions and 4 * sum(zeros) < len(zeros)
+
+
+def _is_checklist(part: Part) -> bool:
+    found = part.found
+    return (
+        isinstance(found, Survey)
+        and not part.plan.of("count")
+        and len(found.kind) == len(found.kinds)
+    )
+
+
+def _header(table: TextTable) -> tuple[str, ...]:
+    return tuple(name.casefold() for name in table.header if name)
+
+
+def _layout(table: TextTable) -> tuple[bool, ...]:
+    named = (bool(table.with_role(*roles)) for roles in (KINDS, SAMPLES, ["count"]))
+    return (*named, _has_counts(table))
+
+
+def _has_counts(table: TextTable) -> bool:
+    columns = zip(table.roles, table.contents, strict=True)
+    return any(role in (None, "count", "total") and held == "numbers" for role, held in columns)
+
+
+def _lists_names(table: TextTable) -> bool:
+    """A checklist gives each name once, and no counts."""
+    names = list(filter(None, table.cells([*table.with_role(*KINDS), 0][0])))
+    return len(set(names)) == len(names) and not _has_counts(table)

@@ -1,0 +1,309 @@
+"""Make the Plan for a table: from the options, then from its structure and its names.
+
+A role that changes the answer needs evidence. Where two readings stay plausible, none is chosen:
+a Question lists them.
+"""
+
+import re
+from itertools import permutations
+from typing import Any
+
+from unseen.reading.options import MOLECULES, PROSE, SHAPES, Options
+from unseen.reading.plan import LayoutError, Plan, Question, Reading
+from unseen.reading.planning import long, unlabelled, wide
+from unseen.reading.planning.block import pattern_of
+from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.planning.wide import KINDS_ACROSS, KINDS_DOWN, WIDE
+from unseen.reading.tables.cells import is_number, is_whole
+from unseen.reading.tables.header import may_have_header
+from unseen.reading.tables.table import Grid, TextTable
+from unseen.reading.tables.vocabulary import DETAILS, KINDS, SAMPLES, look_like_kinds
+
+AS_WORDS = Reading("prose, whose words are the kinds", {"words": True})
+AS_TEXT = [AS_WORDS, Reading("one item a line", {"lines": True})]
+WORDS_IN_PROSE = 5
+WORDS_IN_VERSE = 4
+# A script without spaces shows its sentences by their length and their stops.
+UNSPACED_SENTENCE = re.compile(
+    r".{4,}[。！？，、].*|.*[\u0e01-\u0eff\u3041-\u30ff\u3400-\u9fff]{16}.*"
+)
+
+
+def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
+    """Return the Plan and, for a wide table, the grid of cells that it was made from."""
+    options.refuse(
+        *MOLECULES, because=f"{table.source} holds no reads of a BAM, CRAM, SAM or BED file"
+    )
+    options.refuse(*PROSE, because=f"{table.source} is a table, and no prose")
+    draft = Draft(table, options)
+    if not (table.head or options.shape in ("counts", "incidence")):
+        hint = f" If that line is itself the data, give {options.spell('words', True)}."
+        problem = f"{table.source} has a header but no rows of data."
+        raise LayoutError(problem + hint * (table.line_word == "line"))
+    if plan := long.plan_known(draft):
+        return plan, None
+    shape = _shape(draft)
+    if shape in WIDE:
+        return wide.plan_wide(draft, shape)
+    if shape == "histogram":
+        return unlabelled.plan_histogram(draft), None
+    if shape in ("counts", "incidence"):
+        return unlabelled.plan_lists(draft), None
+    if not draft.of("kind"):
+        _find_only_label(draft)
+    return long.plan_long(draft), None
+
+
+def _shape(draft: Draft) -> str:
+    """Choose among the shapes. "long" stands for records and items too."""
+    table, options = draft.table, draft.options
+    if options.shape in ("histogram", "counts", KINDS_ACROSS):
+        return options.shape
+    if options.shape == "incidence":
+        if not (table.headed and draft.spare("text")):
+            return options.shape
+        long.find_kind(draft)
+        return wide.way_of(draft) or KINDS_DOWN
+    if not (options.kind or options.count or options.shape or options.columns):
+        if columns := unlabelled.histogram_columns(table):
+            if unlabelled.are_classes(draft, *columns):
+                return "histogram"
+            draft.give("kind", columns[:1], "ranks the kinds, as in zipfR's lists")
+            draft.give("count", columns[1:], "as in zipfR's lists")
+            return "long"
+        if not table.headed:
+            return _shape_without_header(draft)
+    if {*table.header} in ({"k", "f", "type"}, {"f", "type"}) and not draft.fields:
+        draft.give("kind", [table.column("type")], "as in zipfR's lists")
+        draft.give("count", [table.column("f")], "as in zipfR's lists")
+    long.find_kind(draft)
+    if options.shape or draft.of("count"):
+        return options.shape or "long"
+    return _shape_with_kind(draft) if draft.of("kind") else _shape_without_kind(draft)
+
+
+def _shape_without_header(draft: Draft) -> str:
+    table, labels, filled = draft.table, draft.spare("text"), draft.spare("text", "numbers")
+    if draft.options.lines or not filled:
+        return "long"
+    if len(table.head) == 1 and len(filled) > 2 and not labels:
+        return "counts"
+    if len(filled) == 1:
+        return _shape_of_column(draft, filled[0])
+    if len(filled) == 2 and len(labels) == 1 and draft.distinct(labels) > 2 / 3:
+        return "long"
+    if not labels:
+        readings = shapes("histogram") if len(filled) == 2 else shapes(*WIDE)
+        readings += shapes("counts")
+    elif labels == [0]:
+        readings = [
+            *shapes("incidence"),
+            Reading("a name and its counts in each row", {"shape": "counts"}),
+        ]
+    else:
+        readings = []
+    readings += _by_column(draft) + AS_TEXT * (len(labels) > 1)
+    raise draft.question("has no header that tells its layout", readings)
+
+
+def _shape_of_column(draft: Draft, column: int) -> str:
+    table = draft.table
+    cells, role = table.cells(column), table.roles[column]
+    if role == "count" and table.contents[column] != "text":
+        return "counts"
+    padded = any(is_whole(cell) and cell[0] == "0" and len(cell) > 1 for cell in cells)
+    # In a database, a column of numbers is a column of values.
+    numbers = table.contents[column] == "numbers" and any(map(is_number, cells))
+    numbers = numbers and not (table.in_database or (draft.options.verbatim and table.headed))
+    if numbers and not padded and role not in (*KINDS, "name"):
+        # Under a name of its own, a column must also show the rare kinds that counts have.
+        rare = not table.headed or (bool({"1", "2"} & {*cells}) and len({*cells}) < len(cells))
+        if unlabelled.look_like_counts(cells) and rare and role not in (*DETAILS, *SAMPLES):
+            return "counts"
+        raise draft.question(
+            "holds numbers that could be counts or labels", shapes("counts", "items")
+        )
+    # Shorter lines are prose too, if none of them comes twice.
+    least = WORDS_IN_PROSE if len({*cells}) < len(cells) else WORDS_IN_VERSE
+    wordy = sum(len(cell.split()) >= least for cell in cells)
+    unspaced = sum(UNSPACED_SENTENCE.fullmatch(cell[:200]) is not None for cell in cells)
+    if not table.headed and 2 * max(wordy, unspaced) >= len(cells):
+        characters = [Reading("prose, whose characters are the kinds", {"characters": True})]
+        raise draft.question("looks like prose", characters * (unspaced > wordy) + AS_TEXT)
+    if table.ragged_rows and not table.headed and may_have_header(table, column):
+        readings = [
+            Reading("it names the column", {"kind": (cells[0],)}),
+            Reading("it is an item", {"shape": "items"}),
+        ]
+        raise Question(f"{table.source} starts with {cells[0]!r}, which may be a header.", readings)
+    draft.give("kind", [column], "the only column with values")
+    return "long"
+
+
+def _shape_with_kind(draft: Draft) -> str:
+    """Numbers beside the kinds are a sample in each column, or the counts and details of a row."""
+    table, options, kind = draft.table, draft.options, draft.of("kind")
+    placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
+    if options.columns is not None:
+        return "long" if draft.of("sample", "unit") or draft.group else KINDS_DOWN
+    if not long.names_taxa(draft) or draft.of("sample", "unit", "order") or draft.group:
+        return "long"
+    numbers = draft.spare("numbers")
+    if len(numbers) > 40:
+        return _unless_contradicted(draft) if not placed or draft.distinct(kind) > 2 / 3 else "long"
+    named = [column for column in numbers if long.is_named_count(draft, column)]
+    others = [c for c in numbers if c not in named and table.roles[c] in (None, "setting")]
+    likely = [c for c in others if table.roles[c] is None and long.may_count(draft, c)]
+    placed = [c for c in placed if draft.levels(c) > 1 or len(likely) < 3]
+    distinct = draft.distinct(kind) > 2 / 3
+    # Counts stand in one block, while the details of a record are a mixture.
+    mixed = [c for c in draft.spare("text") if likely and likely[0] < c < likely[-1]]
+    if placed or not (distinct or len(likely) > 4) or 2 * len(mixed) > len(likely):
+        return "long"
+    if not named:
+        single = len(table.head) < 6 and any(table.roles[c] is None for c in others)
+        years = all(long.values_of(draft, c).min(initial=9999) >= 1850 for c in others)
+        is_wide = likely or len(others) > 1 or single
+        return _unless_contradicted(draft) if is_wide and not years else "long"
+    if len(named) > 2 or (len(likely) > 1 and all(_is_derived(draft, c, others) for c in named)):
+        return _unless_contradicted(draft)
+    # Sites may be called N, S, E and W.
+    whole = [c for c in likely if not (long.values_of(draft, c) % 1).any()]
+    if len(whole) > 1 or (whole and table.header[named[0]] == "N"):
+        counted = [
+            Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
+            for c in named
+        ]
+        span = {"columns": ":".join(draft.called(whole[0], whole[-1]))}
+        block = [Reading(f"{draft.listed(whole)} are the samples", span)] * (
+            not whole[0] < named[0] < whole[-1]
+        )
+        every = sorted([*whole, *named])
+        every_one = Reading(
+            SHAPES[KINDS_DOWN], {"columns": ":".join(draft.called(every[0], every[-1]))}
+        )
+        raise draft.question("could be read in several ways", [*counted, *block, every_one])
+    return "long"
+
+
+def _is_derived(draft: Draft, column: int, others: list[int]) -> bool:
+    """Tell whether a column sums a run of the others, or counts those of them that are not 0."""
+    import numpy as np
+
+    table = draft.table
+    cells = [[row[c].strip() for c in (column, *others)] for row in table.head[:50]]
+    numbers = np.array(
+        [[each.value for each in table.numerals(row, draft.options)] for row in cells]
+    )
+    own, rest = np.nan_to_num(numbers[:, 0]), np.nan_to_num(numbers[:, 1:])
+    runs = (rest[:, a:b] for a in range(len(others)) for b in range(a + 2, len(others) + 1))
+    return any(np.mean(own == each.sum(axis=1)) > 0.9 for run in runs for each in (run, run > 0))
+
+
+def _unless_contradicted(draft: Draft) -> str:
+    if wide.way_of(draft) != KINDS_DOWN:
+        corner = draft.table.header[draft.of("kind")[-1]]
+        raise draft.question(f"has labels that do not fit the heading {corner!r}", shapes(*WIDE))
+    return KINDS_DOWN
+
+
+def _shape_without_kind(draft: Draft) -> str:
+    table, options = draft.table, draft.options
+    filled = [
+        c
+        for c in draft.spare("text", "numbers")
+        if table.roles[c] != "unnamed" or table.contents[c] == "text"
+    ]
+    if len(filled) <= 1 and not (draft.of("sample", "unit") or draft.group or options.columns):
+        return _shape_of_column(draft, filled[0]) if filled else "long"
+    numbers = [c for c in draft.spare("numbers") if table.roles[c] in (None, "count")]
+    if len(numbers) < 4:
+        numbers = [c for c in numbers if pattern_of(long.values_of(draft, c)) is None]
+    named = [column for column in numbers[:40] if long.is_named_count(draft, column)]
+    labels = [c for c in draft.spare("text") if table.roles[c] not in (*SAMPLES, *DETAILS)]
+    placed = [*draft.of("sample", "unit"), *draft.group] or draft.named(*SAMPLES)
+    others = [c for c in numbers if c not in named]
+    kinds_across = look_like_kinds([table.header[column] for column in others])
+    # A long table repeats its places, and has few columns of numbers.
+    repeats = draft.distinct(placed or labels[:1]) < 2 / 3
+    may_be_long = len(others) < 8 and not kinds_across and (named or (labels and repeats))
+    if options.columns is None and may_be_long:
+        if (named and (labels or others or draft.named("name")) and len(others) < 3) or len(
+            numbers
+        ) < 2:
+            return "long"
+        if named or sum(long.may_count(draft, column) for column in others) < 4:
+            readings = [*_by_column(draft), *shapes(*WIDE[bool(placed) :])]
+            raise draft.question("has a header that does not tell its layout", readings)
+    if options.columns is None and not placed and len(numbers) < 2 and (labels or not numbers):
+        return "long"
+    if way := wide.way_of(draft):
+        return way
+    if placed:
+        problem = f"has labels that do not fit the heading {table.header[placed[0]]!r}"
+        raise draft.question(problem, shapes(*WIDE))
+    readings = shapes(*WIDE)
+    if not labels:
+        readings += shapes("histogram") * (len(numbers) == 2) + shapes("incidence")
+        readings.append(Reading("a sample's list of counts in each column", {"shape": "counts"}))
+        readings += _by_column(draft) * (len(numbers) == 2)
+    raise draft.question("has a header that does not tell which way it runs", readings)
+
+
+def _label_candidates(draft: Draft) -> list[int]:
+    table = draft.table
+    free = [
+        c
+        for c in draft.spare("text", "numbers")
+        if table.roles[c] not in (*SAMPLES, *DETAILS, "count")
+    ]
+    texts = [column for column in free if table.contents[column] == "text"]
+    return texts or [column for column in free if table.roles[column] != "unnamed"]
+
+
+def _find_only_label(draft: Draft) -> None:
+    """A long table must have a column of kinds. Take the only one that could be, or ask."""
+    table = draft.table
+    labels = [0] if len(table.header) == 1 else _label_candidates(draft)
+    if len(labels) != 1:
+        readings = _by_column(draft) + AS_TEXT * (not table.headed and not draft.options.shape)
+        names = f" with {draft.options.spell('kind')}: {draft.listed(draft.spare())}"
+        raise draft.question(
+            f"does not say which column names the kind. Choose it{names}", readings
+        )
+    draft.give("kind", labels, "the only column of labels")
+
+
+def _by_column(draft: Draft) -> list[Reading]:
+    """Offer each likely column as the kind, with the sample and the count that could go with it."""
+    table, options = draft.table, draft.options
+    labels = _label_candidates(draft)
+    labels = sorted(labels, key=lambda c: (draft.distinct([c]) == 1, -draft.levels(c)))[:4]
+    open_sample = not (draft.of("sample") or options.pool)
+    placed = draft.named(*SAMPLES)[:1] * open_sample
+    pairs = [(kind, placed) for kind in labels]
+    if open_sample and not placed and len(labels) < 4 and draft.spare("text")[1:]:
+        pairs[:0] = [(kind, [sample]) for kind, sample in permutations(labels[:2])]
+    open_count = not draft.of("count") and options.shape not in ("records", "items")
+    numbers = draft.spare("numbers")[:40] * open_count
+    named = [[column] for column in numbers if long.is_named_count(draft, column)]
+    likely = [column for column in numbers if long.may_count(draft, column)]
+    likely.sort(key=lambda column: not long.are_skewed(long.values_of(draft, column)))
+    first, *others = table.head
+    unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
+    may_be_header = not table.headed and unique and not any(map(is_number, first))
+    readings = []
+    for kind, sample in pairs:
+        counts = named[:2] or [[column] for column in likely if column != kind][:1]
+        repeated = not (named or options.shape == "long") and draft.distinct([kind, *sample]) < 1
+        for count in counts + [[]] * (repeated or not counts):
+            parts = {"kind": [kind], "count": count, "sample": sample}
+            edits: dict[str, Any] = {part: draft.called(*c) for part, c in parts.items() if c}
+            meaning = ", ".join(f"{part}: {draft.listed(c)}" for part, c in parts.items() if c)
+            edits |= {"shape": "records"} if counts and not count else {}
+            if may_be_header:
+                names = {part: (table.head[0][c[0]],) for part, c in parts.items() if c}
+                said = ", ".join(f"{part}: {name}" for part, (name,) in names.items())
+                readings.append(Reading(f"below a header, {said}", edits | names))
+            readings.append(Reading(meaning if table.headed else f"by number, {meaning}", edits))
+    return readings

@@ -1,0 +1,156 @@
+"""A Plan in the making: the parts that the options give, and those that are settled since."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.reading.options import SHAPES, OptionError, Options
+from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Role
+from unseen.reading.tables.cells import Naming
+from unseen.reading.tables.table import BY_PRESENCE, TextTable
+from unseen.reading.tables.vocabulary import SPECIES, look_like_species, share_like
+from unseen.values.arguments import Floats
+from unseen.values.notes import listing
+
+
+class Draft:
+    def __init__(self, table: TextTable, options: Options) -> None:
+        self.table, self.options = table, options
+        self.fields: list[Field] = []
+        self.remarks: list[str] = []
+        self.taken: set[int] = set()
+        # Without metadata, a group is a column of the table itself.
+        self.group = [*map(table.column, options.group)] if options.metadata is None else []
+        self.taken.update(self.group)
+        parts: dict[Role, Sequence[str]] = {
+            "kind": options.kind,
+            "count": options.count,
+            "sample": options.sample,
+            "unit": options.unit,
+            "order": [options.order] if options.order is not None else [],
+        }
+        for role, names in parts.items():
+            self.give(role, map(table.column, names), f"given by {options.spell(role)}")
+        ignored = set(map(str.casefold, options.ignore)) if table.headed else ()
+        dropped = [c for c, name in enumerate(table.header) if name.casefold() in ignored]
+        self._refuse_clashes(dropped)
+        self.give("ignored", dropped, f"given by {options.spell('ignore')}")
+
+    def _refuse_clashes(self, ignored: list[int]) -> None:
+        named = {*self.taken} - {*self.of("count")} | {*self.of("kind")}
+        for column in {*self.of("count")} & (named | {*self.of("sample", "unit", "order")}):
+            raise OptionError(f"{self.table.header[column]!r} cannot hold both counts and names.")
+        for column in self.taken.intersection(ignored):
+            raise OptionError(f"{self.table.header[column]!r} is both given a part and ignored.")
+
+    def give(self, role: Role, columns: Iterable[int], reason: str) -> None:
+        for column in columns:
+            self.fields.append(Field(self.table.header[column], role, reason, column))
+            self.taken.add(column)
+
+    def of(self, *roles: Role) -> list[int]:
+        return [field.place for field in self.fields if field.role in roles]
+
+    def spare(self, *contents: str) -> list[int]:
+        """List the columns without a part, or those of them that hold "text" or "numbers"."""
+        held = enumerate(self.table.contents)
+        return [c for c, own in held if c not in self.taken and (not contents or own in contents)]
+
+    def named(self, *roles: str | None) -> list[int]:
+        """List the spare columns whose names suggest some roles."""
+        return [column for column in self.spare() if self.table.roles[column] in roles]
+
+    def distinct(self, columns: Sequence[int]) -> float:
+        """Return the share of the head's rows that differ in some columns. Blank ones are aside."""
+        keys = list(filter(any, self.table.keys(columns)))
+        return len(set(keys)) / (len(keys) or 1)
+
+    def levels(self, *columns: int) -> int:
+        return len(set(self.table.keys(columns)))
+
+    def follows(self, column: int, key: Sequence[int]) -> bool:
+        """Tell whether a column has one value for each key, where keys recur enough to show it."""
+        recurring = len(self.table.head) - self.levels(*key)
+        return bool(key) and recurring >= 4 and self.levels(*key, column) == self.levels(*key)
+
+    def called(self, *columns: int) -> tuple[str, ...]:
+        return tuple(map(self.table.called, columns))
+
+    def listed(self, columns: Iterable[int]) -> str:
+        return listing((self.table.header[column] for column in columns), most=12)
+
+    def question(self, problem: str, readings: Iterable[Reading]) -> LayoutError:
+        return LayoutError(f"{self.table.source} {problem}.", list(readings))
+
+    def are_amounts(self, values: Floats, sums: NDArray[Any]) -> bool:
+        """Tell cover or percentages from counts by a table's positive values and samples' sums.
+
+        Where counts are needed, these and bare presences are asked about.
+        """
+        options, large = self.options, values[values > 5]
+        if options.as_counts or options.by_presence or options.units or len(sums) < 3:
+            return False
+        in_fives = len(large) > 10 and np.mean(large % 5 == 0) > 0.85 and values.max() <= 100
+        hundreds = np.abs(sums[sums > 0] - 100).max(initial=0) <= 2 and len(values) > 10
+        ones = len(values) >= 20 and (values == 1).all() and options.wants == "spectra"
+        if (in_fives or hundreds or ones) and not (options.shares or (values % 1).any()):
+            what = (
+                "is only ever 1 or 0"
+                if ones
+                else "comes in fives, as cover does"
+                if in_fives
+                else "adds up to 100 in each sample"
+            )
+            readings = [BY_PRESENCE, Reading("raw counts", {"as_counts": True})]
+            raise Question(
+                f"{self.table.source} may hold no counts: what it holds {what}.", readings
+            )
+        return bool(in_fives or hundreds)
+
+    def naming(self, labels: Sequence[str], *, species: bool, totals: bool) -> Naming:
+        options = self.options
+        if options.verbatim:
+            return Naming(False, options.fold_case, options.ignore)
+        # Among codes of two capitals, NA is one more.
+        codes = ("NA",) * (share_like("[A-Z]{2}", [n for n in {*labels} if n != "NA"]) > 0.5)
+        kept = options.keep + codes
+        return Naming(species, options.fold_case, options.ignore, kept, totals or species)
+
+    def are_species(self) -> bool:
+        """Kinds are species if their column says so, or else if their labels do."""
+        kind = self.of("kind")
+        roles = {self.table.roles[column] for column in kind}
+        if roles <= {None, "unnamed", "name", "kind"} and len(kind) == 1 and not self.options.lines:
+            return look_like_species(self.table.cells(kind[0]))
+        return bool(roles & {*SPECIES})
+
+    def finished(self, layout: str, shape: str, **details: Any) -> Plan:
+        """Gather the samples into their groups, and give every other column its reason."""
+        table, fields = self.table, list(self.fields)
+        if self.group:
+            why = f"pooled by {self.options.spell('group')}"
+            pooled = [f._replace(role="unit", reason=why) for f in fields if f.role == "sample"]
+            why = f"given by {self.options.spell('group')}"
+            groups = [Field(table.header[c], "sample", why, c) for c in self.group]
+            fields = [*groups, *pooled, *(each for each in fields if each.role != "sample")]
+        for column in self.spare():
+            name, content = table.header[column], table.contents[column]
+            if content == "nothing":
+                fields.append(Field(name, "ignored", "empty", column))
+            else:
+                fields.append(Field(name, "metadata", f"holds {content}, and has no part", column))
+        return Plan(
+            table.source,
+            table.format,
+            shape,
+            fields,
+            layout=layout,
+            remarks=self.remarks,
+            **details,
+        )
+
+
+def shapes(*names: str) -> list[Reading]:
+    return [Reading(SHAPES[name], {"shape": name}) for name in names]

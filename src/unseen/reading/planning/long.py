@@ -1,0 +1,530 @@
+"""Plan a table with one kind in each row: which columns name it, place it and count it."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from unseen.reading.options import OptionError
+from unseen.reading.plan import Condition, Plan, Question, Reading
+from unseen.reading.planning.block import evenness_in_bits, pattern_of
+from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.planning.layouts import ABSENT, LAYOUTS, Layout
+from unseen.reading.planning.unlabelled import LARGEST_RAREST
+from unseen.reading.planning.wide import KINDS_DOWN, block_of
+from unseen.reading.tables.cells import MISSING, is_unidentified, species_in
+from unseen.reading.tables.table import BY_PRESENCE, HEAD_ROWS
+from unseen.reading.tables.vocabulary import (
+    KINDS,
+    SAMPLES,
+    SPECIES,
+    describes,
+    look_like_kinds,
+    look_like_samples,
+    role_of,
+    share_like,
+    simplified,
+    words_in,
+)
+from unseen.values.arguments import Floats, encode
+from unseen.values.errors import InputError
+
+AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
+EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
+MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
+FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
+WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
+PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
+
+
+def find_kind(draft: Draft) -> None:
+    """Give the kind its columns, if their names or their labels tell."""
+    table = draft.table
+    if draft.of("kind"):
+        return
+    named = [column for role in KINDS for column in draft.named(role)]
+    named = [c for c in named if table.roles[c] != "word" or table.contents[c] != "numbers"]
+    texts, numbers = draft.spare("text"), draft.spare("numbers")
+    if len(numbers) > 4:
+        # Among many columns of numbers, "species" is one more of them: a richness, say.
+        first = draft.spare()[:1]
+        named = [
+            c
+            for c in named
+            if c in texts
+            or c in first
+            or (draft.distinct([c]) < 0.2 > 1 / len(table.head) and len(numbers) < 12)
+        ]
+    latin = [c for c in texts if c not in named and look_like_kinds(table.cells(c))]
+    # Failing those, one word of a longer name will do, as in "bird species".
+    worded = [c for c in texts if {*map(role_of, words_in(table.header[c]))} & {*SPECIES}]
+    named = named or worded * (table.headed and not latin)
+    latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
+    latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
+    identified = 0 in texts and table.roles[0] in ("unnamed", "name") and draft.distinct([0]) == 1
+    if identified and draft.named("rank")[1:] and len(numbers) > 1 and not draft.named(*SAMPLES):
+        # In a table of sequence variants, Species is just the last rank of the taxonomy.
+        draft.give("kind", [0], "names each row of the taxonomy")
+    elif named or latin:
+        key = max(map(_key_of(draft), [*named, *latin]), key=lambda key: _merit(draft, key))
+        why = "its name" if key[-1] in named else "holds names of species"
+        draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
+        draft.give("kind", key[-1:], why)
+
+
+def _key_of(draft: Draft) -> Any:
+    """An epithet needs its genus, and "sp1" its family."""
+    table, texts = draft.table, draft.spare("text")
+
+    def key(column: int) -> list[int]:
+        cells = [cell for cell in table.cells(column) if not is_unidentified(cell)]
+        above = [c for c in texts if c != column and _is_rank(draft, c, column)]
+        if not above or table.roles[column] in ("feature", "word", "kind"):
+            return [column]
+        genus = [c for c in above if simplified(table.header[c]) == "genus"]
+        finest = genus or [max(above, key=lambda c: (draft.levels(c), c))]
+        partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
+        shared = draft.levels(*finest, column) > draft.levels(column)
+        filled = all(table.cells(finest[0]))
+        return [*finest, column] if partial and (genus or (shared and filled)) else [column]
+
+    return key
+
+
+def _is_rank(draft: Draft, column: int, kind: int) -> bool:
+    """Whatever it is called, a capital word just before a word in lower case is its genus."""
+    table = draft.table
+    cells = table.cells(column)
+    if table.roles[column] == "rank" or share_like(FAMILY, cells) > 0.6:
+        return True
+    if column != kind - 1 or table.roles[column] is not None:
+        return False
+    return look_like_kinds([" ".join(pair) for pair in table.keys([column, kind])])
+
+
+def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:
+    """The best key names the most rows. Several species may share one common name."""
+    table, role = draft.table, draft.table.roles[key[-1]]
+    keys = [k for k in table.keys(key) if all(k) and not is_unidentified(k[-1])]
+    common = table.header[key[-1]].casefold().startswith(("common", "vernacular"))
+    names = table.contents[key[-1]] == "text"
+    filled = round(20 * len(keys) / (len(table.head) or 1))
+    latin = look_like_kinds([" ".join(k) for k in keys])
+    return role == "feature", role not in ("word", "kind"), filled, not common, latin, names
+
+
+def values_of(draft: Draft, column: int) -> Floats:
+    """Return the numbers in a column's head. Blanks and NA are left out."""
+    cells = list(filter(None, draft.table.cells(column)))
+    distinct = list(dict.fromkeys(cells))
+    read = dict(zip(distinct, draft.table.numerals(distinct, draft.options), strict=True))
+    return np.array([read[c].value for c in cells if not math.isnan(read[c].value)], dtype=float)
+
+
+def is_named_count(draft: Draft, column: int) -> bool:
+    name = draft.table.header[column]
+    words = set(words_in(name))
+    unlike = {"rel", "relative", "mean", "log", "id", "unit", "type", "class", "species", "per"}
+    named = draft.table.roles[column] == "count" or (
+        words & WORDS_FOR_COUNTS and not words & unlike
+    )
+    if not (named and draft.table.headed):
+        return False
+    # "Number" and "N" may as well number the rows.
+    pattern = pattern_of(values_of(draft, column))
+    return pattern is None or pattern.weight > -7 or simplified(name) not in ("number", "n")
+
+
+def may_count(draft: Draft, column: int) -> bool:
+    """Tell whether numbers that no name explains could be counts, or amounts."""
+    table, values = draft.table, values_of(draft, column)
+    role, name = table.roles[column], table.header[column]
+    if role not in (None, "count") and simplified(name) not in ("value", "values"):
+        return False
+    if not values.size or values.min() < 0 or (describes(name) and values.min() > 1):
+        return False
+    assigned = pattern_of(values) is not None or (values.min() >= 1850 and values.max() <= 2100)
+    steady = values.min() > 1 and evenness_in_bits(values) >= 12
+    keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
+    described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
+    return not (assigned or steady or described or (values == 1).all())
+
+
+def are_skewed(values: Floats) -> bool:
+    """Counts are whole, and the smallest are the commonest. Cover comes in fives."""
+    large = values[values > 5]
+    in_fives = len(large) > 5 and np.mean(large % 5 == 0) > 0.8 and values.max() <= 100
+    [(commonest, _)] = Counter(np.sort(values).tolist()).most_common(1)
+    return commonest <= 2 and not (values % 1).any() and not in_fives
+
+
+def plan_known(draft: Draft) -> Plan | None:
+    """Follow a known layout, if the header is one. Options overrule it column by column."""
+    table, options = draft.table, draft.options
+    if len(table.header) > 1000 or not table.headed or options.verbatim:
+        return None
+    terms = {simplified(name): column for column, name in reversed([*enumerate(table.header)])}
+
+    def filled(*keys: str) -> list[list[int]]:
+        listed = ([terms.get(term, -1) for term in key.split()] for key in keys if key)
+        return [key for key in listed if all(c >= 0 and any(table.cells(c)) for c in key)]
+
+    for layout in LAYOUTS:
+        signed = any(terms.keys() >= {*signature.split()} for signature in layout.signatures)
+        if signed and (not layout.cell or filled(layout.cell)):
+            break
+    else:
+        return None
+    # A table of species by sites may borrow a standard's names for its first columns.
+    unexplained = [c for c in draft.named(None) if table.contents[c] == "numbers"]
+    borrowed = layout.scientific and not terms.keys() & {"gbifid", "occurrenceid", "basisofrecord"}
+    if options.shape not in (None, "records", "long") or options.columns:
+        return None
+    if borrowed and not layout.count and any(may_count(draft, c) for c in unexplained):
+        return None
+    why = f"as in {layout.name}"
+    keys = [key for key in filled(*layout.kind) if not draft.taken.intersection(key)]
+    if layout.scientific:
+        keys.sort(key=lambda key: -sum(bool(species_in(" ".join(k))) for k in table.keys(key)))
+    if not (draft.of("kind") or keys):
+        advice = f"Give {options.spell('kind')}."
+        raise InputError(f"{table.source} follows {layout.name}, but names no kind. {advice}")
+    draft.give("kind", keys[0] if not options.kind else [], why)
+    by_cell = filled(layout.cell)[0][0] if layout.cell and not options.count else None
+    if not (options.count or options.shape == "records"):
+        own = [[c] for c in draft.named("count") if simplified(table.header[c]) not in layout.hints]
+        counts = filled(*layout.count) or own * layout.scientific
+        draft.give("count", next((k for k in counts if k[0] not in draft.taken), []), why)
+    if not options.sample:
+        draft.give(
+            "sample", next((k for k in filled(*layout.sample) if k[0] not in draft.taken), []), why
+        )
+    if options.presence or options.metadata is not None:
+        find_sample(draft)
+    for term, option in layout.hints.items():
+        if filled(term) and not draft.of(option) and not options.by_presence:  # type: ignore[arg-type]
+            flag = options.spell(option, table.header[terms[term]])
+            draft.remarks.append(
+                f"{flag} would count {'presence' if option == 'unit' else 'individuals'}"
+            )
+    conditions = _conditions(draft, layout, terms)
+    draft.give("metadata", {by_cell} - {None} - draft.taken, "a cell counts once")  # type: ignore[arg-type]
+    local = not options.kind and keys[0] == [terms.get(layout.local)]
+    chain = next(iter(filled(*layout.chain)), []) if local else None
+    plan = _finished(
+        draft, layout.name, conditions=conditions, blank_count=1, cell=by_cell, chain=chain
+    )
+    labels = [" ".join(key) for key in table.keys(draft.of("kind")) if any(key)]
+    binomials = 2 * sum(map(bool, map(species_in, labels))) >= len(labels)
+    scientific = layout.scientific and binomials and not options.kind and len(draft.of("kind")) == 1
+    naming = replace(plan.naming, scientific=scientific, totals=False)
+    missing = 1 if options.missing is None else options.missing
+    return replace(plan, naming=naming, missing_count=missing)
+
+
+def _conditions(draft: Draft, layout: Layout, terms: dict[str, int]) -> list[Condition]:
+    """Whoever names the kind's column, such as that of families, chooses its rank too."""
+    rules = [(term, values, "of absence") for term, values in layout.absent.items()]
+    if not (layout.scientific and draft.options.kind):
+        rules += [(term, values, why) for term, (values, why) in layout.left_out.items()]
+    ignored = draft.of("ignored")
+    conditions = [
+        Condition(terms[t], *rest) for t, *rest in rules if terms.get(t, -1) not in (-1, *ignored)
+    ]
+    for condition in conditions:
+        if condition.column not in draft.taken:
+            draft.give("metadata", [condition.column], f"marks rows {condition.reason}")
+    return conditions
+
+
+def plan_long(draft: Draft) -> Plan:
+    """Plan records, items or counts. The kind's columns are settled by now."""
+    options = draft.options
+    if options.shape in ("records", "items"):
+        options.refuse("count", "columns", because="Each row is one draw")
+    elif options.columns is not None:
+        options.refuse("count", because=f"{options.spell('columns')} names the counts")
+        block = [column for column in draft.spare("numbers") if column in block_of(draft)]
+        draft.give("count", block, f"given by {options.spell('columns')}")
+    conditions = [] if options.verbatim else list(_absences(draft))
+    counted = draft.of("count") or options.shape in ("records", "items")
+    amounts = False if counted else _find_count(draft)
+    find_sample(draft)
+    amounts = _are_amounts(draft, amounts)
+    melted = _is_melted(draft)
+    missing = options.missing
+    if missing is None and options.by_presence:
+        # Beside a kind's name NA says that it was seen, unless every kind is listed everywhere.
+        missing = int(not melted)
+    elif missing is None and melted and draft.of("count"):
+        missing = 0 if values_of(draft, draft.of("count")[0]).all() else None
+    blank = int(options.by_presence and not melted) if options.missing is None else options.missing
+    details = {"conditions": conditions, "amounts": amounts, "missing_count": missing}
+    return _finished(draft, "", blank_count=blank, **details)
+
+
+def _are_amounts(draft: Draft, named_so: bool) -> bool:
+    """Amounts, and lists that name each kind once at each place, are asked about."""
+    table, options, counted = draft.table, draft.options, draft.of("count")
+    if named_so and not (options.by_presence or options.shares or options.as_counts):
+        readings = [BY_PRESENCE, Reading("they are raw counts", {"count": draft.called(*counted)})]
+        problem = f"{table.source} holds {table.header[counted[0]]}, which is no count."
+        raise Question(
+            f"{problem} It gives presence, observed Hill numbers and plug-in entropy.", readings
+        )
+    place, kind = [*draft.group, *draft.of("sample", "unit")], draft.of("kind")
+    listed = draft.distinct([*kind, *place]) == 1 > draft.distinct(kind)
+    if named_so or options.count or options.shape or not (listed and names_taxa(draft)):
+        return named_so and not options.as_counts
+    cells = table.cells(counted[0]) if counted else ["1"] * len(table.head)
+    values = np.nan_to_num([each.value for each in table.numerals(cells, options)])
+    sums = np.bincount(encode(table.keys(place))[1], values)
+    return draft.are_amounts(values[values > 0], sums)
+
+
+def _absences(draft: Draft) -> Iterator[Condition]:
+    """Find a column that says whether the row's kind was there at all."""
+    table = draft.table
+    for column in draft.spare("text") if names_taxa(draft) else ():
+        cells = {cell.casefold() for cell in table.cells(column)} - {"", *MISSING}
+        stated = all(re.fullmatch(f"{ABSENT}|{PRESENT}", cell) for cell in cells)
+        # In records of individuals, "absent" may as well be said of a parasite.
+        if stated and (
+            _is_tallied(draft, [column])
+            or re.search("(?i)status|presen|occur|detect", table.header[column])
+        ):
+            draft.give("metadata", [column], "marks rows of absence")
+            yield Condition(column, ABSENT, "of absence")
+
+
+def names_taxa(draft: Draft) -> bool:
+    """Whoever names a column such as user_id wants its rows counted, whatever else they hold."""
+    kind = draft.of("kind")
+    if draft.options.verbatim or not draft.options.kind:
+        return not draft.options.kind
+    named = any(draft.table.roles[c] in (*SPECIES, "feature", "word") for c in kind)
+    return named or look_like_kinds(draft.table.cells(kind[-1]))
+
+
+def _is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
+    """Tell whether each kind has one row for each place and occasion, as in a table of counts."""
+    key, rows = [*draft.of("kind", "sample", "unit"), *draft.group], len(draft.table.head)
+    design = [
+        c
+        for c in draft.spare()
+        if c not in besides and (2 * draft.levels(c) <= rows or draft.table.roles[c] in SAMPLES)
+    ]
+    design = [c for c in design if draft.table.contents[c] == "text" or not may_count(draft, c)]
+    return draft.distinct([*key, *design]) >= 0.9
+
+
+def _is_melted(draft: Draft) -> bool:
+    """Tell whether every kind is listed at every place, as when a wide table is made long."""
+    place = [*draft.of("sample", "unit"), *draft.group]
+    kinds, places = draft.levels(*draft.of("kind")), draft.levels(*place)
+    return (
+        min(kinds, places) > 1 and draft.levels(*draft.of("kind"), *place) >= 0.9 * kinds * places
+    )
+
+
+def _find_count(draft: Draft) -> bool:
+    """Give the count its column, if there is one. Return whether it holds amounts."""
+    table, options, taxa = draft.table, draft.options, names_taxa(draft)
+    numbers = draft.spare("numbers")
+    named = [
+        column for column in draft.spare("numbers", "nothing") if is_named_count(draft, column)
+    ]
+    exact = [column for column in named if table.roles[column] == "count"]
+    named = [c for c in exact or named if table.contents[c] == "numbers"] or exact
+    totals = [column for column in draft.named("total") if column in numbers]
+    identifier = any(table.roles[column] == "name" for column in draft.of("kind")) and not taxa
+    if (identifier or (options.verbatim and options.kind)) and options.shape != "long":
+        if named and not (table.head and draft.distinct(draft.of("kind")) == 1):
+            flag = options.spell("count", table.called(named[0]))
+            draft.remarks.append(f"each row is one draw, and {flag} would sum that column")
+            return False
+        totals = numbers = []
+    if len(named) == 1 or (totals and not named and taxa):
+        draft.give("count", named or totals[:1], "its name")
+        return False
+    if len(named) > 1:
+        raise _which_count(draft, named, "has several columns of counts")
+    if not taxa and options.shape != "long" and draft.distinct(draft.of("kind")) < 1:
+        return False
+    amounts = [column for column in draft.named("amount") if column in numbers]
+    # An individual may have a biomass, but no cover.
+    if amounts and (_is_tallied(draft, amounts) or "cover" in words_in(table.header[amounts[0]])):
+        draft.give("count", amounts[:1], "holds amounts, which are no counts")
+        return True
+    candidates = [column for column in numbers if may_count(draft, column)]
+    tallied = _is_tallied(draft, candidates)
+    values = {column: values_of(draft, column) for column in candidates}
+    candidates = [c for c in candidates if values[c].min() < LARGEST_RAREST] or candidates
+    candidates.sort(key=lambda column: not are_skewed(values[column]))
+    if options.by_presence:
+        candidates = [column for column in candidates if not values[column].all() and tallied]
+    elif not tallied:
+        # In records of individuals, fractions are their measurements, and zeros their flags.
+        candidates = [c for c in candidates if not (values[c] % 1).any() and np.median(values[c])]
+    if options.shape == "long" or not table.headed:
+        candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
+        if options.shape == "long" and not candidates:
+            raise OptionError(f"{table.source} has no column of counts.")
+    if len(candidates) == 1:
+        [only], name = candidates, table.header[candidates[0]]
+        alone = len(draft.spare("numbers", "text")) == 1 and not draft.of("sample", "unit")
+        likely = (
+            taxa
+            and tallied
+            and (
+                alone or options.by_presence or are_skewed(values[only])
+                if only in values
+                else alone
+            )
+        )
+        if options.shape == "long" or (
+            likely and not describes(name) and name.casefold() not in "xyz"
+        ):
+            draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
+            return False
+    if candidates:
+        raise _which_count(draft, candidates, "has numbers that may or may not be counts")
+    return False
+
+
+def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
+    table = draft.table
+    readings = [
+        Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
+        for c in columns[:4]
+    ]
+    if len(columns) > 1:
+        span = ":".join(draft.called(min(columns), max(columns)))
+        summed: dict[str, Any] = (
+            {"count": draft.called(*columns)}
+            if len(columns) < 5
+            else {"shape": "long", "columns": span}
+        )
+        several = [Reading("together they count each row's kind", summed), *shapes(KINDS_DOWN)]
+        readings = readings + several if len(columns) < 5 else several + readings[:1]
+    problem = f"{table.source} {problem}: {draft.listed(columns)}."
+    return Question(problem, [*readings, AS_RECORDS])
+
+
+def find_sample(draft: Draft) -> None:
+    """Give the sample its column, if a name or the structure tells and the request leaves room."""
+    table, options = draft.table, draft.options
+    if draft.of("sample") or (options.verbatim and options.kind):
+        return
+    named = _distinct_places(draft)
+    if options.pool or draft.group:
+        # The places are then the units of the pooled sample.
+        draft.give(
+            "sample",
+            named or _unnamed_places(draft, sure=True),
+            "its name" if named else "tells the rows of a kind apart",
+        )
+        return
+    needed = (options.presence and not options.unit) or options.metadata is not None
+    if options.kind and (options.unit or not needed):
+        flags = [options.spell("sample", table.called(column)) for column in named[:1]]
+        draft.remarks += [f"{flag} would split it" for flag in flags]
+        return
+    if len(named) == 1:
+        draft.give("sample", named, "its name")
+    elif not named and (sure := _unnamed_places(draft, sure=True)):
+        draft.give("sample", sure, "tells the rows of a kind apart")
+    elif columns := named or _unnamed_places(draft, sure=False):
+        readings = [
+            Reading(f"a sample for each {table.header[c]}", {"sample": draft.called(c)})
+            for c in columns[:4]
+        ]
+        if draft.levels(*columns[:3]) > max(map(draft.levels, columns[:3])):
+            readings.append(
+                Reading("a sample for each combination", {"sample": draft.called(*columns[:3])})
+            )
+        readings += [Reading("one sample", {"pool": True})] * (not needed)
+        problem = (
+            f"{table.source} does not say which column names the sample: {draft.listed(columns)}."
+        )
+        raise Question(problem, readings)
+
+
+def _distinct_places(draft: Draft) -> list[int]:
+    """A site's name and its code say the same, and a column of one value says nothing."""
+    named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
+    if len(draft.table.head) < HEAD_ROWS // 2:
+        named = [column for column in named if draft.levels(column) > 1] or named[:1]
+    kept: list[int] = []
+    for column in sorted(named, key=lambda c: draft.table.contents[c] != "text"):
+        levels = draft.levels(column)
+        if not any(1 < levels == draft.levels(c) == draft.levels(c, column) for c in kept):
+            kept.append(column)
+    return sorted(kept)
+
+
+def _unnamed_places(draft: Draft, sure: bool) -> list[int]:
+    """List the columns that could name the sample, though their names do not say so."""
+    table, kind = draft.table, draft.of("kind")
+    if draft.options.kind or draft.options.unit or draft.distinct(kind) == 1 or not table.headed:
+        return []
+    columns = [c for c in draft.spare("text", "numbers") if table.roles[c] in (None, "name")]
+    columns = [
+        c
+        for c in columns
+        if 1 < draft.levels(c) < len(table.head) and draft.levels(c, *kind) > draft.levels(*kind)
+    ]
+    labelled = [column for column in columns if look_like_samples(table.cells(column))]
+    counted = bool(draft.of("count"))
+    # Those who count write one row for each kind in each sample, and put the sample first.
+    keys = [c for c in columns if draft.distinct([c, *kind]) >= 0.95]
+    if sure:
+        return (
+            labelled
+            if len(labelled) == 1
+            else keys
+            if counted and len(keys) == 1 == len(columns)
+            else []
+        )
+    first = [c for c in columns if c < min(kind) and (table.contents[c] == "text" or counted)]
+    return keys or (first if counted or len(table.header) < 4 else [])
+
+
+def _finished(draft: Draft, standard: str, **details: Any) -> Plan:
+    table, options, counted = draft.table, draft.options, bool(draft.of("count"))
+    if not counted:
+        options.refuse("missing", because=f"No counts are read from {table.source}")
+    if options.presence and draft.group and not draft.of("sample", "unit"):
+        raise OptionError(f"{table.source}: name the column of units with {options.spell('unit')}.")
+    labels = table.cells(draft.of("kind")[-1])
+    naming = draft.naming(labels, species=draft.are_species(), totals=counted)
+    # The rows of a download or of a table of counts stand in no order of discovery.
+    natural = not (counted or standard or options.by_presence or options.units)
+    ordered = (natural and not options.unordered) or options.order is not None
+    plan = draft.finished(
+        "long" if counted else "records", "", naming=naming, ordered=ordered, **details
+    )
+    if len(table.header) == 1:
+        start = f"below {table.header[0]!r}" if table.headed else "with no header"
+        return replace(plan, layout="items", shape=f"one item a {table.line_word}, {start}")
+    names = table.header if table.headed else [f"column {name}" for name in table.header]
+    parts = [
+        f"{role}: {_span([names[column] for column in columns])}"
+        for role in ("kind", "count", "sample", "unit", "order")
+        if (columns := plan.of(role))
+    ]
+    rows = "counts" if counted else "records"
+    what = standard if standard.startswith("a ") else f"{standard} {rows}".strip()
+    return replace(plan, shape=f"{what} ({', '.join(parts)})")
+
+
+def _span(names: list[str]) -> str:
+    return (
+        " + ".join(names)
+        if len(names) < 5
+        else f"{len(names):,} columns, {names[0]} to {names[-1]}"
+    )

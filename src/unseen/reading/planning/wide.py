@@ -1,0 +1,370 @@
+"""Plan a table with a count in every cell: which way it runs, and where its counts lie."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from unseen.reading.options import SHAPES, OptionError
+from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading
+from unseen.reading.planning.block import Lines, Verdict
+from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.tables.cells import clean, is_whole, number_in
+from unseen.reading.tables.table import Grid
+from unseen.reading.tables.vocabulary import (
+    DETAILS,
+    KINDS,
+    SAMPLES,
+    look_like_kinds,
+    look_like_samples,
+    look_like_species,
+    role_of,
+    share_like,
+)
+from unseen.values.arguments import Floats
+from unseen.values.notes import listing
+
+KINDS_DOWN, KINDS_ACROSS = WIDE = "kinds-by-samples", "samples-by-kinds"
+# With this many votes for one way, and fewer for the other, a table needs no `shape`.
+ENOUGH = 3
+CODE_OF_SPECIES = r"[A-Za-z]{4,8}|[A-Z]{5,8}\d|[A-Za-z]{1,5}[._ ][A-Za-z]{2,6}"
+CODE_OF_SAMPLE = r"\d+|(?!V\d+$)[^\W\d]{1,8}[\W_]?\d+[\w.-]*|\d[\d/.-]{5,}.*"
+WORDS_FOR_YES = ("true", "false", "yes", "no")
+
+
+def way_of(draft: Draft) -> str | None:
+    """Say which way a table runs, if its corner, its labels and its sums tell."""
+    table, numbers = draft.table, draft.spare("numbers")
+    across = [table.header[c] for c in numbers if table.roles[c] is None]
+    across = across[:: len(across) // 200 + 1]
+    labelled = draft.of("kind") or draft.of("sample", "unit") or _label_columns(draft)[:1]
+    down = list(dict.fromkeys(table.cells(labelled[0]))) if labelled else []
+    for_down, for_across = (
+        _kind_votes(kinds) + _sample_votes(samples)
+        for kinds, samples in ((down, across), (across, down))
+    )
+    by_name = draft.of("kind") or draft.named("rank")
+    placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
+    if by_name and placed:
+        placed = [c for c in placed if c in draft.taken]
+    if bool(by_name) != bool(placed):
+        # Some people write in the corner what stands beside it, and not what stands below.
+        way, other = (KINDS_DOWN, for_across - for_down), (KINDS_ACROSS, for_down - for_across)
+        shape, against = way if by_name else other
+        given = draft.options.kind or draft.options.sample or draft.options.unit or draft.group
+        return shape if against < ENOUGH or given else None
+    lead = for_down - for_across + _lead_of_sums(draft, numbers)
+    # Dates and depths describe samples. A wide table that lacks labels lacks those of samples.
+    lead -= min(len(draft.named("setting")), 2) + 2 * (not labelled and len(across) >= 10)
+    return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
+
+
+def _kind_votes(labels: list[str]) -> int:
+    if look_like_kinds(labels):
+        return 4
+    if len(labels) < 4:
+        return 0
+    lengths = {len(label) for label in labels[-len(labels) * 2 // 3 :]}
+    coded = share_like(CODE_OF_SPECIES, labels) > 0.8
+    coded = coded and (len(lengths) == 1 or share_like(r".*[._].*|.*[A-Z]{3}.*", labels) > 0.8)
+    return (2 + (len(labels) >= 20)) * (coded or look_like_species(labels))
+
+
+def _sample_votes(labels: list[str]) -> int:
+    if look_like_samples(labels):
+        return 3
+    coded = share_like(CODE_OF_SAMPLE, labels) > 0.8 and not look_like_kinds(labels)
+    return 2 * (coded and len(labels) > 1)
+
+
+def _lead_of_sums(draft: Draft, numbers: list[int]) -> int:
+    """The totals of kinds are very uneven, and some are tiny. Those of samples are neither."""
+    head, numbers = draft.table.head, numbers[:2000]
+    if min(len(head), len(numbers)) < 5:
+        return 0
+    matrix = np.array([[int(row[c]) if is_whole(row[c]) else 0 for c in numbers] for row in head])
+    sparse = (matrix == 0).any(axis=0)
+    matrix = matrix[:, sparse] if sparse.mean() > 0.5 else matrix
+    down, across = (np.log(sums[sums > 0]) for sums in (matrix.sum(axis=1), matrix.sum(axis=0)))
+    if min(len(down), len(across)) < 5:
+        return 0
+    ratio = np.log2((down.std() + 0.1) / (across.std() + 0.1))
+    return int(np.sign(ratio)) * (int(abs(ratio) > 0.5) + int(abs(ratio) > 1.2))
+
+
+def _label_columns(draft: Draft) -> list[int]:
+    """List the columns that could label the rows, the likeliest first."""
+    table = draft.table
+    labels = [c for c in draft.spare("text") if table.roles[c] not in DETAILS]
+    labels = labels or [c for c in draft.spare("text") if draft.distinct([c]) == 1]
+    first = draft.spare("numbers", "text")[:1]
+    numbered = [c for c in first if table.roles[c] in ("name", "unnamed", *SAMPLES, *KINDS)]
+    return sorted(labels, key=lambda c: draft.distinct([c]) < 0.9) or numbered
+
+
+def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
+    """Unlike a long table's, this plan rests on every cell, since a total stands at the end."""
+    table, options, down = draft.table, draft.options, shape == KINDS_DOWN
+    if down:
+        because = f"{table.source} has a sample in each column"
+        advice = f"{options.spell('presence', True)} takes them as units"
+        options.refuse("sample", "unit", "order", because=f"{because} ({advice})")
+        if draft.group:
+            raise OptionError(f"{because}. Give their groups with {options.spell('metadata')}.")
+    else:
+        if not (options.regroups or options.unit):
+            options.refuse("order", because=f"Each row of {table.source} is a sample of its own")
+        options.refuse("kind", because=f"{table.source} has a kind in each column")
+    options.refuse("count", because=f"{table.source} has a count in every cell")
+    if not table.headed and draft.spare("text"):
+        raise LayoutError(
+            f"{table.source} seems to have no header. Add one, or if the first row is the header, "
+            f"name its column of labels with {options.spell('kind' if down else 'sample')}."
+        )
+    _label_rows(draft, down)
+    columns, chosen = _candidates(draft)
+    labelled = draft.of("kind") if down else [*draft.group, *draft.of("sample", "unit")]
+    grid = table.grid(labelled, columns)
+    labels = [" ".join(filter(None, map(clean, key))) for key in grid.keys]
+    if not labelled:
+        labels = [str(number + 1) for number in range(len(labels))]
+    # Where the rows are documents, "year" and "total" are words like any other.
+    words = bool({table.roles[c] for c in labelled} & {"document", "word", "kind"})
+    by_row, by_column = _judged(draft, grid, labels, columns, chosen, down, words)
+    rows = _settled(draft, labels, columns, by_row, by_column, down)
+    if not down and not labelled:
+        _label_by_number(draft)
+    counted = draft.of("count")
+    if not counted:
+        raise LayoutError(f"{table.source} has no column of counts: {draft.listed(columns)}.")
+    units = [
+        n for n, (role, _) in (by_row if down else by_column).left_out.items() if role == "unit"
+    ]
+    inside = ~(
+        np.isin(grid.row, [row.place for row in rows]) | np.isin(grid.column, [*by_column.left_out])
+    )
+    inside &= (values := _values(draft, grid)) > 0
+    sums = np.bincount((grid.column if down else grid.row)[inside], values[inside])
+    names = labels if down else [table.header[column] for column in counted]
+    species = draft.are_species() if down else not words
+    plan = draft.finished(
+        shape,
+        shape.replace("-", " "),
+        rows=rows,
+        units_line=next(iter(units), None),
+        amounts=not units and draft.are_amounts(values[inside], sums[sums > 0]),
+        naming=draft.naming(names[:200], species=species, totals=not words),
+        missing_count=options.missing if options.missing is not None else _na_for_zero(draft, grid),
+    )
+    return plan, grid
+
+
+def _label_rows(draft: Draft, down: bool) -> None:
+    table = draft.table
+    if down:
+        if not draft.of("kind"):
+            draft.give("kind", _label_columns(draft)[:1], "labels the rows")
+        return
+    if draft.of("sample") or (draft.of("unit") and draft.options.sample):
+        return
+    named, labels = draft.named(*SAMPLES), _label_columns(draft)
+    named = [c for c in named if c in labels or c < 12 or table.roles[c] == "sample"]
+    alone = [c for c in named if draft.distinct([c]) == 1]
+    if draft.of("unit"):
+        # A unit's name may recur in each site. One that never does needs no site beside it.
+        draft.give("sample", named[:1] * (draft.distinct(draft.of("unit")) < 1), "its name")
+    elif named:
+        draft.give("sample", alone[:1] or named, "its name")
+    elif labels and draft.distinct(labels[:1]) >= 0.9:
+        draft.give("sample", labels[:1], "labels the rows")
+    elif labels and draft.distinct(labels[:3]) == 1:
+        needed = next(n for n in (2, 3) if draft.distinct(labels[:n]) == 1)
+        draft.give("sample", labels[:needed], "together they label the rows")
+
+
+def _label_by_number(draft: Draft) -> None:
+    """Without names, a column of distinct numbers beside the counts labels the rows."""
+    for place, field in enumerate(draft.fields):
+        cells = draft.table.cells(field.place)
+        if field.role == "metadata" and all(map(is_whole, cells)) and len({*cells}) == len(cells):
+            draft.fields[place] = field._replace(role="sample", reason="numbers the rows")
+            return
+
+
+def _candidates(draft: Draft) -> tuple[list[int], set[int]]:
+    """Return the columns that may hold counts, and those of them that the options vouch for."""
+    table, options = draft.table, draft.options
+    kept = {column for name in options.keep for column in table.find(name) if table.headed}
+    if options.columns is None:
+        columns = [c for c in draft.spare() if table.contents[c] != "text" or c in kept]
+        return columns, kept
+    block = block_of(draft)
+    outside = [column for column in draft.spare("numbers") if column not in block]
+    draft.give("metadata", outside, f"outside {options.spell('columns')}")
+    columns = [c for c in draft.spare("numbers", "nothing") if c in block]
+    return columns, kept | {c for c in columns if table.roles[c] != "total"}
+
+
+def block_of(draft: Draft) -> range:
+    """Read FIRST:LAST. A name may hold a colon itself, and either end may be left open."""
+    table, given = draft.table, str(draft.options.columns)
+    splits = [(given[: m.start()], given[m.end() :]) for m in re.finditer(":", given)]
+    known = [ends for ends in splits if all(table.find(end) for end in ends if end)]
+    if not splits:
+        raise OptionError(f"{draft.options.spell('columns')} takes FIRST:LAST; found {given!r}.")
+    first, last = (known or splits)[0]
+    start = table.column(first) if first else 0
+    stop = table.column(last) + 1 if last else len(table.header)
+    if start >= stop:
+        raise OptionError(f"In {table.source}, {first!r} comes after {last!r}.")
+    return range(start, stop)
+
+
+def _values(draft: Draft, grid: Grid) -> Floats:
+    read = draft.table.numerals(grid.texts, draft.options)
+    return np.array([each.value for each in read], dtype=float)[grid.text]
+
+
+def _judged(
+    draft: Draft,
+    grid: Grid,
+    labels: list[str],
+    columns: list[int],
+    vouched: set[int],
+    down: bool,
+    words: bool,
+) -> tuple[Verdict, Verdict]:
+    """Judge rows and columns in turn, each without the odd ones among the other."""
+    table, options = draft.table, draft.options
+    read = table.numerals(grid.texts, options)
+    value = _values(draft, grid)
+    # Where yes and no are rare, they describe the samples.
+    is_yes = np.array([text.strip().casefold() in WORDS_FOR_YES for text in grid.texts], dtype=bool)
+    yes = is_yes[grid.text]
+    text = np.array([each.fault == "text" for each in read], dtype=bool)[grid.text]
+    if 2 * np.count_nonzero(yes) < len(yes):
+        text, value = text | yes, np.where(yes, np.nan, value)
+    ignored, kept = ({*map(str.casefold, names)} for names in (options.ignore, options.keep))
+    rows = [row for row, label in enumerate(labels) if label.casefold() not in ignored]
+    kept_rows = {row for row in rows if labels[row].casefold() in kept} if kept else set()
+
+    def judge(of_rows: bool, odd: set[int]) -> Verdict:
+        own, other = (grid.row, grid.column) if of_rows else (grid.column, grid.row)
+        along = [n for n in (columns if of_rows else rows) if n not in odd]
+        rank = np.full(len(table.header) if of_rows else len(labels), -1)
+        rank[along] = np.arange(len(along))
+        place = rank[other]
+        chosen = slice(None) if place.min(initial=0) >= 0 else place >= 0
+        entries = own[chosen], place[chosen], value[chosen], text[chosen]
+        of_kinds = of_rows == down
+        names = labels if of_rows else table.header
+        lines = Lines(names, *entries, len(along), of_kinds, words and of_kinds)
+        return lines.judge(*(rows, kept_rows) if of_rows else (columns, vouched))
+
+    def sure(verdict: Verdict, among: Sequence[int]) -> set[int]:
+        return verdict.uncounted if len(verdict.uncounted) < len(among) else {*verdict.left_out}
+
+    # At first only names can tell, as a row of totals would make every column look dense.
+    by_row = Verdict({row: ("total", "") for row in rows[-3:] if role_of(labels[row]) == "total"})
+    by_column = judge(False, by_row.uncounted)
+    odd, by_row = by_row.uncounted, judge(True, sure(by_column, columns))
+    if by_row.uncounted != odd:
+        odd, by_column = by_column.uncounted, judge(False, sure(by_row, rows))
+        if by_column.uncounted != odd:
+            by_row = judge(True, sure(by_column, columns))
+    why = f"given by {options.spell('ignore')}"
+    by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
+    return by_row, by_column
+
+
+def _settled(
+    draft: Draft,
+    labels: list[str],
+    columns: list[int],
+    by_row: Verdict,
+    by_column: Verdict,
+    down: bool,
+) -> list[Field]:
+    """Give the columns their parts and return the odd rows, or ask about all doubts at once."""
+    table, options = draft.table, draft.options
+    of_kinds, names = (by_row, labels) if down else (by_column, table.header)
+    lines: Iterable[int] = range(len(labels)) if down else columns
+    units = of_kinds.units
+    stated = units is not None and role_of(names[units]) == "units" and not options.by_presence
+    if options.shape == "incidence" or stated:
+        if units is None:
+            units = next(n for n in lines if n not in of_kinds.left_out or n == of_kinds.units)
+        of_kinds.doubtful.pop(units, None)
+        of_kinds.left_out[units] = ("unit", "gives each sample's number of units")
+    elif units is not None and options.shape is None and not (options.by_presence or options.units):
+        of_kinds.doubtful[units] = (
+            of_kinds.left_out.pop(units, ("", of_kinds.doubtful.get(units)))[1] or ""
+        )
+    else:
+        units = None
+    # A row without a name can be no kind, and no option could name it.
+    for row in [row for row in by_row.doubtful if not labels[row]]:
+        by_row.left_out[row] = ("ignored", by_row.doubtful.pop(row))
+    counted = [column for column in columns if column not in by_column.uncounted]
+    if by_row.doubtful or by_column.doubtful:
+        incidence = units is not None and units in of_kinds.doubtful
+        raise _question(draft, labels, counted, by_row, by_column, incidence)
+    for column, (role, reason) in by_column.left_out.items():
+        # The role `unit` is for columns that name units, and not for one that counts them.
+        draft.give("total" if role == "unit" else role, [column], reason)
+    chosen = f"given by {options.spell('columns')}" if options.columns else "in the block of counts"
+    draft.give("count", counted, chosen)
+    return [Field(labels[row], *by_row.left_out[row], row) for row in sorted(by_row.left_out)]
+
+
+def _question(
+    draft: Draft,
+    labels: list[str],
+    counted: list[int],
+    by_row: Verdict,
+    by_column: Verdict,
+    incidence: bool,
+) -> Question:
+    table, columns, rows = draft.table, sorted(by_column.doubtful), sorted(by_row.doubtful)
+    doubts = [f"the column {table.header[c] or c + 1} ({by_column.doubtful[c]})" for c in columns]
+    doubts += [f"the row {labels[row]} ({by_row.doubtful[row]})" for row in rows]
+
+    def reading(meaning: str, more: Sequence[int], keep: Sequence[int]) -> Reading:
+        options: dict[str, object] = {}
+        if block := sorted([*counted, *more]) * bool(columns):
+            options["columns"] = ":".join(draft.called(block[0], block[-1]))
+            inside = [c for c in sorted(by_column.uncounted - {*more}) if block[0] < c < block[-1]]
+        else:
+            inside = columns
+        left = [table.header[c] for c in inside if table.header[c]]
+        left += [labels[row] for row in rows if row not in keep]
+        named = {"ignore": tuple(dict.fromkeys(left)), "keep": tuple(labels[row] for row in keep)}
+        return Reading(meaning, options | {name: n for name, n in named.items() if n})
+
+    several = len(doubts) > 1
+    readings = [reading("none of them holds counts" if several else "it holds no counts", [], [])]
+    readings += [Reading(SHAPES["incidence"], {"shape": "incidence"})] * incidence
+    # The counts may begin at any of the doubtful columns that stand next to them.
+    before, after = ([c for c in columns if (c < [*counted, 0][0]) == n] for n in (True, False))
+    steps = [before[-n:] for n in range(1, len(before) + 1)][:3]
+    steps += [after[:n] for n in range(1, len(after) + 1)][:3]
+    for more in (step for step in steps if len(step) < len(doubts)):
+        readings.append(reading(f"the counts take in {draft.listed(more)}", more, []))
+    if rows and columns:
+        readings.append(reading("only those rows hold counts", [], rows))
+    readings.append(
+        reading("all of them hold counts" if several else "it holds counts", columns, rows)
+    )
+    if not counted and draft.of("kind"):
+        readings[:1] = shapes("records")
+    problem = f"{table.source} may or may not hold counts in {listing(doubts, 40, longest=200)}."
+    return Question(problem, readings)
+
+
+def _na_for_zero(draft: Draft, grid: Grid) -> int | None:
+    """A table that was spread from a long one has NA wherever nothing was seen, and no zeros."""
+    table, counted = draft.table, draft.of("count")[:300]
+    cells = [row[column].strip() for row in table.head for column in counted]
+    missing = cells.count("NA")
+    zeros = any(not cell or number_in(cell) == 0 for cell in {*cells})
+    return 0 if missing >= max(2, len(cells) / 10) and not zeros else None

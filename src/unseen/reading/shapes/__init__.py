@@ -1,1 +1,0 @@
-"""One module a layout of table, and the choice between them."""

@@ -1,0 +1,1 @@
+"""Tables of text cells, whatever format they came from, and what their cells and names say."""

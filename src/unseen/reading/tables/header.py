@@ -1,0 +1,264 @@
+"""Find the table in a grid of cells: below any titles, and with or without a header."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from functools import partial
+from itertools import accumulate, pairwise
+
+from unseen.reading.options import Options
+from unseen.reading.plan import LayoutError
+from unseen.reading.tables.cells import clean, content_of, is_number, is_whole
+from unseen.reading.tables.table import HEAD_CELLS, HEAD_ROWS, Row, TextTable
+from unseen.reading.tables.vocabulary import (
+    KINDS,
+    SAMPLES,
+    SPECIES,
+    TELLING,
+    look_like_kinds,
+    look_like_species,
+    role_of,
+)
+from unseen.values.errors import InputError
+from unseen.values.notes import number_of, rows_left_out
+
+MOST_COLUMNS = 5_000_000
+MOST_TITLE_ROWS = 30
+COMMENT = re.compile(r"#+( |$)|##")
+NAME = re.compile(r"[^\W\d][\w.]*( [\w.]+){0,2}")
+CODED = re.compile(r"[\d@/:]")
+TRAITS: list[Callable[[str], bool]] = [str.isupper, str.islower, lambda cell: "_" in cell]
+SPREADSHEET = re.compile(r"\.[ct]sv\b|, sheet ", re.IGNORECASE)
+# Where fewer than one line in so many is a singleton, a first line that is one is suspect.
+RARE = 20
+
+
+def first_rows(rows: Iterator[Row]) -> list[Row]:
+    """Take enough rows to judge a layout by, with their cells cleaned. Blank rows are skipped."""
+    taken: list[Row] = []
+    size = 0
+    for line, cells in rows:
+        if len(cells) > MOST_COLUMNS:
+            raise InputError(f"Line {line} has more than the limit of {MOST_COLUMNS:,} columns.")
+        if any(map(str.strip, cells)):
+            taken.append((line, list(map(clean, cells))))
+            size += len(cells)
+        if len(taken) >= HEAD_ROWS or (size > HEAD_CELLS and len(taken) > 10):
+            break
+    return taken
+
+
+def table_in(
+    source: str,
+    name: str,
+    top: list[Row],
+    rows: Callable[[], Iterator[Row]],
+    options: Options,
+    delimiter: str = "",
+) -> tuple[TextTable, int]:
+    """Return the table that starts among the rows `top`, and the number of its first line."""
+    grid = [cells for _, cells in top]
+    texts = [(delimiter or " ").join(cells).strip(delimiter + " ") for cells in grid]
+    plain = [n for n, text in enumerate(texts) if options.lines or not COMMENT.match(text)]
+    if not plain:
+        raise LayoutError(f"{source} is empty.")
+    start = plain[_start([grid[n] for n in plain], options)]
+    header = _header(grid[start], grid[start + 1 :], options)
+    if header and start:
+        header = _under_groups(header, grid[start - 1])
+    names = header or [str(number + 1) for number in range(len(grid[start]))]
+    below = top[start + bool(header) :]
+    first_line = below[0][0] if below else top[-1][0] + 1
+
+    def ragged_rows() -> Iterator[Row]:
+        return (row for row in rows() if row[0] >= first_line and any(row[1]))
+
+    head = [_fitted(cells, len(names)) for _, cells in below]
+    table = TextTable(source, name, names, head, partial(_even, source, names, ragged_rows))
+    titles = rows_left_out(plain.index(start), "above the table")
+    table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
+    return replace(table, above=grid[:start], remarks=titles), first_line
+
+
+def _under_groups(header: list[str], above: list[str]) -> list[str]:
+    """Tell repeated names apart by the row above, as with plots 1 and 2 of each habitat."""
+    groups: Iterator[str] = accumulate(_fitted(above, len(header)), lambda left, cell: cell or left)
+    uses = Counter(filter(None, header))
+    full = [
+        f"{g} {name}".strip() if uses[name] > 1 else name
+        for g, name in zip(groups, header, strict=True)
+    ]
+    return full if len({*full}) > len({*header}) else header
+
+
+def _even(source: str, header: list[str], rows: Callable[[], Iterator[Row]]) -> Iterator[Row]:
+    """Allow a row to differ from the header only by empty cells that follow the last name."""
+    width, needed, mark = len(header), _length(header), mark_of_header(header)
+    # Each file that was joined to the first may bring its own byte-order mark.
+    starts = {bom + name for name in header[:50] for bom in ("", "\ufeff", '\ufeff"') if mark}
+    starts |= {f'{start}"' for start in starts}
+    for line, cells in rows():
+        if cells[0] in starts:
+            names = [clean(cell).strip('"') for cell in cells]
+            if names[:2] == mark:
+                continue
+            if {*names} == {*header}:
+                raise InputError(
+                    f"{source}, line {line} repeats the header with its columns in another "
+                    "order. Give the tables as separate files."
+                )
+        if len(cells) == width:
+            yield line, cells
+        elif len(cells) >= needed and _length(cells) <= width:
+            yield line, _fitted(cells, width)
+        elif _length(cells) and not cells[0].startswith(("#", "```")):
+            raise InputError(
+                f"{source}, line {line} has {number_of(len(cells), 'cell')}, but the table has "
+                f"{width:,} columns. Is the file cut short, or does a cell hold the delimiter "
+                "without quotes around it?"
+            )
+
+
+def mark_of_header(header: list[str]) -> list[str] | None:
+    """Return the first cells, by which the header is known again, in files joined end to end."""
+    mark = header[:2]
+    named = len(mark) == 2 or role_of(mark[0]) in (*SPECIES, "feature", "name")
+    return mark if named and all(mark) and not any(map(is_number, mark)) else None
+
+
+def _fitted(cells: list[str], width: int) -> list[str]:
+    return cells[:width] + [""] * (width - len(cells))
+
+
+def _length(cells: list[str]) -> int:
+    """Count the cells up to the last that is filled."""
+    return next((len(cells) - n for n, cell in enumerate(reversed(cells)) if cell.strip()), 0)
+
+
+def _start(rows: list[list[str]], options: Options) -> int:
+    """Return the index of the header, or of the first row of data if there is none."""
+    filled = [sum(map(bool, cells)) for cells in rows]
+    usual = sorted(filled)[3 * len(filled) // 4]
+    top = range(min(len(rows), MOST_TITLE_ROWS))
+    asked = max(top, key=lambda n: _asked_for(rows[n], options))
+    if _asked_for(rows[asked], options) or usual == 1 or options.shape in ("counts", "incidence"):
+        return asked
+    if (
+        len(rows) > 2
+        and filled[0] > 1
+        and not _telling(rows[1]) > 1
+        and _lacks_corner(rows[0], rows[1:])
+    ):
+        return 0
+    # A header may lack its corner cell. A title has one cell, and a row of group names has gaps.
+    full = [n for n in top if filled[n] >= usual - (filled[n] > 1 or not rows[n][0])] or [0]
+    # Lines such as "Site,Pond" may stand above a header that is wider, or that tells more.
+    headers = [
+        n
+        for n in full
+        if _telling(rows[n]) > (filled[n] <= filled[full[0]] and not _tops_numbers(rows, n))
+        and (not any(map(is_number, rows[n])) or _names_by_number(rows[n]))
+    ]
+    return max(headers, key=lambda n: _telling(rows[n]), default=full[0])
+
+
+def _tops_numbers(rows: list[list[str]], place: int) -> bool:
+    """Tell a row of names with numbers right below most of them."""
+    below = [*rows[place + 1 : place + 2], []][0]
+    pairs = zip(rows[place], below, strict=False)
+    topped = sum(bool(name) and not is_number(name) and is_number(cell) for name, cell in pairs)
+    return 2 * topped > len(rows[place]) > 3
+
+
+def _names_by_number(cells: list[str]) -> bool:
+    """Tell "species,1,2,3" from "plots,10,10,12": names are not repeated."""
+    numbers = list(filter(is_number, cells))
+    return len(cells) > 2 and (len({*numbers}) == len(numbers) or role_of(cells[0]) in KINDS)
+
+
+def _asked_for(cells: list[str], options: Options) -> int:
+    """Count the columns that the options name and the row holds."""
+    wanted = (*options.kind, *options.count, *options.sample, *options.unit, options.order)
+    wanted += (*(options.columns or "").split(":"), *options.group)
+    names = {str(name).casefold() for name in wanted if name and not is_whole(str(name))}
+    return len(names & set(map(str.casefold, cells))) if names else 0
+
+
+def _telling(cells: list[str]) -> int:
+    return len({*map(role_of, cells[:50])} & {*TELLING}) + 2 * (cells[:2] == ["k", "f"])
+
+
+def _header(first: list[str], body: list[list[str]], options: Options) -> list[str] | None:
+    """Return the names of the columns, or None if the first row is data."""
+    if options.lines or (options.shape in ("counts", "incidence") and any(map(is_number, first))):
+        return None
+    if _lacks_corner(first, body):
+        return ["", *first]
+    return first if _asked_for(first, options) or _is_header(first, body) else None
+
+
+def _lacks_corner(first: list[str], body: list[list[str]]) -> bool:
+    """R leaves out the corner cell above the row names."""
+    shifted = body and all(len(cells) == len(first) + 1 and cells[-1] for cells in body)
+    return bool(shifted) and max(Counter(cells[0] for cells in body).values()) == 1
+
+
+def _is_header(first: list[str], body: list[list[str]]) -> bool:
+    roles = set(map(role_of, filter(None, first))) - {None}
+    columns = [[cells[c] for cells in body if c < len(cells)] for c in range(min(len(first), 50))]
+    pairs = zip(first, columns, strict=False)
+    if any(
+        content_of([cell]) == "text" and content_of(below) == "numbers" for cell, below in pairs
+    ):
+        return True
+    if len(first) == 1:
+        return first[0] not in columns[0] and (
+            bool(roles & {*TELLING, "name"}) or _stands_out(first[0], columns[0])
+        )
+    if not first[0] and body and all(columns[0]):
+        return True
+    if not any(map(is_number, first)):
+        return bool(roles) or not body or all(map(_is_unlike_repeats, first, columns))
+    # Numbers can name samples, as in "species,001,002" or "bird,2019,2020".
+    if roles & {*SPECIES, "feature"} or (len(first) > 2 and roles & {*KINDS, *SAMPLES, "name"}):
+        return True
+    return _are_serial(list(filter(is_whole, first)))
+
+
+def _is_unlike_repeats(first: str, items: list[str]) -> bool:
+    """Tell a name that comes once, above values that come again and again."""
+    return first not in items and 3 * len({*items}) <= len(items) >= 10
+
+
+def _stands_out(first: str, items: list[str]) -> bool:
+    """Tell a plain name above items that are all codes, addresses or names of species."""
+    coded = all(CODED.search(item) for item in items) and not CODED.search(first)
+    named = all(" " in item for item in items) and look_like_species(items) and " " not in first
+    # pandas calls a column without a name 0.
+    numbered = first == "0" and not any(map(is_number, items))
+    return len(items) > 4 and (numbered or (bool(NAME.fullmatch(first)) and (coded or named)))
+
+
+def may_have_header(table: TextTable, column: int) -> bool:
+    """Tell whether the first of a list of items, seen nowhere else, could be its name."""
+    first, *items = filter(None, table.cells(column))
+    times = Counter(map(str.casefold, items))
+    if first.casefold() in times or not NAME.fullmatch(first) or look_like_kinds([first]):
+        return False
+    if CODED.search(first) and any(map(CODED.search, items)):
+        return False
+    unlike = any({trait(item) for item in items} == {not trait(first)} for trait in TRAITS)
+    among_repeats = RARE * sum(n == 1 for n in times.values()) < len(items) >= RARE
+    return bool(SPREADSHEET.search(table.source)) or among_repeats or (unlike and len(items) > 4)
+
+
+def _are_serial(cells: list[str]) -> bool:
+    """Tell whether numbers are labels: padded with zeros, rising years, or 1, 2, 3 and on."""
+    steps = list(pairwise(map(int, cells)))
+    years = all(1800 < a < b < 2200 for a, b in steps)
+    rising = (
+        len(cells) > 4 and all(a < b for a, b in steps) and sum(b - a == 1 for a, b in steps) > 2
+    )
+    padded = all(len(cell) > 1 and cell[0] == "0" for cell in cells[:2])
+    return len(cells) > 1 and (years or rising or padded)

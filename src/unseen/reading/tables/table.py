@@ -1,0 +1,211 @@
+"""A table of text cells: row by row, and as the sparse grid that a wide one makes."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import compress, count, repeat, zip_longest
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from unseen.reading.options import Options
+from unseen.reading.plan import LayoutError, Question, Reading
+from unseen.reading.tables.cells import FAULTS, Numeral, as_text, content_of, is_whole, numerals
+from unseen.reading.tables.vocabulary import role_of
+from unseen.values.arguments import Integers
+from unseen.values.errors import InputError
+from unseen.values.notes import listing, shortened
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection, DuckDBPyRelation
+
+# A line number and the cells on that line.
+Row = tuple[int, list[str]]
+Scan = Callable[["DuckDBPyConnection", Sequence[int]], "DuckDBPyRelation"]
+
+HEAD_ROWS = 1000
+HEAD_CELLS = 100_000
+ZEROS = ("", "0", "0.0")
+
+
+class Grid(NamedTuple):
+    """The cells of some columns that are not zero. Entry i is `texts[text[i]]`."""
+
+    keys: Sequence[Sequence[str]]
+    """For each row, its cells in the columns of labels."""
+    lines: Sequence[int]
+    row: Integers
+    column: Integers
+    """Indices into the table's header."""
+    texts: list[str]
+    text: Integers
+
+    @staticmethod
+    def of_numbers(keys: list[Any], columns: Sequence[int], matrix: NDArray[Any]) -> "Grid":
+        row, column = np.nonzero((matrix != 0) & ~np.isnan(matrix))
+        values, text = np.unique(matrix[row, column].astype(float), return_inverse=True)
+        texts, lines = list(map(as_text, values.tolist())), range(1, len(keys) + 1)
+        return Grid(keys, lines, row, np.asarray(columns, dtype=np.int64)[column], texts, text)
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """The parts of a long table's columns are judged from `header` and `head` alone."""
+
+    source: str
+    """Names the table in messages."""
+    name: str
+    """Names its sample, if no column does."""
+    header: list[str]
+    head: list[list[str]]
+    """The first rows below the header."""
+    rows: Callable[[], Iterator[Row]]
+    """Go through all the rows below the header. Each is as long as the header."""
+    format: str = "text"
+    headed: bool = True
+    """Without a header, columns are named by their numbers."""
+    delimiter: str = ""
+    line_word: str = "row"
+    above: list[list[str]] = field(default_factory=list)
+    """The titles and comments above the header."""
+    remarks: list[str] = field(default_factory=list)
+    torn: str = ""
+    """If the last line was left out as half written, the error for a table that is no log."""
+    in_database: bool = False
+    large: bool = False
+    """Whether it is slow to read whole."""
+    scan: Scan | None = None
+    """For a large table: give DuckDB some columns, each named c and its index."""
+    quick_grid: Callable[[Sequence[int], Sequence[int]], Grid | None] | None = None
+    """Do what `grid` does without going through the rows, if the format allows."""
+    ragged_rows: Callable[[], Iterator[Row]] | None = None
+    """For what people type: go through the rows as they stand, whatever their lengths."""
+
+    @cached_property
+    def roles(self) -> list[str | None]:
+        return [role_of(name) if self.headed else None for name in self.header]
+
+    @cached_property
+    def contents(self) -> list[str]:
+        """Whether each column holds "numbers", "text" or "nothing", judged by its head."""
+        columns = zip_longest(*self.head) if self.head else [()] * len(self.header)
+        return ["numbers" if all(map(is_whole, {*c} or {""})) else content_of(c) for c in columns]
+
+    def cells(self, column: int) -> list[str]:
+        return [row[column].strip() for row in self.head]
+
+    def keys(self, columns: Sequence[int]) -> list[tuple[str, ...]]:
+        return [tuple(row[column].strip() for column in columns) for row in self.head]
+
+    def with_role(self, *roles: str) -> list[int]:
+        return [column for column, role in enumerate(self.roles) if role in roles]
+
+    def find(self, name: str) -> list[int]:
+        """List the columns of a name, or else of it in any letter case, or else of a number."""
+        wanted = name.strip()
+        numbered = is_whole(wanted) and 0 < int(wanted) <= len(self.header)
+        return (
+            [c for c, own in enumerate(self.header) if own == wanted]
+            or [c for c, own in enumerate(self.header) if own.casefold() == wanted.casefold()]
+            or ([int(wanted) - 1] if numbered else [])
+        )
+
+    def column(self, name: str) -> int:
+        """Find the column that an option names."""
+        found = self.find(name)
+        if len(found) > 1:
+            numbers = " or ".join(str(column + 1) for column in found[:4])
+            raise InputError(f"{self.source} has several columns named {name!r}. Give {numbers}.")
+        if not found:
+            names = listing(self.header, most=30)
+            raise LayoutError(f"{self.source} has no column {name!r}. Its columns are {names}.")
+        return found[0]
+
+    def called(self, column: int) -> str:
+        """Name a column as an option must: by its number, if its name does not tell it apart."""
+        name = self.header[column]
+        return (
+            name if name and name.isprintable() and self.find(name) == [column] else f"{column + 1}"
+        )
+
+    def where(self, line: int, column: int) -> str:
+        name = f" ({self.header[column]})" if self.headed and self.header[column] else ""
+        return f"{self.source}, {self.line_word} {line}, column {column + 1}{name}"
+
+    def locate(self, column: int, cell: str) -> str:
+        """Say where a cell first stands."""
+        lines = (line for line, cells in self.rows() if cells[column].strip() == cell.strip())
+        line = next(lines, None)
+        return self.where(line, column) if line else f"{self.source}, column {column + 1}"
+
+    def numerals(self, cells: Sequence[str], options: Options) -> list[Numeral]:
+        return numerals(cells, options.decimal, self.delimiter)
+
+    def only_head(self) -> "TextTable":
+        return replace(self, rows=lambda: enumerate(self.head, 1), scan=None, quick_grid=None)
+
+    def grid(self, labels: Sequence[int], columns: Sequence[int]) -> Grid:
+        """Gather the cells of `columns` that are not zero. In a wide table most are."""
+        if self.quick_grid and (grid := self.quick_grid(labels, columns)):
+            return grid
+        texts: dict[str, int] = defaultdict(count().__next__)
+        keys: list[Sequence[str]] = []
+        lines, lengths, found, codes = [], [], array("q"), array("q")
+        is_filled, every = dict.fromkeys(ZEROS, False), list(columns)
+        for line, cells in self.rows():
+            chosen = map(cells.__getitem__, every)
+            filled = list(compress(every, map(is_filled.get, chosen, repeat(True))))
+            keys.append([cells[column] for column in labels])
+            lines.append(line)
+            lengths.append(len(filled))
+            found.extend(filled)
+            codes.extend(map(texts.__getitem__, map(cells.__getitem__, filled)))
+        row = np.repeat(np.arange(len(keys)), lengths)
+        return Grid(keys, lines, row, np.asarray(found), [*texts], np.asarray(codes))
+
+
+def head_length(width: int) -> int:
+    return max(10, min(HEAD_ROWS, HEAD_CELLS // max(width, 1)))
+
+
+def counts_in(
+    cells: Sequence[str],
+    where: Callable[[int], str],
+    options: Options,
+    delimiter: str = "",
+    missing: int | None = None,
+) -> NDArray[Any]:
+    """Return the count in each cell, or ask about the first that holds none. `where` locates it.
+
+    For presence any positive amount is 1. Where shares will do, amounts come back as floats.
+    """
+    read = numerals(cells, options.decimal, delimiter)
+    allowed = {"", *["missing"] * (missing is not None), *["fraction"] * options.shares}
+    if options.by_presence:
+        allowed |= {"mark", "fraction", "two ways"}
+    for place, (_, fault) in enumerate(read):
+        if fault not in allowed:
+            problem = f"{where(place)} holds {shortened(cells[place])!r}, {FAULTS[fault]}"
+            raise Question(problem, _answers(fault, cells[place]))
+    values = np.array([each.value for each in read], dtype=float)
+    values[np.isnan(values)] = missing or 0
+    amounts = (values % 1).any() and not options.by_presence
+    return values if amounts else np.ceil(values).astype(np.int64)
+
+
+def _answers(fault: str, cell: str) -> list[Reading]:
+    if fault == "missing":
+        return [
+            Reading(f"{cell.strip()} means none", {"missing": 0}),
+            Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
+        ]
+    if fault == "two ways":
+        own, other = ".," if "." in cell else ",."
+        return [Reading("thousands", {"decimal": other}), Reading("decimals", {"decimal": own})]
+    return [BY_PRESENCE] if fault in ("mark", "fraction") else []
+
+
+BY_PRESENCE = Reading("presence, with the samples as units", {"presence": True})

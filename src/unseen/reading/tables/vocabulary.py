@@ -1,0 +1,180 @@
+"""What a name says about the role of its column or row, and what labels say of themselves.
+
+A name is weak evidence. The planner weighs it against the table's structure.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from functools import lru_cache
+
+_OF = "(name|code|id|no|nr|num|number)?"
+_UNIT = "(m|km|cm|mm|ft|masl|c|deg|dd|m2|ha|g|kg)?"
+# Patterns match a name in lower case, without accents, spaces, punctuation or a bracketed unit.
+# Of several columns that could name the kind, the one whose role comes first here does.
+ROLES = {
+    "feature": "(z?otu|asv|feature|clone|clonotype)s?(id)?|representativesequence",
+    "species": f"(species|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
+    "|genusspecies|вид|виды|物?[种種]名?",
+    "taxon": f"(taxon|taxa|morphospecies|morfoespecie|organism|scientific|sci|latin|common){_OF}"
+    "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
+    "word": "(word|token|lemma|term|ngram|wordform)s?",
+    "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
+    "sample": f"(sample|site|(sub)?plot|station|quadrat|transect|trap|location|locality)s?{_OF}"
+    "|community|assemblage|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
+    "|estacion|estacao|localidade?|ponto|punto|участок|проба|станция|样地|样方|地点",
+    "document": f"(document|doc|text|file)s?{_OF}",
+    "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|number|anzahl|aantal|antal"
+    "|reads|occurrences|sightings|(n|no|num|number|nb)?(of|de)?(individu(al|o)?s|inds?|indiv)"
+    "|(individual|read|word|observation)counts?|(no|number)(seen|observed|counted|caught)"
+    "|quantity|qty|quantidade|cantidad|effectifs?|individuen|численность|数量|个体数|個体数",
+    "total": "(grand|sub|row|column|col)?(totals?|sum)(count|abundance|individuals|reads)?|σ"
+    "|summe|gesamt|totale|totaal|totaux|somme|suma|soma|итого|всего|сумма|合計|合计|总计",
+    "rank": "domain|(super|sub)?(kingdom|phylum|class|order|family|tribe|genus)|taxonomy"
+    "|(consensus)?lineage",
+    "amount": "(percent(age)?|pct|perc|rel(ative)?|mean|total)?(cover(age)?|biomass|density|cpue)"
+    "(class|percent|pct|value)?|percent(age)?|pct|proportion|share|rel(ative)?abund(ance)?|%"
+    "|cobertura|recouvrement|deckung|biomassa?e?|densidade?",
+    # A site may be named after one of these, as with Day and Night.
+    "setting": "(year|yr|month|day|date|time|hour|minute|timestamp|season|visit|rep|replicate|block"
+    "|jahr|ano|annee|mes|dia|elev|elevation|alt|altitude|depth|ph|temp|temperature|salinity|slope"
+    f"|aspect|rainfall|precipitation|moisture|habitat|treatment|canopy|wind|weather)s?{_UNIT}",
+    "measure": "(lat|latitude|lon|long|lng|longitude|easting|northing|area|distance|effort|observer"
+    "|notes?|comments?|remarks?|length|weight|mass|size|confidence|rank|canopycover|windspeed"
+    "|humidity|height|dbh|diameter|girth|age|sex|stage|tag|mean|average|(n|no|number)(of)?(species"
+    f"|taxa)|(species)?richness|evenness|numotus|taxid|taxonomyid|author(ity|ship)?){_UNIT}",
+    "units": "(n|no|number)?(of)?(sampling|sample)?units",
+    "name": "names?|labels?|values?|types?|category|key|id|ids|index|row|rowid|code|nr|no|idno",
+    "unnamed": "|unnamed0|indexlevel0",
+}
+KINDS = ("feature", "species", "taxon", "word", "kind")
+SPECIES = ("species", "taxon")
+SAMPLES = ("sample", "document")
+DETAILS = ("setting", "measure", "amount")
+TELLING = (*KINDS, *SAMPLES, "count")
+
+# What people write where they could not name the species, or saw none.
+UNIDENTIFIED = (
+    *("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "??", "."),
+    *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
+    *("no species", "no catch", "no capture", "no fish", "no birds", "nothing", "empty"),
+)
+# A quick test, for DuckDB, that every name of a total passes.
+START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|всего|сумма|合|总|σ)"
+
+_ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()))
+# A sign belongs to its name: +N is a treatment, and no count.
+_NOISE = re.compile(r"(?<=\S)\s*[(\[][^\d()\[\]]*2?[)\]]\s*$|(?!^[-+])[^\w%]|_")
+_IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:id)[\W_].*")
+_WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
+_DESCRIBES = re.compile(
+    r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
+    r"|diversity|percent|cover|days|hours|size|number|total|mean|index|area|dist(ance)?"
+)
+_WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]]).*", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
+
+_NUMBERED_KIND = re.compile(
+    r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+\w?|[0-9a-f]{32}|[ACGT]{30,}"
+)
+_BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
+# "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
+_GENUS = "[A-Z][a-z]+(us|a|um|[ie]s|on|x|[eo]r|o|[aoy]s|e|ps)"
+_EPITHET = "[a-z]{2,}(us|a|um|[ie]s|i|ae|ns|ur|or|x|o|[lnrs]e|ops|on)"
+_LATIN = re.compile(
+    rf"({_GENUS}[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?|[A-Z]\. ?{_EPITHET}|[dk]__.*"
+    r"|[A-Z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
+)
+_NUMBERED_SAMPLE = re.compile(
+    r"(?i:sample|site|plot|station|quadrat|transect|trap)(\W?_?\d+\w*|[\W_]?[A-Z])|[SED]RR\d+"
+)
+
+
+def simplified(name: str) -> str:
+    """Lower the case, and drop accents on Latin letters, spaces, punctuation and a unit."""
+    if not name.isascii():
+        bare = re.sub(r"(?<=[A-Za-z])[\u0300-\u036f]+", "", unicodedata.normalize("NFD", name))
+        name = unicodedata.normalize("NFC", bare)
+    return _NOISE.sub("", name.strip().casefold())
+
+
+@lru_cache(maxsize=4096)
+def role_of(name: str) -> str | None:
+    """Return the role that a name suggests, if any.
+
+    >>> [role_of(name) for name in ("#OTU ID", "Elevation (m)", "user_id", "Year 2", "+N")]
+    ['feature', 'setting', 'name', None, None]
+    """
+    if match := _ROLE.fullmatch(simplified(name)):
+        # A name of symbols alone is a name all the same.
+        return None if name.strip("# ") and not simplified(name) else match.lastgroup
+    if _TOTAL.fullmatch(name):
+        return "total"
+    if "%" in name and not any(map(str.isdigit, name)):
+        return "amount"
+    return "name" if _IDENTIFIER.fullmatch(name) else None
+
+
+def words_in(name: str) -> list[str]:
+    """Split a name at its punctuation, digits and capitals.
+
+    >>> words_in("sum.rawData_ABUNDANCE")
+    ['sum', 'raw', 'data', 'abundance']
+    """
+    return [word.casefold() for word in _WORDS.findall(name)]
+
+
+def describes(name: str) -> bool:
+    """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
+    return bool(_WITH_UNIT.fullmatch(name)) or any(map(_DESCRIBES.fullmatch, words_in(name)))
+
+
+def is_total(name: str) -> bool:
+    """A site may be called "Total Station 2". A spreadsheet's subtotal is "Plot 2 Total"."""
+    bare = role_of(name) == "total" and not any(map(str.isdigit, name))
+    return bare or name.casefold().endswith(" total")
+
+
+def is_numbered_kind(label: str) -> bool:
+    return _NUMBERED_KIND.fullmatch(label) is not None
+
+
+def is_latin(label: str) -> bool:
+    return _LATIN.fullmatch(label) is not None
+
+
+def share_like(pattern: str | re.Pattern[str], labels: Sequence[str]) -> float:
+    """Return the share of the first labels that match a pattern whole."""
+    filled = [label.strip() for label in labels[:200] if label.strip()]
+    return sum(re.fullmatch(pattern, label) is not None for label in filled) / (len(filled) or 1)
+
+
+def look_like_species(labels: Sequence[str]) -> bool:
+    """Tell whether most labels have the form of "Quercus robur" or "sp12"."""
+    return share_like(rf"{_BINOMIAL}\.?|(?i:spp?|species|taxon)\W?_?\d+", labels) > 0.5
+
+
+def look_like_kinds(labels: Sequence[str]) -> bool:
+    """Tell whether the labels are surely of kinds: many in Latin, or numbered as OTU7 is."""
+    sure = share_like(_NUMBERED_KIND, labels) + share_like(_LATIN, labels)
+    return sure > 0.5 or (sure > 0.3 and share_like(f"{_BINOMIAL}.*", labels) > 0.6)
+
+
+def look_like_samples(labels: Sequence[str]) -> bool:
+    return share_like(_NUMBERED_SAMPLE, labels) > 0.5
+
+
+def style_of(label: str) -> str:
+    """Reduce a label to its form. Labels that one hand wrote for one purpose share a form.
+
+    >>> [style_of(label) for label in ("Ga_mo", "sp12", "ACRU", "Great tit", "Robin", "depth")]
+    ['Aa_a', 'a0', 'A', 'Aa', 'Aa', 'a']
+    """
+    form = "".join(
+        "0" if c.isdigit() else "A" if c.isupper() else "a" if c.isalpha() else c for c in label
+    )
+    form = re.sub(r"(.)\1+", r"\1", form)
+    # Plain names come in one word or several.
+    if re.fullmatch(r"(Aa|a)([ '’-]+(Aa|a))*", form):
+        return form[: 1 + form.startswith("A")]
+    return form[:4]
