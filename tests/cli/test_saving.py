@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 
+import openpyxl
 import pytest
 from click.testing import CliRunner
 
@@ -115,3 +116,16 @@ def test_a_report_shortens_samples_that_are_named_by_path(tmp_path):
     page = page_of("counts.csv")
     assert "a.bam" in page
     assert "/home" not in page
+
+
+def test_a_report_hides_the_folder_of_sheets_that_share_names_and_of_unread_files(tmp_path):
+    book = openpyxl.Workbook()
+    for sheet in (book.active, book.create_sheet("later")):
+        for row in (["species", "pond", "bog"], ["newt", 4, 1], ["frog", 1, 2], ["toad", 1, 1]):
+            sheet.append(row)
+    book.save(tmp_path / "field.xlsx")
+    (tmp_path / "cut.bam").write_bytes(b"BAM")
+    page = page_of(tmp_path / "field.xlsx", tmp_path / "cut.bam")
+    assert "later" in page
+    assert "cut.bam" in page
+    assert tmp_path.name not in page

@@ -67,7 +67,11 @@ def library_rows(libraries: Spectra, questions: Questions) -> Table:
         return (each._asdict() for each in _findings(sample, questions))
 
     blank = dict.fromkeys(COLUMNS) | Finding("reads", np.nan)._asdict()
-    return rows_by_sample(libraries, answer, [blank])
+    table = rows_by_sample(libraries, answer, [blank])
+    for row in table:
+        if any(note.code == "empty" for note in row["notes"]):
+            row["value"] = 0
+    return table
 
 
 def _findings(sample: Spectrum, questions: Questions) -> list[Finding]:

@@ -100,7 +100,7 @@ def test_a_terminal_shows_progress():
         (["even.hist", "--umi", "RX"], "BAM"),
         (["even.hist", "--total", "5"], "total"),
         (["tiny.sam", "--umi", "UMI"], "two characters"),
-        (["tiny.sam", "--gene", "GX"], "cell"),
+        (["tiny.sam", "--gene", "GX"], "--cell"),
         (["absent.bam"], "absent.bam"),
     ],
 )

@@ -128,3 +128,59 @@ def test_a_password_is_not_echoed(url):
 def test_an_option_that_cannot_apply_is_refused(name, options):
     with pytest.raises(InputError, match=f"{next(iter(options))}="):
         read_library(name, **options)
+
+
+@pytest.mark.parametrize(
+    ("line", "molecules"),
+    [("umi_in_RX.sam --no-umi", 10), ("tenx.sam --no-cell", 200), ("duplex.sam --no-umi", 30)],
+)
+def test_flags_turn_the_barcodes_off(line, molecules):
+    assert figures(line)["molecules"] == molecules
+
+
+def test_a_flag_keeps_the_optical_duplicates():
+    assert figures("optical.bam --no-optical")["reads"] == 2483
+
+
+def test_an_empty_or_unreadable_library_gets_a_row_and_stops_no_other():
+    Path("cut.bam").write_bytes(Path("optical.bam").read_bytes()[:5000])
+    Path("run.log").write_text("Started the run\nAligned the reads\nDone\n")
+    found = rows("umi_in_RX.sam ntc.sam cut.bam run.log")
+    reads = {row["sample"]: row for row in found if row["measure"] == "reads"}
+    values = {name: row["value"] for name, row in reads.items()}
+    assert values == {"umi_in_RX": 339, "ntc": 0, "cut": None, "run": None}
+    assert "empty" in reads["ntc"]["notes"]
+    assert "truncated" in reads["cut"]["notes"]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tenx.sam --cell CB --sample CB",
+        "spaces.bed frag5_shared.tsv --key molecule --pool",
+        "umi_in_RX.sam regexnull.metrics --no-umi",
+    ],
+)
+def test_no_flag_is_dropped_in_silence(line):
+    result = run(line)
+    assert (result.exit_code, "does not apply" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Input reads: 900\nKept reads: 700\nDone.\n",
+        "mapped\t900\nunmapped\t70\nchimeric\t3\n",
+        "".join(f"step{n}\t{9000 - 7 * n}\n" for n in range(30)),
+        "2000000\t1600000\n",
+    ],
+)
+def test_a_table_that_merely_has_numbers_is_no_library(text):
+    Path("other.txt").write_text(text)
+    assert run("other.txt").exit_code == 2
+
+
+def test_a_list_of_barcodes_is_a_library_on_the_users_word():
+    Path("umis.txt").write_text("AAC\nAAC\nGGT\n")
+    assert "--shape items" in run("umis.txt").stderr
+    assert figures("umis.txt --shape items")["molecules"] == 2

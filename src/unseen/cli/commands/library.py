@@ -1,4 +1,5 @@
 from functools import partial
+from pathlib import Path
 
 import click
 
@@ -8,11 +9,20 @@ from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Table
 from unseen.measures.library.repair import repaired
+from unseen.reading.files import sample_name
 from unseen.show.library import Depth, Questions, as_text, library_rows
 from unseen.values.arguments import check_confidence
 from unseen.values.display import labelled_notes
 from unseen.values.errors import InputError
+from unseen.values.notes import Note, number_of
 from unseen.values.spectrum import Spectrum
+from unseen.values.survey import Samples
+
+# With one of these options, the user has said what the input counts.
+STATED = ("shape", "kind", "count", "columns", "lines", "words", "characters", "ngram")
+FEWEST_MOLECULES = 10
+# A row or two of larger numbers are totals, not the classes of a histogram.
+MOST_COPIES = 100
 
 
 def depth(text: str) -> Depth:
@@ -59,7 +69,7 @@ def command(
     FILES may be BAM, CRAM, SAM, BED, Picard or fgbio metrics, or histograms of counts.
     """
     check_confidence(confidence)
-    libraries: dict[str, Spectrum] = source.samples()
+    libraries: dict[str, Spectrum] = _libraries(source)
     if not libraries:
         raise InputError("There are no reads to count.")
     if total is not None:
@@ -72,6 +82,38 @@ def command(
         tell(labelled_notes(table))
     else:
         emit(table, form)
+
+
+def _libraries(source: Source) -> Samples[Spectrum]:
+    """Any log or table of statistics can be read as counts. Take those only on the user's word."""
+    samples, options = source.samples(), source.checked()
+    tables = [plan for plan in samples.plans if plan.layout]
+    if not tables or any(map(options.given, STATED)):
+        return samples
+    layouts = {sample_name(Path(plan.source)): plan.layout for plan in samples.plans}
+    advice = f"If it does, say how to read it, such as {options.spell('shape', tables[0].layout)}."
+    refused = {
+        name: Note(
+            "unread", f"{name} does not seem to count copies of molecules: {doubt}. {advice}"
+        )
+        for name, sample in samples.items()
+        if (doubt := _doubt(sample, layouts.get(name, tables[0].layout)))
+    }
+    if refused and len(refused) == len(samples):
+        raise InputError(next(iter(refused.values())))
+    kept = {name: None if name in refused else samples.get(name) for name in samples.names}
+    return Samples(kept, samples.notes, samples.unread | refused)
+
+
+def _doubt(sample: Spectrum, layout: str) -> str:
+    """A library has many molecules, and so many of them share their number of copies."""
+    if layout in ("items", "records"):
+        return "it is a list of lines"
+    if layout == "histogram":
+        return "it holds only totals" * (len(sample) <= 2 and min(sample) > MOST_COPIES)
+    if layout and sample.kinds < FEWEST_MOLECULES:
+        return f"it holds only {number_of(sample.kinds, 'number')}"
+    return "most of its numbers differ" * (bool(layout) and len(sample) > 0.7 * sample.kinds)
 
 
 def _deepest(table: Table) -> float:

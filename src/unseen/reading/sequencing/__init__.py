@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from unseen.reading.files import sample_name
-from unseen.reading.options import Options
+from unseen.reading.options import OptionError, Options
 from unseen.reading.sequencing.formats import (
     ALIGNMENTS,
     BED_LINES,
@@ -127,10 +127,10 @@ def _check(options: Options, form: str, source: str) -> None:
             continue
         given, is_tag = options.spell(name, value), name in PARTS and isinstance(value, str)
         if is_tag and value != IN_NAME and not re.fullmatch("[A-Za-z][A-Za-z0-9]", value):
-            raise InputError(f"A SAM tag has two characters, such as RX or CB; found {given}.")
+            raise OptionError(f"A SAM tag has two characters, such as RX or CB; found {given}.")
         if is_tag and value != IN_NAME and form not in ALIGNMENTS:
-            raise InputError(f"{source} is a {form} file, which has no tags for {given}.")
+            raise OptionError(f"{source} is a {form} file, which has no tags for {given}.")
         if name not in OBEYED.get(form, ()):
-            raise InputError(f"{source} is a {form} file, so {given} does not apply.")
+            raise OptionError(f"{source} is a {form} file, so {given} does not apply.")
         if as_preseq and value and name in ("cell", "gene", "bed"):
-            raise InputError(f"Give only one of {given} and {options.spell('key', options.key)}.")
+            raise OptionError(f"Give only one of {given} and {options.spell('key', options.key)}.")

@@ -200,12 +200,12 @@ class Sweep:
         fields.append(Field("position", "kind" if position else "ignored", why))
         if self.groups.several:
             fields.append(Field("RG", "sample", "read groups with one SM and LB are a library"))
-        rows = [
+        fields += [
             Field(f"records {reason}", "ignored", f"{count:,} of them")
             for reason, count in (+self.left_out).items()
         ]
         key = ", with ".join(filter(None, [position, str(barcodes)]))
-        return Plan(self.source, form, f"{form}, keyed by {key}", fields, rows)
+        return Plan(self.source, form, f"{form}, keyed by {key}", fields)
 
     def remarks(self) -> list[str]:
         classes = self.tally.classes.values()
@@ -213,7 +213,7 @@ class Sweep:
         pairs = self.mates.pairs + self.mates.orphans
         units = {"pair": pairs, "read": counted + self.tally.optical.total() - pairs}
         found = " and ".join(number_of(count, unit) for unit, count in units.items() if count)
-        return [found] if found else []
+        return [f"counted {found}"] if pairs else []
 
     def notes(self, name: str) -> list[Note]:
         source, notes = self.source, []
