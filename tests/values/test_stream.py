@@ -44,7 +44,7 @@ def test_the_type_of_the_labels_makes_no_difference():
     assert Stream(DRAWS - 9) == Stream(DRAWS << 40) == Stream(DRAWS.astype(np.uint64)) == stream
     assert Stream(DRAWS.astype(str)) == stream
     assert Stream((kind, "x") for kind in DRAWS.tolist()) == stream
-    assert Stream(np.where(DRAWS == 0, np.nan, DRAWS)) == stream
+    assert Stream(np.where(DRAWS == 0, np.nan, DRAWS)) == Stream(DRAWS[DRAWS != 0])
     assert pickle.loads(pickle.dumps(stream)) == stream
 
 

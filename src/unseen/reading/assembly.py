@@ -1,6 +1,5 @@
 """From a source to its samples: read each part, group the units, and give an account of it."""
 
-import shlex
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -17,7 +16,8 @@ from unseen.reading.files import file_at, sample_name, visible_files
 from unseen.reading.formats.parquet import Parquet
 from unseen.reading.grouping import regrouped
 from unseen.reading.options import CONTAINERS, OptionError, Options
-from unseen.reading.plan import LayoutError, Plan, Question, Reading
+from unseen.reading.plan import Plan, Question
+from unseen.reading.questions import Found, answered
 from unseen.reading.tables.cells import Naming
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
@@ -25,9 +25,6 @@ from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Shares, Spectrum
 from unseen.values.survey import Samples, Survey
 
-MOST_READINGS = 12
-MOST_TRIALS = 60
-DEEPEST_QUESTION = 4
 NO_USE = {
     "sheet": "No input is a workbook",
     "otu_label": "No input is a mothur shared file",
@@ -38,26 +35,26 @@ NO_USE = {
 
 def samples_in(source: Any, options: Options) -> Samples[Any]:
     """Return each sample's Spectrum, or its Shares if those are allowed and it has no counts."""
-    found, _ = _read(source, options)
+    found = _read(source, options)
     assert isinstance(found, Samples)
     return found
 
 
 def survey_in(source: Any, options: Options) -> Survey:
-    found, _ = _read(source, options)
+    found = _read(source, options)
     assert isinstance(found, Survey)
     return found
 
 
-def _read(source: Any, options: Options) -> tuple[Samples[Any] | Survey, Totals]:
+def _read(source: Any, options: Options) -> Found:
     with Workspace(options) as workspace:
         try:
-            return _assembled(source, workspace)
+            return _assembled(source, workspace)[0]
         except Question as question:
-            raise _with_readings(question, source, workspace) from None
+            return answered(question, lambda other: _assembled(source, other), workspace)
 
 
-def _assembled(source: Any, workspace: Workspace) -> tuple[Samples[Any] | Survey, Totals]:
+def _assembled(source: Any, workspace: Workspace) -> tuple[Found, Totals]:
     options, unread = workspace.options, dict[str, Note]()
     parts = _parts(source, workspace, unread)
     if options.regroups:
@@ -256,58 +253,3 @@ def _as_one(surveys: list[Survey], names: list[str], plans: list[Plan]) -> tuple
         }
         renamed.append(replace(survey, names=own, stated_units=stated))
     return joined(renamed, max((plan.naming for plan in plans), key=lambda naming: naming.species))
-
-
-def _with_readings(question: Question, source: Any, workspace: Workspace) -> Question:
-    """Try each reading, and any that it leads to, so that one round of advice is enough."""
-    options, lines, failures = workspace.options, [], list[InputError]()
-    plans: Sequence[Plan] = ()
-    pending = [(reading, 1) for reading in question.readings]
-    seen: set[str] = set()
-    for _ in range(MOST_TRIALS):
-        if not pending or len(seen) >= MOST_READINGS:
-            break
-        (meaning, edits), depth = pending.pop(0)
-        try:
-            trial = replace(options.edited(edits), trial=True, progress=lambda share: None)
-            with workspace.trying(trial) as other:
-                found, totals = _assembled(source, other)
-        except Question as further:
-            failures.append(further)
-            # Each first answer gets its share of the list.
-            most = max(2, MOST_READINGS // len(question.readings) // depth)
-            deeper = [_combined(meaning, edits, each) for each in further.readings[:most]]
-            pending[:0] = [
-                (each, depth + 1) for each in deeper if each and depth < DEEPEST_QUESTION
-            ]
-            continue
-        except InputError as failure:
-            failures.append(failure)
-            continue
-        spelt = [options.spell(name, value) for name, value in sorted(edits.items())]
-        if (advice := (" " if options.command else ", ").join(spelt)) not in seen:
-            seen.add(advice)
-            plans = plans or found.plans
-            command = f"{shlex.join(options.command)} {advice}".strip()
-            lines += [f"  {meaning}: {totals}{' in the first rows' * other.cut}", f"    {command}"]
-    if lines:
-        lines.insert(0, f"{question} {'Run' if options.command else 'Add'} one of these:")
-    else:
-        lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
-    asked = type(question)("\n".join(lines), question.readings)
-    asked.plans = plans
-    return asked
-
-
-def _combined(meaning: str, edits: Mapping[str, Any], further: Reading) -> Reading | None:
-    """Add the answer to a further question. One that changes nothing would only be asked again."""
-    merged = dict(edits)
-    for name, value in further.options.items():
-        earlier = merged.get(name, ())
-        merged[name] = (*earlier, *value) if isinstance(value, tuple) else value
-    changed = any(
-        edits.get(name) not in (None, value)
-        for name, value in further.options.items()
-        if not isinstance(value, tuple)
-    )
-    return None if merged == edits or changed else Reading(f"{meaning}; {further.meaning}", merged)

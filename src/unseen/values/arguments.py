@@ -16,6 +16,7 @@ Seed = int | np.random.Generator
 
 # Floats hold every whole number up to here, so no count is ever rounded.
 LARGEST_COUNT = 2**53
+NEVER_MISSING = {str, bytes, int, tuple}
 
 Choice = TypeVar("Choice")
 Value = TypeVar("Value", bound=Hashable)
@@ -45,6 +46,13 @@ def as_counts(values: ArrayLike, name: str) -> Integers:
     if numbers.size and numbers.max() >= LARGEST_COUNT:
         raise InputError(f"{name} must be below 2^53; found {numbers.max():g}.")
     return numbers.astype(np.int64)
+
+
+def is_missing(value: object) -> bool:
+    """Tell None, NaN and NaT. Those of pandas are known by name, to spare importing it."""
+    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+        return True
+    return isinstance(value, float | np.floating | np.datetime64) and bool(value != value)
 
 
 def check_confidence(confidence: float) -> None:

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any, NoReturn
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.values.arguments import Floats, Integers, as_counts, as_numbers
+from unseen.values.arguments import (
+    NEVER_MISSING,
+    Floats,
+    Integers,
+    as_counts,
+    as_numbers,
+    is_missing,
+)
 from unseen.values.display import html_table
 from unseen.values.errors import InputError
 
@@ -84,14 +91,18 @@ class Spectrum(Mapping[int, int]):
 
     @staticmethod
     def from_items(items: Iterable[Hashable]) -> "Spectrum":
-        """Build from the draws themselves, in any order.
+        """Build from the draws themselves, in any order. None and NaN are missing values.
 
         >>> Spectrum.from_items("abracadabra")
         Spectrum({1: 2, 2: 2, 5: 1})
         """
         if isinstance(items, np.ndarray) and items.dtype != object:
-            return Spectrum.from_counts(np.unique(items, return_counts=True)[1])
-        return Spectrum.from_counts(Counter(items))
+            known = items[items == items] if items.dtype.kind in "fcmM" else items
+            return Spectrum.from_counts(np.unique(known, return_counts=True)[1])
+        counts = Counter(items)
+        if not {*map(type, counts)} <= NEVER_MISSING:
+            return Spectrum.from_counts([n for item, n in counts.items() if not is_missing(item)])
+        return Spectrum.from_counts(counts)
 
     @property
     def size(self) -> int:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.values.arguments import Integers, encode
+from unseen.values.arguments import NEVER_MISSING, Integers, encode, is_missing
 from unseen.values.errors import InputError
 from unseen.values.histories import BLOCKS, CUTS, EDGES, History, stretch_edges, summaries
 from unseen.values.spectrum import Spectrum
@@ -105,11 +105,11 @@ def _as_array(items: Iterable[Hashable]) -> NDArray[Any]:
             "themselves, one by one; for counts use Spectrum.from_counts."
         )
     if isinstance(items, np.ndarray) and items.dtype.kind in "biufSUM":
-        # NaN differs from itself, yet a Spectrum counts it as one kind.
-        exact = items.dtype.kind in "biuSU" or not np.isnan(items).any()
-        draws = items if exact else np.unique(items, return_inverse=True)[1]
+        draws = items[items == items] if items.dtype.kind in "fM" and items.ndim == 1 else items
     else:
-        _, draws = encode(items)
+        kinds, draws = encode(items)
+        if not {*map(type, kinds)} <= NEVER_MISSING:
+            draws = draws[~np.array(list(map(is_missing, kinds)), dtype=bool)[draws]]
     if draws.ndim != 1 or not draws.size:
         raise InputError(f"A Stream takes one row of at least one draw; found {draws.shape}.")
     return draws

@@ -35,7 +35,7 @@ def read_database(source: Any, workspace: Workspace) -> Part:
     options = workspace.options
     workspace.used.add("table")
     options.refuse("order", because="A database's rows have no order")
-    options.refuse("lines", "decimal", because="A database has typed columns")
+    options.refuse("decimal", because="A database has typed columns")
     with opened(source, options) as relation:
         table = relation.text_table()
         if not table.head:
@@ -59,6 +59,7 @@ def _query_for(relation: Relation, plan: Plan, options: Options) -> Query | None
     by_label = (
         not names >= {name.casefold() for name in options.ignore},
         options.keep or options.fold_case or options.metadata is not None or options.shares,
+        options.missing is not None,
         plan.conditions
         or plan.naming.scientific
         or plan.cell is not None

@@ -81,12 +81,13 @@ def frame_table(source: Any, name: str) -> TextTable | None:
 def _with_exact_times(frame: "nw.DataFrame[Any]") -> "nw.DataFrame[Any]":
     """Python's times, and DuckDB's with a zone, stop at microseconds."""
     casts = [
-        nw.nth(place).cast(nw.Int64 if stored == nw.Duration else nw.String)
-        for place, stored in enumerate(frame.schema.dtypes())
+        nw.when(~nw.col(name).is_null())
+        .then(nw.col(name).cast(nw.Int64 if stored == nw.Duration else nw.String))
+        .alias(name)
+        for name, stored in frame.schema.items()
         if stored == nw.Time or getattr(stored, "time_unit", "") == "ns"
     ]
-    # pandas keeps its nanoseconds, and would write a missing time as text.
-    return frame.with_columns(casts) if casts and not frame.implementation.is_pandas() else frame
+    return frame.with_columns(casts) if casts else frame
 
 
 def _from_pandas(source: Any) -> tuple[Any, list[Any]]:

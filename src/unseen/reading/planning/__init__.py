@@ -5,7 +5,6 @@ a Question lists them.
 """
 
 import re
-from itertools import permutations
 from typing import Any
 
 from unseen.reading.options import MOLECULES, PROSE, SHAPES, Options
@@ -35,6 +34,8 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
         *MOLECULES, because=f"{table.source} holds no reads of a BAM, CRAM, SAM or BED file"
     )
     options.refuse(*PROSE, because=f"{table.source} is a table, and no prose")
+    if table.format != "text":
+        options.refuse("lines", because=f"{table.source} is no plain text")
     draft = Draft(table, options)
     if not (table.head or options.shape in ("counts", "incidence")):
         hint = f" If that line is itself the data, give {options.spell('words', True)}."
@@ -282,8 +283,12 @@ def _by_column(draft: Draft) -> list[Reading]:
     open_sample = not (draft.of("sample") or options.pool)
     placed = draft.named(*SAMPLES)[:1] * open_sample
     pairs = [(kind, placed) for kind in labels]
-    if open_sample and not placed and len(labels) < 4 and draft.spare("text")[1:]:
-        pairs[:0] = [(kind, [sample]) for kind, sample in permutations(labels[:2])]
+    if open_sample and not placed:
+        beside = [(kind, long.places_beside(draft, [kind])) for kind in labels[:2]]
+        best = [
+            (k, max(others, key=lambda c: draft.levels(c, k))) for k, others in beside if others
+        ]
+        pairs[:0] = [(kind, [sample]) for kind, sample in best]
     open_count = not draft.of("count") and options.shape not in ("records", "items")
     numbers = draft.spare("numbers")[:40] * open_count
     named = [[column] for column in numbers if long.is_named_count(draft, column)]
@@ -294,7 +299,7 @@ def _by_column(draft: Draft) -> list[Reading]:
     may_be_header = not table.headed and unique and not any(map(is_number, first))
     readings = []
     for kind, sample in pairs:
-        counts = named[:2] or [[column] for column in likely if column != kind][:1]
+        counts = named[:2] or [[column] for column in likely if column not in (kind, *sample)][:1]
         repeated = not (named or options.shape == "long") and draft.distinct([kind, *sample]) < 1
         for count in counts + [[]] * (repeated or not counts):
             parts = {"kind": [kind], "count": count, "sample": sample}

@@ -89,10 +89,27 @@ class Lines:
         if not self.words:
             verdict.left_out = {n: ("total", "named as a total") for n in named if n not in kept}
         self._find_totals(lines, votes, evidence, kept, verdict)
+        for line in self.margins([line for line in lines if line not in verdict.left_out]):
+            if line not in kept:
+                verdict.left_out[line] = ("total", "the sum of the others in most places")
         self._find_block([line for line in lines if line not in verdict.left_out], votes, verdict)
         if self.of_kinds:
             verdict.units = evidence.ceiling(verdict)
         return verdict
+
+    def margins(self, lines: Sequence[int]) -> list[int]:
+        """Find the outer lines that sum the others in most places, as a stale total still does."""
+        inside = np.zeros(len(self.labels), dtype=bool)
+        inside[lines] = True
+        value = np.nan_to_num(self.value) * inside[self.line]
+        sums, found = np.bincount(self.place, value, self.length), []
+        for line in {*lines[:1], *lines[-3:]} if len(lines) > 3 else ():
+            entries = np.flatnonzero((self.line == line) & (value > 0))
+            own = value[entries]
+            matched = own[np.isclose(2 * own, sums[self.place[entries]])]
+            if len(matched) > max(2, 0.6 * len(own)) and np.log2(matched).sum() >= 12:
+                found.append(line)
+        return found
 
     def _filled(self, lines: Sequence[int]) -> list[int]:
         """A total is at an edge, or has a number in most places."""
@@ -245,11 +262,19 @@ class Evidence:
             votes = [name, *numbers, Vote(2 if has_zeros else -1), min(label, Vote(0))]
             return [*votes, Vote(min(-1 - _score(votes), 0))]
         skewed = values.min() <= 3 and values.max() >= 3 * values.min()
+        if not odd and self._is_level(values):
+            return [label, *numbers, Vote(-2, "is not skewed, as counts are")]
         if (has_zeros or skewed) and _score(numbers) > -4:
             rare = np.mean(values == 0) > 0.6 and not self.core_is_kinds
             numbers.append(Vote(2 + bool(rare)))
         # A plain word among plain words offsets a faint sign, but is no sign of counts.
         return numbers if label.weight == 1 and not (odd or has_zeros) else [label, *numbers]
+
+    def _is_level(self, values: Floats) -> bool:
+        """Tell large numbers that spread evenly over their range, as percentages do."""
+        mean, rare = values.mean(), np.mean(values <= 2)
+        level = len(values) >= 12 and mean >= 15 and np.median(values) >= 0.8 * mean and rare < 0.15
+        return bool(level and values.var() > 5 * mean and self.dense_share < 0.5)
 
     def _is_identifier(self, line: int, values: Floats) -> bool:
         """Tell whether numbers, all different, stand where labels would."""
@@ -340,7 +365,7 @@ class Evidence:
             yield Vote(-6 if len(values) > 2 else -3, "holds years")
         elif design := pattern_of(values, self.binary):
             yield design
-        elif least > 0 and not self._is_dominant(values, line):
+        elif least > 0 and np.nanmax(self.matrix) > 1 and not self._is_dominant(values, line):
             yield from self._never_rare(values, line)
 
     def _never_rare(self, values: Floats, line: int) -> Iterator[Vote]:
@@ -360,7 +385,9 @@ class Evidence:
 
     def _is_dominant(self, values: Floats, line: int) -> bool:
         """Where samples differ by little more than chance, a common kind is steady too."""
-        spreads = [v.var(ddof=1) / v.mean() for v in self.filled if v.size > 1 and v.min() <= 1]
+        spreads = [
+            v.var(ddof=1) / v.mean() for v in self.filled if v.size > 1 and 0 <= v.min() <= 1
+        ]
         if not spreads or len(values) < 2 or self._label_vote(line).weight <= 0:
             return False
         usual = float(np.quantile(spreads, 0.8))

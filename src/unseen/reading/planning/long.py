@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.layouts import ABSENT, LAYOUTS, Layout
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
 from unseen.reading.planning.wide import KINDS_DOWN, block_of
-from unseen.reading.tables.cells import MISSING, is_unidentified, species_in
+from unseen.reading.tables.cells import MISSING, is_unidentified, is_whole, species_in
 from unseen.reading.tables.table import BY_PRESENCE, HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
     KINDS,
@@ -38,6 +39,7 @@ EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
 MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
 FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
+DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
 
 
@@ -103,7 +105,8 @@ def _is_rank(draft: Draft, column: int, kind: int) -> bool:
         return True
     if column != kind - 1 or table.roles[column] is not None:
         return False
-    return look_like_kinds([" ".join(pair) for pair in table.keys([column, kind])])
+    pairs = [" ".join(pair) for pair in table.keys([column, kind])]
+    return look_like_kinds(pairs) and share_like(r"[a-zë-]{4,}", table.cells(kind)) > 0.5
 
 
 def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:
@@ -472,26 +475,41 @@ def _unnamed_places(draft: Draft, sure: bool) -> list[int]:
     table, kind = draft.table, draft.of("kind")
     if draft.options.kind or draft.options.unit or draft.distinct(kind) == 1 or not table.headed:
         return []
-    columns = [c for c in draft.spare("text", "numbers") if table.roles[c] in (None, "name")]
-    columns = [
-        c
-        for c in columns
-        if 1 < draft.levels(c) < len(table.head) and draft.levels(c, *kind) > draft.levels(*kind)
-    ]
+    columns = places_beside(draft, kind)
     labelled = [column for column in columns if look_like_samples(table.cells(column))]
-    counted = bool(draft.of("count"))
-    # Those who count write one row for each kind in each sample, and put the sample first.
-    keys = [c for c in columns if draft.distinct([c, *kind]) >= 0.95]
+    # Those who count write one row for each kind in each sample.
+    keys = [c for c in columns if draft.of("count") and draft.distinct([c, *kind]) >= 0.95]
     if sure:
-        return (
-            labelled
-            if len(labelled) == 1
-            else keys
-            if counted and len(keys) == 1 == len(columns)
-            else []
-        )
-    first = [c for c in columns if c < min(kind) and (table.contents[c] == "text" or counted)]
-    return keys or (first if counted or len(table.header) < 4 else [])
+        alike = keys and draft.levels(*keys) == draft.levels(keys[0])
+        return labelled if len(labelled) == 1 else keys[:1] if alike else []
+    # Those who keep records put the sample first, and write it down a sample at a time.
+    first = [column for column in columns if column < min(kind) and _in_runs(draft, column)]
+    return keys or (columns if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
+
+
+def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
+    """List the columns without a known name that tell some rows of a kind apart."""
+    table, found = draft.table, []
+    for column in draft.spare("text", "numbers")[:60]:
+        cells, levels = table.cells(column), draft.levels(column)
+        if column in kind or table.roles[column] not in (None, "name") or levels == len(cells):
+            continue
+        if table.contents[column] == "numbers" and not (
+            all(map(is_whole, cells)) and _in_runs(draft, column)
+        ):
+            continue
+        # In a long run of records, the head may show just one sample.
+        splits = draft.levels(column, *kind) > draft.levels(*kind)
+        if (splits or (levels == 1 and len(cells) > HEAD_ROWS / 2)) and share_like(
+            DATE, cells
+        ) < 0.5:
+            found.append(column)
+    return found
+
+
+def _in_runs(draft: Draft, column: int) -> bool:
+    cells = draft.table.cells(column)
+    return sum(a != b for a, b in pairwise(cells)) < min(2 * draft.levels(column), len(cells) / 2)
 
 
 def _finished(draft: Draft, standard: str, **details: Any) -> Plan:

@@ -1,7 +1,7 @@
 """Plan a table with a count in every cell: which way it runs, and where its counts lie."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from unseen.reading.tables.vocabulary import (
     DETAILS,
     KINDS,
     SAMPLES,
+    is_total,
     look_like_kinds,
     look_like_samples,
     look_like_species,
@@ -248,7 +249,7 @@ def _judged(
     rows = [row for row, label in enumerate(labels) if label.casefold() not in ignored]
     kept_rows = {row for row in rows if labels[row].casefold() in kept} if kept else set()
 
-    def judge(of_rows: bool, odd: set[int]) -> Verdict:
+    def lines(of_rows: bool, odd: Collection[int]) -> Lines:
         own, other = (grid.row, grid.column) if of_rows else (grid.column, grid.row)
         along = [n for n in (columns if of_rows else rows) if n not in odd]
         rank = np.full(len(table.header) if of_rows else len(labels), -1)
@@ -256,22 +257,21 @@ def _judged(
         place = rank[other]
         chosen = slice(None) if place.min(initial=0) >= 0 else place >= 0
         entries = own[chosen], place[chosen], value[chosen], text[chosen]
-        of_kinds = of_rows == down
-        names = labels if of_rows else table.header
-        lines = Lines(names, *entries, len(along), of_kinds, words and of_kinds)
-        return lines.judge(*(rows, kept_rows) if of_rows else (columns, vouched))
+        names, of_kinds = labels if of_rows else table.header, of_rows == down
+        return Lines(names, *entries, len(along), of_kinds, words and of_kinds)
 
-    def sure(verdict: Verdict, among: Sequence[int]) -> set[int]:
+    def odd(verdict: Verdict, among: Sequence[int]) -> set[int]:
         return verdict.uncounted if len(verdict.uncounted) < len(among) else {*verdict.left_out}
 
-    # At first only names can tell, as a row of totals would make every column look dense.
-    by_row = Verdict({row: ("total", "") for row in rows[-3:] if role_of(labels[row]) == "total"})
-    by_column = judge(False, by_row.uncounted)
-    odd, by_row = by_row.uncounted, judge(True, sure(by_column, columns))
-    if by_row.uncounted != odd:
-        odd, by_column = by_column.uncounted, judge(False, sure(by_row, rows))
-        if by_column.uncounted != odd:
-            by_row = judge(True, sure(by_column, columns))
+    # Totals go first, since a row of them would make every column look full.
+    totals = {row for row in rows[-3:] if is_total(labels[row]) and not words}
+    totals = {*totals, *lines(True, ()).margins(rows)} - kept_rows
+    by_column = lines(False, totals).judge(columns, vouched)
+    by_row = lines(True, odd_columns := odd(by_column, columns)).judge(rows, kept_rows)
+    if by_row.uncounted != totals:
+        by_column = lines(False, odd(by_row, rows)).judge(columns, vouched)
+        if odd(by_column, columns) != odd_columns:
+            by_row = lines(True, odd(by_column, columns)).judge(rows, kept_rows)
     why = f"given by {options.spell('ignore')}"
     by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
     return by_row, by_column
@@ -296,7 +296,7 @@ def _settled(
             units = next(n for n in lines if n not in of_kinds.left_out or n == of_kinds.units)
         of_kinds.doubtful.pop(units, None)
         of_kinds.left_out[units] = ("unit", "gives each sample's number of units")
-    elif units is not None and options.shape is None and not (options.by_presence or options.units):
+    elif units is not None and not (options.by_presence or options.units):
         of_kinds.doubtful[units] = (
             of_kinds.left_out.pop(units, ("", of_kinds.doubtful.get(units)))[1] or ""
         )

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from unseen.reading.tables.vocabulary import UNIDENTIFIED, role_of
-from unseen.values.arguments import LARGEST_COUNT
+from unseen.values.arguments import LARGEST_COUNT, is_missing
 
 # Joins the cells of a compound key.
 JOINT = "\x1f"
@@ -247,8 +247,7 @@ def as_text(cell: object) -> str:
         return str(int(cell)) if cell.is_integer() else "" if cell != cell else str(cell)
     if isinstance(cell, bool):
         return str(cell).lower()
-    # The missing values of pandas are known by name, so that pandas need not be imported.
-    return "" if cell is None or type(cell).__name__ in ("NAType", "NaTType") else str(cell)
+    return "" if is_missing(cell) else str(cell)
 
 
 def text_in_sql(column: str, stored: str) -> str:

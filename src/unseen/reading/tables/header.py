@@ -142,7 +142,8 @@ def _start(rows: list[list[str]], options: Options) -> int:
     usual = sorted(filled)[3 * len(filled) // 4]
     top = range(min(len(rows), MOST_TITLE_ROWS))
     asked = max(top, key=lambda n: _asked_for(rows[n], options))
-    if _asked_for(rows[asked], options) or usual == 1 or options.shape in ("counts", "incidence"):
+    lists = options.shape in ("counts", "incidence") and any(map(is_number, rows[0]))
+    if _asked_for(rows[asked], options) or usual == 1 or lists:
         return asked
     if (
         len(rows) > 2
@@ -180,9 +181,10 @@ def _names_by_number(cells: list[str]) -> bool:
 def _asked_for(cells: list[str], options: Options) -> int:
     """Count the columns that the options name and the row holds."""
     wanted = (*options.kind, *options.count, *options.sample, *options.unit, options.order)
-    wanted += (*(options.columns or "").split(":"), *options.group)
-    names = {str(name).casefold() for name in wanted if name and not is_whole(str(name))}
-    return len(names & set(map(str.casefold, cells))) if names else 0
+    names = {name.casefold() for name in (*wanted, *options.group) if name and not is_whole(name)}
+    ends = {*(options.columns or "").casefold().split(":")}
+    held = set(map(str.casefold, cells)) if names or options.columns else set()
+    return len(names & held) + (ends <= held and not all(map(is_whole, ends)) and "" not in ends)
 
 
 def _telling(cells: list[str]) -> int:
@@ -191,7 +193,8 @@ def _telling(cells: list[str]) -> int:
 
 def _header(first: list[str], body: list[list[str]], options: Options) -> list[str] | None:
     """Return the names of the columns, or None if the first row is data."""
-    if options.lines or (options.shape in ("counts", "incidence") and any(map(is_number, first))):
+    lists = options.shape in ("counts", "incidence") and any(map(is_number, first))
+    if options.lines or (lists and not _are_serial(list(filter(is_whole, first)))):
         return None
     if _lacks_corner(first, body):
         return ["", *first]

@@ -1,0 +1,95 @@
+"""Ask once: try each reading of a doubtful input, and show it with its totals and its options."""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from unseen.reading.account import Totals
+from unseen.reading.options import REPEATABLE
+from unseen.reading.plan import LayoutError, Question, Reading
+from unseen.reading.workspace import Workspace
+from unseen.values.errors import InputError
+from unseen.values.survey import Samples, Survey
+
+Found = Samples[Any] | Survey
+Reader = Callable[[Workspace], tuple[Found, Totals]]
+
+MOST_READINGS = 12
+MOST_TRIALS = 60
+DEEPEST_QUESTION = 4
+
+
+class Trial(NamedTuple):
+    meaning: str
+    advice: str
+    """The options to add, as the caller would type them."""
+    found: Found
+    totals: Totals
+    cut: bool
+
+
+def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
+    """Raise the Question with the readings that work, unless they all come to the same."""
+    options, failures = workspace.options, list[InputError]()
+    trials = [
+        *{each.advice: each for each in _trials(question, read, workspace, failures)}.values()
+    ]
+    results = [[*trial.found.values()] for trial in trials if not trial.cut]
+    agreed = not failures and len(results) == len(question.readings) > 1
+    if agreed and all(result == results[-1] for result in results):
+        return trials[-1].found
+    lines = [f"{question} {'Run' if options.command else 'Add'} one of these:"]
+    for meaning, advice, _, totals, cut in trials:
+        lines.append(f"  {meaning}: {totals}{' in the first rows' * cut}")
+        lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
+    if not trials:
+        lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
+    asked = type(question)("\n".join(lines), question.readings)
+    asked.plans = trials[0].found.plans if trials else ()
+    raise asked from None
+
+
+def _trials(
+    question: Question, read: Reader, workspace: Workspace, failures: list[InputError]
+) -> Iterator[Trial]:
+    """A reading that leads to a further question is tried with each answer to that."""
+    options, worked = workspace.options, 0
+    pending = [(reading, 1) for reading in question.readings]
+    for _ in range(MOST_TRIALS):
+        if not pending or worked >= MOST_READINGS:
+            return
+        reading, depth = pending.pop(0)
+        try:
+            edited = replace(
+                options.edited(reading.options), trial=True, progress=lambda share: None
+            )
+            with workspace.trying(edited) as other:
+                found, totals = read(other)
+        except InputError as failure:
+            failures.append(failure)
+            if isinstance(failure, Question) and depth < DEEPEST_QUESTION:
+                # Each first answer gets its share of the list.
+                share = max(3, MOST_READINGS // len(question.readings) // depth)
+                deeper = (_combined(reading, each) for each in failure.readings[:share])
+                pending[:0] = [(each, depth + 1) for each in deeper if each]
+            continue
+        spelt = [options.spell(name, value) for name, value in sorted(reading.options.items())]
+        worked += 1
+        yield Trial(
+            reading.meaning,
+            (" " if options.command else ", ").join(spelt),
+            found,
+            totals,
+            other.cut,
+        )
+
+
+def _combined(first: Reading, further: Reading) -> Reading | None:
+    """Add the answer to a further question. One that changes nothing would only be asked again."""
+    merged = dict(first.options)
+    for name, value in further.options.items():
+        merged[name] = (*merged.get(name, ()), *value) if name in REPEATABLE else value
+    return (
+        Reading(f"{first.meaning}; {further.meaning}", merged) if merged != first.options else None
+    )

@@ -1,0 +1,99 @@
+"""A Survey keeps the table's structure, and the Plan says how it was found."""
+
+import json
+
+import pytest
+from click.testing import CliRunner
+
+import unseen
+from unseen import InputError, Spectrum, Stream, read, read_survey
+from unseen.cli.main import main
+
+ACROSS = "plot,habitat,year,oak,ash\nA,wood,2020,3,1\nB,wood,2021,0,2\nC,field,2020,5,0\n"
+DOWN = "species,A,B,C\nhabitat,wood,wood,field\nyear,2020,2021,2020\noak,3,0,5\nash,1,2,0\n"
+LONG = (
+    "plot,habitat,year,species,n,note\nA,wood,2020,oak,3,tall\nA,wood,2020,ash,1,young\n"
+    "B,wood,2021,ash,2,\nC,field,2020,oak,5,\n"
+)
+
+
+@pytest.mark.parametrize("large", [False, True])
+@pytest.mark.parametrize("text", [ACROSS, DOWN, LONG])
+def test_every_layout_gives_the_same_units_and_metadata(text, large, saved, as_if_large):
+    if large:
+        as_if_large()
+    survey = read_survey(saved(text))
+    assert list(survey.units) == ["A", "B", "C"]
+    assert survey.metadata["habitat"] == ["wood", "wood", "field"]
+    assert "note" not in survey.metadata
+    assert survey.group("habitat").counts() == {"wood": {"oak": 3, "ash": 3}, "field": {"oak": 5}}
+    assert list(survey.group(["habitat", "year"])) == ["wood | 2020", "wood | 2021", "field | 2020"]
+    assert survey.pool().presence().samples() == {"pooled": Spectrum({2: 2}, units=3)}
+    assert survey.matrix.sum(axis=1).tolist() == [4, 2, 5]
+
+
+@pytest.mark.parametrize("text", [ACROSS, LONG])
+def test_a_grouped_or_pooled_survey_still_knows_its_units(text, saved):
+    for options in ({"group": "habitat"}, {"pool": True}, {"presence": True}):
+        assert list(read_survey(saved(text), **options).by_unit()) == ["A", "B", "C"]
+
+
+def test_a_table_of_metadata_is_joined_whole(saved):
+    about = saved("name,soil\nC,dry\nA,wet\nB,wet\n", "about.csv")
+    assert read_survey(saved(ACROSS), metadata=about).metadata["soil"] == ["wet", "wet", "dry"]
+
+
+def test_records_keep_their_order(saved):
+    draws = [f"k{n * n % 17}" for n in range(64)]
+    assert read_survey(saved("species\n" + "\n".join(draws))).samples() == {"data": Stream(draws)}
+
+
+def test_a_survey_serves_wherever_labelled_counts_do(saved):
+    survey, counts = read_survey(saved(ACROSS)), unseen.read_counts(saved(ACROSS))
+    assert survey == counts
+    assert unseen.overlap(survey, "horn") == unseen.overlap(counts, "horn")
+    assert read(survey, pool=True) == {"pooled": Spectrum({3: 1, 8: 1})}
+
+
+def test_one_species_spelt_in_two_cases_in_two_files_is_one_kind(saved):
+    files = [saved("species,n\nAus bus,2\n", "x.csv"), saved("species,n\naus bus,1\n", "y.csv")]
+    assert read_survey(files).counts() == {"x": {"Aus bus": 2}, "y": {"Aus bus": 1}}
+
+
+def test_inspect_gives_each_column_and_odd_row_a_role_and_a_reason(saved):
+    path = saved(ACROSS + "Total,,,8,3\n")
+    result = CliRunner().invoke(main, ["inspect", str(path), "--format", "json"])
+    rows = json.loads(result.stdout)
+    assert [(row["column"], row["role"]) for row in rows] == [
+        *[("plot", "sample"), ("habitat", "metadata"), ("year", "metadata")],
+        *[("oak", "count"), ("ash", "count"), ("row: Total", "total")],
+    ]
+    assert all(row["file"] == str(path) and row["reason"] for row in rows)
+    assert "3 samples, 2 kinds, 11 draws" in rows[0]["notes"]
+    assert "sample" in str(read_survey(path).plan)
+
+
+def test_inspect_shows_its_first_reading_before_it_asks():
+    result = CliRunner().invoke(main, ["inspect"], input=",A,B\na,1,2\nb,0,4\n")
+    assert result.exit_code == 2
+    assert "labels the rows" in result.stdout
+    assert "unseen inspect --shape samples-by-kinds" in result.stderr
+
+
+def test_a_table_of_ones_is_not_forecast_as_if_they_were_singletons(saved):
+    rows = "".join(f"sp{n},1,{n % 2},{int(n % 3 > 0)}\n" for n in range(12))
+    path = saved("species,A,B,C\n" + rows)
+    with pytest.raises(InputError, match=r"(?s)presence in 3 units.*presence=True.*as_counts=True"):
+        read(path)
+    assert read(path, as_counts=True)["A"] == Spectrum({1: 12})
+    assert len(unseen.read_counts(path)) == 3
+
+
+def test_whole_percentages_are_shares(saved):
+    rows = [(50, 30, 11, 9), (61, 0, 27, 12), (7, 43, 48, 2), (98, 1, 1, 0)]
+    path = saved(
+        "site,a,b,c,d\n" + "".join(f"S{n},{','.join(map(str, r))}\n" for n, r in enumerate(rows))
+    )
+    with pytest.raises(InputError, match="adds up to 100"):
+        read(path)
+    assert read(path, shares=True)["S0"].p.tolist() == pytest.approx([0.5, 0.3, 0.11, 0.09])
