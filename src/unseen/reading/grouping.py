@@ -96,6 +96,9 @@ def _described(survey: Survey, add_empty: bool, workspace: Workspace) -> Survey:
         rows = [
             (n, list(map(clean, row))) for n, row in table.rows() if not row[0].startswith("#q2:")
         ]
+    # Metadata always has a header, even where nothing sets it apart from the rows.
+    if not table.headed and rows:
+        table, rows = replace(table, header=rows[0][1], headed=True), rows[1:]
     groups = [table.column(name) for name in columns]
     samples = [survey.names[sample] for sample in survey.sample_of_unit]
     key, names = _key_of(table, [row for _, row in rows], samples, list(survey.units), groups)

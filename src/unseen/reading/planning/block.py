@@ -462,8 +462,10 @@ def evenness_in_bits(values: Floats) -> float:
 
 def pattern_of(values: Floats, binary: bool = False) -> Vote | None:
     """Recognise numbers that someone assigned: serial numbers, and the levels of a design."""
-    steps, n = np.diff(values), len(values)
-    if n > 4 and steps[0] > 0 and (steps == steps[0]).all():
+    if (n := len(values)) < 5:
+        return None
+    steps = np.diff(values)
+    if steps[0] > 0 and (steps == steps[0]).all():
         return Vote(-7, "numbers the rows")
     if n > 5 and values[0] > 0 and (steps >= 0).all() and np.count_nonzero(steps) > 1:
         return Vote(-5 if n > 9 else -3, "only rises")
