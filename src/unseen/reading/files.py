@@ -139,8 +139,6 @@ class File:
 
 def _encoding_of(path: Path, length: float) -> str | None:
     """Only what is not plain ASCII is evidence, and the rest would drown it."""
-    import chardet
-
     evidence = bytearray()
     with path.open("rb") as stream:
         while stream.tell() < length and len(evidence) < EVIDENCE:
@@ -148,6 +146,10 @@ def _encoding_of(path: Path, length: float) -> str | None:
                 break
             pieces = [] if block.isascii() else PIECE_OF_LINE.findall(block)
             evidence += b"\n".join([*filterfalse(bytes.isascii, pieces), b""])
+    if not evidence:
+        return "utf-8"
+    import chardet
+
     return chardet.detect(evidence, include_encodings=ENCODINGS, prefer_superset=True)["encoding"]
 
 

@@ -148,9 +148,9 @@ def _grid(
     with file.path.open("rb") as stream:
         for _ in range(first_line - 1):
             stream.readline()
-        while (
-            lines := (stream.read(BLOCK) + stream.readline()).replace(b"\r\n", b"\n").rstrip(b"\n")
-        ):
+        while lines := (stream.read(BLOCK) + stream.readline()).rstrip(b"\r\n"):
+            if b"\r" in lines:
+                lines = lines.replace(b"\r\n", b"\n")
             block = b"\n\n" + lines + b"\n" + bytes(8)
             data = np.frombuffer(block, np.uint8)[:-8]
             is_end = (data == ord(dialect.delimiter or UNUSED)) | (data == ord("\n"))

@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from hashlib import shake_128
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -154,7 +155,7 @@ class Lines:
         """Find the lines that sum a run of others, or that count those in it that are not 0."""
         value = np.nan_to_num(self.value)
         bits = self.tally(np.log2(1 + np.abs(value)))
-        weights = np.random.default_rng(0).integers(1, 2**63, self.length, dtype=np.uint64)
+        weights = np.frombuffer(shake_128().digest(8 * self.length), dtype=np.uint64)
         # Equal sums along a line give equal fingerprints, and unequal ones as good as never.
         sums, presences = np.zeros((2, len(self.labels)), dtype=np.uint64)
         weight = weights[self.place]

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.reading.tables.vocabulary import UNIDENTIFIED, role_of
+from unseen.reading.tables.vocabulary import START_OF_TOTAL, UNIDENTIFIED, role_of
 from unseen.values.arguments import LARGEST_COUNT, is_missing
 
 # Joins the cells of a compound key.
@@ -27,6 +27,7 @@ FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 _INVISIBLE = " \t\n\r\v\f\0\x85\xa0\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
 )
+_MAY_BE_TOTAL = re.compile(START_OF_TOTAL)
 _SPECIES_NAME = re.compile(
     r"([A-Z][a-zë-]+) (?:\([A-Z][a-z]+\) )?(?:(?:cf|aff)\.? |[x×] ?(?=[a-z]{3}))?"
     r"(?!(?:spp?|indet|van|von|de|der)\b)([a-zë][a-zë-]+)\b|([A-Z][a-z]+) (sp\.? ?[A-Z\d]\d*)\b"
@@ -123,6 +124,7 @@ class Naming:
             return "unidentified"
         # Among words "total" can be a kind, but then it is not the largest count of all.
         suspect = self.totals and (self.species or amount >= largest or not amount)
+        suspect = suspect and _MAY_BE_TOTAL.match(label)
         return "total" if suspect and role_of(label.partition(JOINT)[0]) == "total" else None
 
     def _commonest_spellings(
