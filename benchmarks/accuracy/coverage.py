@@ -6,8 +6,7 @@ import numpy as np
 
 from unseen import MethodError, Spectrum
 from unseen.measures.concentration import match_chance
-from unseen.measures.coverage import chance_new
-from unseen.measures.missing_mass import RULES
+from unseen.measures.coverage import RULES, chance_new
 from unseen.measures.next_unit import chance_new_unit
 from unseen.measures.smoothing import adjusted_counts
 from unseen.simulation.populations import lognormal, uniform, zipf

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from unseen import Spectrum, distinct, read
-from unseen.measures.distinct.rivals import RIVALS
+from unseen.measures.distinct import RIVALS
 from unseen.simulation.thinning import thin
 
 ROWS = 1_000_000

@@ -16,8 +16,8 @@ from unseen.measures.batch import Table
 from unseen.measures.compare import differences
 from unseen.measures.completeness import completeness
 from unseen.measures.evenness import evenness
-from unseen.measures.hill.moments import mean_powers
 from unseen.measures.hill.site import Site
+from unseen.measures.hill.within import mean_powers
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 ORDERS = np.array([0, 0.5, 1, 1.5, 2, 3])

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 _NAMES = {
     "diagnosis": ["diagnose"],
     "forecasting.effort": ["effort"],
-    "forecasting.forecast": ["forecast"],
-    "forecasting.horizon": ["horizon"],
+    "forecasting.forecast": ["forecast", "horizon"],
     "measures.accumulation": ["accumulation"],
     "measures.area": ["habitat_loss"],
     "measures.area.maps": ["mapped_loss", "plot_loss"],
@@ -60,7 +59,7 @@ if TYPE_CHECKING:
     from unseen.diagnosis import diagnose as diagnose
     from unseen.forecasting.effort import effort as effort
     from unseen.forecasting.forecast import forecast as forecast
-    from unseen.forecasting.horizon import horizon as horizon
+    from unseen.forecasting.forecast import horizon as horizon
     from unseen.measures.accumulation import accumulation as accumulation
     from unseen.measures.area import habitat_loss as habitat_loss
     from unseen.measures.area.maps import mapped_loss as mapped_loss

@@ -1,16 +1,21 @@
 """Notice counts that independent draws could not have given, and keep what is intact."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from unseen.values.arguments import Floats
+from unseen.values.errors import MethodError
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_FILTER = 50
 # Twelve counts are all even by chance once in 4,096 samples. Fewer kinds are never accused.
 FEWEST_KINDS = 12
+# Singletons are in excess from this many times the most that the next classes allow.
+EXCESS = 3
 
 
 @dataclass(frozen=True)
@@ -22,6 +27,7 @@ class Diagnosis:
     """Classes below this one have been filtered out."""
     notes: tuple[Note, ...] = ()
     """What was found, in the user's words. Empty for a sound sample."""
+    capped: bool = False
 
     @property
     def filtered(self) -> bool:
@@ -29,7 +35,8 @@ class Diagnosis:
 
     @property
     def damaged(self) -> bool:
-        return bool(self.notes)
+        """Whether the counts cannot be read as they stand. An excess of singletons can."""
+        return self.filtered or self.capped or self.divisor > 1
 
     def hides(self, k: float) -> bool:
         """Say whether class k is pooled with those above it."""
@@ -61,7 +68,7 @@ class Diagnosis:
 
 
 def diagnose(sample: Spectrum) -> Diagnosis:
-    """Look for a shared divisor, filtered rare kinds and a pile-up in the last class.
+    """Look for a shared divisor, filtered rare kinds, an excess of singletons and a capped class.
 
     A saturated sample also lacks singletons, but its classes fade out gradually.
 
@@ -106,10 +113,64 @@ def _diagnosed(sample: Spectrum) -> Diagnosis:
             "filtered out (denoising does this). Use unfiltered counts if you have them."
         )
         notes.append(Note("filtered", text, first_intact=first_intact * divisor))
-    return Diagnosis(sample, divisor, first_intact, tuple(notes))
+    elif _singletons_in_excess(sample):
+        implied = round(float(true_singletons(sample[2], sample[3], sample[4])))
+        text = (
+            f"{sample[1]:,} kinds were seen once, where the next classes imply about {implied:,}. "
+            "If the rest are errors, they inflate every answer: the method chiu-chao of richness "
+            "and diversity corrects for that."
+        )
+        notes.append(Note("excess-singletons", text, seen=sample[1], implied=implied))
+    return Diagnosis(sample, divisor, first_intact, tuple(notes), piled_up)
+
+
+def true_singletons(f2: ArrayLike, f3: ArrayLike, f4: ArrayLike) -> Floats:
+    """Estimate the singletons that are not errors, from the next classes (Chiu and Chao 2016).
+
+    This is Chao's bound one class up, with a correction for its bias.
+
+    >>> float(true_singletons(60, 20, 10))
+    180.0
+    """
+    step, next_step = np.divide(f2, 3 * np.maximum(f3, 1)), np.divide(f3, 4 * np.maximum(f4, 1))
+    return np.asarray(2 * np.multiply(f2, step + np.maximum(step - next_step, 0)))
+
+
+def without_spurious_singletons(sample: Spectrum) -> tuple[Spectrum, Note]:
+    """Put Chiu and Chao's estimate in place of the singletons, and say so."""
+    sample = sample.diagnosis.sample
+    if (sample.censored and sample.k[-1] <= 4) or not sample[2] + sample[3] + sample[4]:
+        raise MethodError("chiu-chao needs the kinds that were seen two, three and four times.")
+    kept = round(float(true_singletons(sample[2], sample[3], sample[4])))
+    draws = sample.draws + kept - sample[1] if sample.draws_known else None
+    text = f"The {sample[1]:,} kinds seen once are taken to be {kept:,}, as the next classes imply."
+    return (
+        Spectrum({**sample, 1: kept}, units=sample.units, censored=sample.censored, draws=draws),
+        Note("singletons-corrected", text, seen=sample[1], implied=kept),
+    )
+
+
+def _singletons_in_excess(sample: Spectrum) -> bool:
+    """Set f1 against the steepest power law that classes 2 to 9 allow.
+
+    With exponent α, f[k+1] / f[k] = (k − α) / (k + 1). Near α = 1 any f1 is possible, so only
+    classes that fall slowly, or rise, can show an excess.
+    """
+    f1, near = sample[1], sample[2] + sample[3]
+    if f1 < max(EXCESS * near, 20) or sample.units or (sample.censored and sample.k[-1] < 10):
+        return False
+    far = sample.f[(sample.k > 3) & (sample.k < 10)].sum()
+    most, least = (near**0.5 + 1.2) ** 2, max(far**0.5 - 1, 0) ** 2
+    k = np.arange(1, 9)
+    classes = np.cumprod((k - np.linspace(0.999, -1, 200)[:, None]) / (k + 1), axis=1)
+    pairs = classes[:, :2].sum(axis=1)
+    per_singleton = np.interp(least / most, classes[:, 2:].sum(axis=1) / pairs, pairs, left=0)
+    return bool(f1 * per_singleton > EXCESS * most)
 
 
 def _shared_divisor(sample: Spectrum) -> int:
+    if sample.k[0] == 1:
+        return 1
     divisor = int(np.gcd.reduce(sample.k))
     # One large count that every kind shares is a balanced design, not a scaled sample.
     varied = len(sample) >= 2 or divisor <= 4
@@ -118,7 +179,7 @@ def _shared_divisor(sample: Spectrum) -> int:
 
 def _piles_up(sample: Spectrum, divisor: int) -> bool:
     """Any population gives f[k+1] ≥ f[k]² / f[k−1] · k / (k+1), so a full class is never last."""
-    if sample.units or sample.censored or len(sample) < 3:
+    if sample.f[-1] < 15 or sample.units or sample.censored or len(sample) < 3:
         return False
     k = int(sample.k[-1])
     last, before = float(sample[k]), float(sample[k - divisor])
@@ -128,6 +189,10 @@ def _piles_up(sample: Spectrum, divisor: int) -> bool:
 
 def _first_intact(sample: Spectrum) -> int:
     """Find the class below which the spectrum falls off a cliff; 1 if there is none."""
+    # Nearly every sample has no class that dwarfs all those below it, and is soon cleared.
+    f = sample.f[:LARGEST_FILTER].tolist()
+    if sample.k[0] == 1 and all(map(int.__ge__, accumulate(4 * each for each in f), f[1:])):
+        return 1
     mean = np.average(sample.k, weights=sample.f)
     long_tailed = np.average((sample.k - mean) ** 2, weights=sample.f) > 2 * mean
     # Without a long tail, few singletons more likely mean a small, nearly exhausted population.

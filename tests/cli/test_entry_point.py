@@ -10,8 +10,8 @@ from click.testing import CliRunner
 from unseen.cli import commands
 from unseen.cli.help import COMMANDS, SECTIONS
 from unseen.cli.main import main
-from unseen.measures import entropy, missing_mass
-from unseen.measures.distinct.rivals import RIVALS
+from unseen.measures import coverage, entropy
+from unseen.measures.distinct import RIVALS
 from unseen.values.display import FORMATS
 
 URL = "postgresql://ann:se\\cret@db.invalid/shop"
@@ -78,8 +78,8 @@ def test_a_url_in_the_wrong_place_keeps_its_password(arguments):
 @pytest.mark.parametrize(
     ("command", "names"),
     [
-        (["entropy"], list(entropy.METHODS)),
-        (["coverage"], list(missing_mass.RULES)),
+        (["entropy"], [entropy.DEFAULT, *entropy.METHODS]),
+        (["coverage"], list(coverage.RULES)),
         (["distinct", "--population", 1000], ["finite-column", *RIVALS]),
     ],
 )
@@ -121,6 +121,6 @@ def test_a_full_disk_is_one_message(examples, monkeypatch):
 
 
 def test_a_sample_with_no_horizon_is_told_to_read_the_interval(monkeypatch):
-    monkeypatch.setattr("unseen.measures.hill.caveats.horizon", lambda sample: 0.001)
+    monkeypatch.setattr("unseen.measures.hill.answers.horizon", lambda sample, **_: 0.001)
     result = run("diversity", "-q", 0, "--size", 100, input="k,f\n1,9\n")
     assert "cannot pin a forecast down" in result.stderr

@@ -37,7 +37,8 @@ def test_csv_and_json_hold_the_librarys_numbers(examples):
     [as_json] = json.loads(run("forecast", path, "-t", 9, "--format", "json").stdout)
     [as_csv] = csv.DictReader(io.StringIO(run("forecast", path, "-t", 9, "--format", "csv").stdout))
     columns = ["sample", "t", "size", "new", "low", "high", "horizon", "method", "notes"]
-    assert list(as_json) == list(as_csv) == columns
+    assert list(as_json) == [*list(as_csv), "note_details"]
+    assert list(as_csv) == columns
     assert as_json["new"] == float(as_csv["new"]) == forecast(read(path)["shakespeare"], 9).value
     assert as_json["size"] == 8_846_470
 

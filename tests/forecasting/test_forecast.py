@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.special import pdtrc
 
 from unseen import InputError, MethodError, Spectrum, coverage, forecast, horizon, read
-from unseen.forecasting.default import fitted
+from unseen.measures.batch import batch
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 EVEN = Spectrum({1: 367879, 2: 183940, 3: 61313, 4: 15328, 5: 3066, 6: 511, 7: 73, 8: 9, 9: 1})
@@ -49,8 +49,8 @@ def test_the_limits_never_fall(sample):
 
 def test_the_same_input_gives_the_same_numbers_alone_or_in_a_curve():
     first = forecast(SOUND, 7)
-    fitted.cache_clear()
-    assert forecast(SOUND, 7) == first
+    together = batch(forecast, {"even": EVEN, "sound": SOUND}, t=7)[1]
+    assert together["high"] == pytest.approx(first.high, rel=1e-12)
     assert forecast(SOUND, [[1, 7]]).high[0, 1] == pytest.approx(first.high, rel=1e-12)
 
 
@@ -63,7 +63,7 @@ def test_a_thin_sample_goes_on_finding_new_kinds():
 
 
 def test_a_nearly_exhausted_population_is_nearly_flat():
-    assert forecast(Spectrum({1: 5, 2: 40, 3: 30, 4: 20, 5: 5}), 99).value < 15
+    assert forecast(uniform(100).sample(450), 99).value < 4
 
 
 @pytest.mark.parametrize(

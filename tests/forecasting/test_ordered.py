@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from unseen import Stream, coverage, effort, forecast, horizon
-from unseen.forecasting.default import order_matters, outlook
+from unseen.forecasting.default import default_model, order_matters
 from unseen.simulation.populations import lognormal, uniform, zipf
 from unseen.simulation.sources import bursty, drifting, independent, turnover
 
@@ -113,12 +113,12 @@ def test_the_curve_is_finite_rising_concave_and_possible(name):
     stream, t = Stream(AWKWARD[name]), np.append(0, np.geomspace(1e-7, 1e18, 150))
     assert order_matters(stream)
     for at_least in (3, 1):
-        value, low, high = band = outlook(stream).new_kinds(t, 0.95, at_least)
+        value, low, high = band = default_model(stream).new_kinds(t, 0.95, at_least)
         assert (np.diff([0 * t, low, value, high, t * stream.draws], axis=0) >= 0).all()
         assert (np.diff(band) >= -1e-9 * high[1:]).all()
     slopes = np.diff(value) / np.diff(t)
     assert (np.diff(slopes) <= 1e-6 * slopes[0]).all()
-    value, low, high = outlook(stream).chance_new(t, 0.95)
+    value, low, high = default_model(stream).chance_new(t, 0.95)
     assert (np.diff([0 * t, low, value, high, 0 * t + 1], axis=0) >= 0).all()
 
 

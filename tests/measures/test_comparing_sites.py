@@ -88,10 +88,12 @@ def test_a_curve_that_cannot_be_drawn_is_refused(options):
 
 @pytest.mark.parametrize("sample", [SITES["rich"], counts([9, 5, 3, 2, 2, 1, 1, 1], units=10)])
 def test_completeness_joins_richness_to_coverage(sample):
-    expected = sample.kinds / richness(sample).value, coverage(sample, method="chao-jost").value
-    found = completeness(sample, [0, 1])
-    assert found.value == pytest.approx(expected, rel=1e-12)
-    assert found.low[0] == 0
+    for method, total, share in [(None, None, None), ("chao", "chao", "chao-jost")]:
+        whole = richness(sample, method=total).value
+        expected = sample.kinds / whole, coverage(sample, method=share).value
+        found = completeness(sample, [0, 1], method=method)
+        assert found.value == pytest.approx(expected, rel=1e-12)
+        assert found.low[0] == 0
 
 
 def test_completeness_is_withheld_for_a_filtered_sample():

@@ -2,8 +2,7 @@ import numpy as np
 import pytest
 
 from unseen import InputError, Spectrum, forecast
-from unseen.measures.library import molecules, reads_needed, trusted_depth
-from unseen.measures.library.repair import repaired
+from unseen.measures.library import molecules, reads_needed, repaired, trusted_depth
 from unseen.measures.rarefaction import rarefied_coverage, rarefied_kinds
 
 RNG = np.random.default_rng(0)

@@ -15,7 +15,7 @@ from unseen.simulation.populations import lognormal, uniform, zipf
 
 # For each method: the value and, where the formula is the same, the standard error and limits.
 PEERS = json.loads(Path(__file__).with_name("richness_peers.json").read_text())
-TOTALS = [name for name in METHODS if name != ALPHA]
+TOTALS = [name for name in METHODS if name not in (ALPHA, "chiu-chao")]
 FILTERED = Spectrum({2: 90, 3: 52, 4: 31, 5: 24, 9: 6, 40: 1})
 AWKWARD = [
     *map(Spectrum.from_counts, ([1], [25], [12, 8], [50, 31, 20, 12], [40, 22, 1, 1], [1] * 12)),

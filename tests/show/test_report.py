@@ -5,9 +5,9 @@ from html import unescape
 import pytest
 
 from unseen import InputError, Spectrum
-from unseen.measures.summary import summarise
 from unseen.show import summary as wording
 from unseen.show.report import report
+from unseen.show.summary import summarise
 
 SCRIPT = "<script>alert(1)</script>"
 POND = Spectrum({1: 95, 2: 50, 3: 31, 4: 20, 6: 18, 11: 9, 40: 2})

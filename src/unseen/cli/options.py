@@ -23,6 +23,14 @@ def amount(text: str) -> float:
     return number * SCALES[written[2]]
 
 
+max_kinds_option = click.option(
+    "--max-kinds",
+    type=amount,
+    metavar="N",
+    help="A known total of kinds, such as the guides in a library. No answer passes it.",
+)
+
+
 def methods_option(
     names: Iterable[str],
     default: str | None = None,
@@ -66,7 +74,7 @@ def method_option(*others: str) -> Callable[[Command], Command]:
 
     return click.option(
         "--method",
-        type=click.Choice(["chao", *others, *DEFAULTS]),
+        type=click.Choice(["chao", "chiu-chao", *others, "chao-jost", *DEFAULTS]),
         metavar="NAME",
-        help=f"One of: {', '.join(['chao', *others])}. chao gives iNEXT's values.",
+        help=f"One of: {', '.join(['chao', 'chiu-chao', *others])}. chao gives iNEXT's values.",
     )

@@ -5,6 +5,7 @@ n is the number of draws, or of units for presence data. Arguments may be arrays
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy.special import xlog1py
 
 from unseen.values.arguments import Floats
 from unseen.values.spectrum import Spectrum
@@ -39,3 +40,9 @@ def chao_chance(n: ArrayLike, f1: ArrayLike, f2: ArrayLike) -> Floats:
 def chao_step(sample: Spectrum) -> float:
     """Return Chao and Jost's factor on the chance of a new kind, from n − 1 draws or units to n."""
     return 1 - float(chao_chance(sample.size, sample[1], sample[2]))
+
+
+def chao_chance_new(sample: Spectrum, t: Floats) -> Floats:
+    """Return 1 − coverage after t times as much effort, as Chao and Jost (2012) continue it."""
+    chance = chao_chance(sample.size, sample[1], sample[2])
+    return np.asarray(sample[1] / sample.draws * np.exp(xlog1py(t * sample.size + 1, -chance)))

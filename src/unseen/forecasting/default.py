@@ -1,19 +1,28 @@
-"""Choose and fit the default model for a sample."""
+"""Choose and fit the default model for a sample, or for many in one go."""
 
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Protocol
+
+import numpy as np
 
 from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.ordered import OrderedDraws
 from unseen.forecasting.ordered_signs import order_shows
-from unseen.forecasting.outlook import Outlook
-from unseen.values.arguments import Floats
+from unseen.values.arguments import Floats, as_counts
+from unseen.values.errors import InputError
 from unseen.values.estimate import Band
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
 DEFAULT_NAMES = ("default", IndependentDraws.method, OrderedDraws.method)
+# More samples than this at once would gain no speed, and leave the processor's cache.
+TOGETHER = 256
 GROUPED = Note(
     "grouped",
     "The draws are sorted or grouped by kind, so their order says nothing. "
@@ -24,10 +33,65 @@ NO_CLUMPING = Note(
 )
 
 
-def outlook(sample: Spectrum) -> Outlook:
+class Model(Hashable, Protocol):
+    """What a fit says about further sampling. Every default answer asks one, so they agree.
+
+    `t` is a flat array: further effort, in multiples of the sample's.
+    """
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def notes(self) -> tuple[Note, ...]: ...
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        """The kinds that will newly reach `at_least` sightings, with prediction limits."""
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        """The mean number of new kinds, with limits for that mean."""
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        """The chance that the draw after all that is of a kind not seen until then."""
+
+
+def default_model(sample: Spectrum, max_kinds: float | None = None) -> Model:
     """Fit the default model. Recent fits are kept, so further questions cost no second fit."""
     check_sample(sample)
-    return fitted(sample)
+    if isinstance(sample, Stream):
+        return _in_order(sample, checked_total(sample, max_kinds))
+    return independent_model(sample, max_kinds)
+
+
+def independent_model(sample: Spectrum, max_kinds: float | None = None) -> IndependentDraws:
+    """Fit the model of independent draws, whatever their order."""
+    total, batch = checked_total(sample, max_kinds), _BATCH.get()
+    if batch and id(sample) in batch.places:
+        return batch.model(sample, total)
+    return _alone(sample.unordered() if isinstance(sample, Stream) else sample, total)
+
+
+@contextmanager
+def fitted_together(samples: Iterable[object]) -> Iterator[None]:
+    """Within this, a sample that needs the model is fitted in one go with its neighbours."""
+    spectra = [each for each in samples if type(each) is Spectrum]
+    token = _BATCH.set(_Batch(spectra, {id(each): i for i, each in enumerate(spectra)}))
+    try:
+        yield
+    finally:
+        _BATCH.reset(token)
+
+
+def checked_total(sample: Spectrum, max_kinds: float | None) -> int | None:
+    if max_kinds is None:
+        return None
+    total = as_counts(max_kinds, "max_kinds")
+    if total.ndim or total < sample.kinds:
+        raise InputError(
+            f"max_kinds must be one number, and at least the {sample.kinds:,} kinds that were "
+            f"seen; found {total}. Misspelt labels and sequencing errors can add kinds."
+        )
+    return int(total)
 
 
 def resolved(sample: Spectrum, method: str | None) -> tuple[Spectrum, str | None]:
@@ -43,20 +107,45 @@ def order_matters(sample: Spectrum) -> bool:
 
 
 @lru_cache(maxsize=256)
-def fitted(sample: Spectrum) -> Outlook:
-    if not isinstance(sample, Stream):
-        return IndependentDraws(sample)
-    shuffled = fitted(sample.unordered())
-    if order_matters(sample):
-        return OrderedDraws(sample, shuffled)
-    return _OrderSetAside(shuffled, GROUPED if sample.grouped else NO_CLUMPING)
+def _alone(sample: Spectrum, max_kinds: int | None) -> IndependentDraws:
+    return IndependentDraws(sample, Mixtures.of([sample], max_kinds))
+
+
+@lru_cache(maxsize=64)
+def _in_order(stream: Stream, max_kinds: int | None) -> Model:
+    shuffled = independent_model(stream, max_kinds)
+    if not order_matters(stream):
+        return _OrderSetAside(shuffled, GROUPED if stream.grouped else NO_CLUMPING)
+    ordered = OrderedDraws(stream, shuffled)
+    return ordered if max_kinds is None else _Bounded(ordered, stream, max_kinds)
+
+
+@dataclass
+class _Batch:
+    samples: list[Spectrum]
+    places: dict[int, int]
+    """By the identity of each sample."""
+    fitted: dict[tuple[int, int | None], list[IndependentDraws]] = field(default_factory=dict)
+
+    def model(self, sample: Spectrum, max_kinds: int | None) -> IndependentDraws:
+        block, row = divmod(self.places[id(sample)], TOGETHER)
+        if (block, max_kinds) not in self.fitted:
+            samples = self.samples[block * TOGETHER :][:TOGETHER]
+            fits = Mixtures.of(samples, max_kinds)
+            models = [IndependentDraws(each, fits, i) for i, each in enumerate(samples)]
+            self.fitted = {key: kept for key, kept in self.fitted.items() if key[0] == block}
+            self.fitted[block, max_kinds] = models
+        return self.fitted[block, max_kinds][row]
+
+
+_BATCH: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 
 @dataclass(frozen=True)
 class _OrderSetAside:
     """The spectrum's own answers, with the reason why."""
 
-    model: Outlook
+    model: Model
     reason: Note
 
     @property
@@ -70,5 +159,29 @@ class _OrderSetAside:
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         return self.model.new_kinds(t, confidence, at_least)
 
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return self.model.expected_kinds(t, confidence)
+
     def chance_new(self, t: Floats, confidence: float) -> Band:
         return self.model.chance_new(t, confidence)
+
+
+class _Bounded:
+    """The answers of a model that has no rates to raise, cut off at a known total of kinds."""
+
+    def __init__(self, model: Model, sample: Spectrum, max_kinds: int) -> None:
+        self._model, self._sample, self._max_kinds = model, sample, max_kinds
+        self.method, self.notes = model.method, model.notes
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        room = self._max_kinds - self._sample.f[self._sample.k >= at_least].sum()
+        return Band(*np.minimum(self._model.new_kinds(t, confidence, at_least), room))
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return self.new_kinds(t, confidence)
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        value, low, high = np.less(
+            self.new_kinds(t, confidence), self._max_kinds - self._sample.kinds
+        )
+        return Band(*np.multiply(self._model.chance_new(t, confidence), [value, high, low]))

@@ -5,15 +5,16 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.forecasting.default import outlook
-from unseen.forecasting.horizon import past_horizon
-from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.forecasting.chao import chao_chance_new
+from unseen.forecasting.default import default_model, independent_model, resolved
+from unseen.forecasting.forecast import forecast, past_horizon
+from unseen.values.arguments import Floats, as_numbers, check_confidence, choose
 from unseen.values.display import readable
-from unseen.values.errors import InputError
+from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Band, Estimate
 from unseen.values.notes import Note
 from unseen.values.roots import crossing
-from unseen.values.spectrum import Spectrum
+from unseen.values.spectrum import Spectrum, check_sample
 
 # What this much more effort does not reach counts as never.
 FARTHEST = 1e6
@@ -32,13 +33,15 @@ def effort(
     *,
     new: ArrayLike | None = None,
     coverage: ArrayLike | None = None,
+    method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> Estimate:
     """Estimate the further draws needed to find `new` kinds, or to reach a `coverage`.
 
     The limits are where the forecast's own limits reach the target. Where a curve levels off
     first, the answer is infinite and the notes say "probably never". Presence data is answered
-    in sampling units.
+    in sampling units. `method="chao"` follows the curve of Chao et al. (2014), as iNEXT does.
 
     >>> sample = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
     >>> round(effort(sample, new=2300).value, -3)
@@ -47,7 +50,10 @@ def effort(
     inf
     """
     check_confidence(confidence)
-    model = outlook(sample)
+    check_sample(sample)
+    sample, method = resolved(sample, method)
+    by_chao = choose({"default": False, "chao": True}, method or "default")
+    model = _ChaoCurve(sample, max_kinds) if by_chao else default_model(sample, max_kinds)
     if new is not None and coverage is None:
         targets = as_numbers(new, "new")
         t = _first_reached(lambda t: model.new_kinds(t, confidence), targets.ravel())
@@ -66,7 +72,7 @@ def effort(
     reached = np.isfinite(t.value)
     notes = model.notes + (NEVER,) * (not reached.all())
     notes += (MAY_LEVEL_OFF,) * bool(np.isinf(t.high[reached]).any())
-    notes += past_horizon(sample, t.value[reached])
+    notes += () if method else past_horizon(sample, t.value[reached], max_kinds)
     if not sample.diagnosis.sample.size_known:
         high = np.where(high > 0, np.inf, 0)
         text = (
@@ -75,6 +81,29 @@ def effort(
         )
         notes += (Note("total-unknown", text, least=sample.draws),)
     return Estimate(value, low, high, model.method, notes, confidence)
+
+
+class _ChaoCurve:
+    """Chao's curve and its slope. Its slope has no limits of its own, so it takes the default's."""
+
+    method = "chao"
+
+    def __init__(self, sample: Spectrum, max_kinds: float | None) -> None:
+        if reason := sample.diagnosis.withholds(self.method, classes=2):
+            raise MethodError(reason[0])
+        self._sample, self._max_kinds = sample, max_kinds
+        self.notes = sample.diagnosis.notes
+
+    def new_kinds(self, t: Floats, confidence: float) -> Band:
+        new = forecast(
+            self._sample, t, method=self.method, max_kinds=self._max_kinds, confidence=confidence
+        )
+        return Band(new.value, new.low, new.high)
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        value = chao_chance_new(self._sample.diagnosis.sample, t)
+        _, low, high = independent_model(self._sample, self._max_kinds).chance_new(t, confidence)
+        return Band(value, np.minimum(low, value), np.maximum(high, value))
 
 
 def _covered(chance_new: Band) -> Band:

@@ -1,17 +1,30 @@
-"""How many new kinds will a larger sample show?"""
+"""How many new kinds will a larger sample show, and how far ahead can this one see?"""
+
+from collections.abc import Callable
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.forecasting.default import outlook, resolved
-from unseen.forecasting.horizon import past_horizon
+from unseen.forecasting.default import Model, checked_total, default_model, resolved
+from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.mixtures import Mixtures
+from unseen.forecasting.network import outcome_limits
 from unseen.values.arguments import Floats, as_counts, as_numbers, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError, MethodError
-from unseen.values.estimate import Estimate
+from unseen.values.estimate import Band, Estimate, normal_quantile
+from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
+# At the horizon itself, this share of forecasts keep its promise; nearer in, almost all do.
+CONFIDENCE = 0.9
+TOLERANCE = 0.25
+# A horizon nearer than this is of no use to quote.
+NO_HORIZON = 0.05
+NEAR = 0.75
+CANDIDATES = 10 ** np.arange(-3, 6.01, 1 / 8)
 
 
 def forecast(
@@ -20,6 +33,7 @@ def forecast(
     *,
     size: ArrayLike | None = None,
     at_least: int = 1,
+    max_kinds: float | None = None,
     method: str | None = None,
     confidence: float = 0.95,
 ) -> Estimate:
@@ -27,7 +41,8 @@ def forecast(
 
     The interval is for the number that will really be observed. With `at_least=r`, the count is
     of kinds that will newly reach r sightings. For presence data, sampling units take the place
-    of draws. A forecast past the `horizon` says so in its notes.
+    of draws. A forecast past the `horizon` says so in its notes. `max_kinds` is a known total,
+    such as the guides in a CRISPR library: with the kinds seen, no value or limit passes it.
 
     >>> sample = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
     >>> new = forecast(sample, t=1)
@@ -43,13 +58,17 @@ def forecast(
         raise InputError(f"at_least must be one whole number, 1 or more; found {at_least}.")
 
     if method is None:
-        answer = _by_default(sample, further.ravel(), confidence, int(sightings))
+        model = default_model(sample, max_kinds)
+        band = model.new_kinds(further.ravel(), confidence, int(sightings))
+        method, notes = model.method, model.notes + past_horizon(sample, further, max_kinds)
     elif sightings > 1:
         raise MethodError("Only the default model forecasts at_least above 1. Leave out method.")
     else:
         answer = _by_name(sample, further.ravel(), confidence, method)
-    value, low, high = np.reshape([answer.value, answer.low, answer.high], (3, *further.shape))
-    return Estimate(value, low, high, answer.method, answer.notes, confidence)
+        room = (checked_total(sample, max_kinds) or np.inf) - sample.kinds
+        band, notes = Band(*np.minimum([answer.value, answer.low, answer.high], room)), answer.notes
+    value, low, high = (field.reshape(further.shape) for field in band)
+    return Estimate(value, low, high, method, notes, confidence)
 
 
 def further_effort(sample: Spectrum, t: ArrayLike | None, size: ArrayLike | None) -> Floats:
@@ -68,6 +87,83 @@ def further_effort(sample: Spectrum, t: ArrayLike | None, size: ArrayLike | None
     return further
 
 
+def horizon(
+    sample: Spectrum,
+    tolerance: float = TOLERANCE,
+    *,
+    method: str | None = None,
+    max_kinds: float | None = None,
+) -> float:
+    """Find the largest t at which the forecast can be trusted to a factor of 1 + `tolerance`.
+
+    That is where the 90% prediction interval last spans that factor each way. A forecast of a
+    handful of kinds never does, through counting noise alone; short of t = 0.75 it is trusted while
+    its interval is at most that factor wider than the noise. `method="bounds"` gives the shorter
+    horizon that holds for every population.
+
+    >>> horizon(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})) > 3
+    True
+    """
+    if not 0 < tolerance < np.inf:
+        raise InputError(f"tolerance must be above 0, such as 0.25 for 25%; found {tolerance}.")
+    check_sample(sample)
+    sample, method = resolved(sample, method)
+    if not choose({"model": False, "bounds": True}, method or "model"):
+        return _reach(default_model(sample, max_kinds), tolerance)
+    from unseen.forecasting.methods.bounds import guaranteed_horizon
+
+    diagnosis = sample.diagnosis
+    return 0.0 if diagnosis.filtered else guaranteed_horizon(diagnosis.sample, tolerance)
+
+
+def past_horizon(
+    sample: Spectrum, t: ArrayLike, max_kinds: float | None = None
+) -> tuple[Note, ...]:
+    """Warn, if any of `t` lies past the sample's horizon."""
+    reach = _reach(default_model(sample, max_kinds), TOLERANCE)
+    return (horizon_warning(reach),) if np.greater(t, reach).any() else ()
+
+
+def horizon_warning(reach: float) -> Note:
+    text = (
+        f"This sample cannot pin a forecast down to within {TOLERANCE:.0%}. Read the interval."
+        if reach < NO_HORIZON
+        else f"Past the horizon of t = {readable(reach)} ({readable(1 + reach)} times the sample), "
+        f"the forecast may be off by more than {TOLERANCE:.0%}."
+    )
+    return Note("past-horizon", text, horizon=reach, tolerance=TOLERANCE)
+
+
+def horizons(new_kinds: Callable[[Floats, float], Band], tolerance: float = TOLERANCE) -> Floats:
+    """Find the horizon of each row of the bands that `new_kinds` gives for t and a confidence."""
+    value, low, high = map(np.atleast_2d, new_kinds(CANDIDATES, CONFIDENCE))
+    factor = np.sqrt((high + 1) / (low + 1))
+    # This near, the counts decide the answer, so a narrow interval is not the model's doing.
+    near = np.s_[:, : np.searchsorted(CANDIDATES, NEAR)]
+    least, most = outcome_limits(value[near], value[near], value[near], normal_quantile(CONFIDENCE))
+    over_noise = (high[near] - low[near] + 1e-9) / (most - least)
+    factor[near] = np.minimum(factor[near], over_noise)
+
+    excess = np.log(factor / (1 + tolerance))
+    last = len(CANDIDATES) - 1 - np.argmax(excess[:, ::-1] <= 0, axis=1)
+    around = np.minimum(np.add.outer([0, 1], last), len(CANDIDATES) - 1)
+    inside, outside = excess[np.arange(len(last)), around]
+    early, late = CANDIDATES[around]
+    part = inside / np.minimum(inside - outside, -1e-200)
+    return np.where(inside <= 0, early + (late - early) * part, 0)
+
+
+def _reach(model: Model, tolerance: float) -> float:
+    if isinstance(model, IndependentDraws):
+        return _reaches(model.fits, tolerance)[model.row]
+    return _reaches(model, tolerance)[0]
+
+
+@lru_cache(maxsize=16)
+def _reaches(fit: Model | Mixtures, tolerance: float) -> list[float]:
+    return [float(reach) for reach in horizons(fit.new_kinds, tolerance)]
+
+
 def _as_multiple(sample: Spectrum, size: ArrayLike) -> Floats:
     if not sample.diagnosis.sample.size_known:
         raise InputError(
@@ -81,12 +177,6 @@ def _as_multiple(sample: Spectrum, size: ArrayLike) -> Floats:
             "That is rarefaction: use diversity(sample, q=0, size=...) or `unseen diversity`."
         )
     return (sizes - sample.size) / sample.size
-
-
-def _by_default(sample: Spectrum, t: Floats, confidence: float, at_least: int) -> Estimate:
-    model = outlook(sample)
-    notes = model.notes + past_horizon(sample, t)
-    return Estimate(*model.new_kinds(t, confidence, at_least), model.method, notes)
 
 
 def _by_name(sample: Spectrum, t: Floats, confidence: float, name: str) -> Estimate:

@@ -1,138 +1,231 @@
-"""The default model's answers, where further draws are independent of those so far."""
+"""The default model's answers for one sample, where further draws are independent of the rest."""
+
+from functools import cached_property, lru_cache
 
 import numpy as np
-from scipy.special import ndtr
+from scipy.special import betainc, gammainc, gammaln
 
-from unseen.forecasting.chao import chao_step
-from unseen.forecasting.model.ensemble import Ensemble
-from unseen.forecasting.model.questions import Promotions, first_sightings, sightings, still_unseen
-from unseen.forecasting.model.rates import class_chances
+from unseen.forecasting.mixtures import Mixtures
+from unseen.forecasting.network import EDGES, RATES, Pooled, outcome_limits
 from unseen.values.arguments import Floats, Integers
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Band, normal_quantile
-from unseen.values.limits import poisson_limits, with_counting_noise
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
-NOW = np.zeros(1)
+# A count this large fixes a kind's rate by itself.
+COMMON = int(EDGES[-1])
+# The network's rates, and from there about a standard deviation apart.
+ALL_RATES: Floats = np.append(RATES, np.arange(np.sqrt(RATES[-1]) + 0.5, 23, 0.5) ** 2)
+# The fitted rates are smoother than the truth. That adds this share of an answer to its error, and
+# this factor to its variance, by simulation.
+MISFIT, INFLATION = 0.012, 1.7
+EM_STEPS = 200
+# A filter is worth a note from this chance on.
+WORTH_SAYING = 0.25
+
+NO_REPEATS = Note(
+    "no-repeats", "No kind was seen twice, so the counts set no limit on how many there are."
+)
+FEW_KINDS = Note(
+    "few-kinds", "With so few kinds, the answer rests more on the model than on the counts."
+)
+NO_SINGLETONS = Note(
+    "no-singletons",
+    "No kind was seen just once. Unless rare kinds were filtered out, "
+    "few are left to find, though very rare ones cannot be ruled out.",
+)
 
 
 class IndependentDraws:
-    """The Outlook for a spectrum, of counts or of presence."""
+    """One spectrum, of counts or of presence, and its `row` among the `fits`."""
 
     method = "poisson-mixture"
 
-    def __init__(self, sample: Spectrum) -> None:
-        self._diagnosis = sample.diagnosis
-        self._sample = self._diagnosis.sample
-        self._ensemble = Ensemble(self._sample, self._diagnosis.first_intact)
-        self._unfiltered_draws = float(self._sample.draws)
-        for k in range(1, self._diagnosis.first_intact):
-            lost = self.fitted_spectrum(np.array([k]))[0] - self._sample[k]
-            self._unfiltered_draws += k * max(lost, 0)
-        self._shares = sightings(self._sample.units) / self._unfiltered_draws
+    def __init__(self, sample: Spectrum, fits: Mixtures | None = None, row: int = 0) -> None:
+        self._diagnosis, self._sample = sample.diagnosis, sample.diagnosis.sample
+        self.fits, self.row = fits or Mixtures.of([sample]), row
+        self._rows = slice(row, row + 1)
+        self.restored = float(self.fits.restored[row])
+        """The singletons that a filter seems to have taken."""
 
     @property
+    def starts_as_published(self) -> bool:
+        """Whether the chance of a new kind now is Good and Turing's, or Chao and Jost's."""
+        return bool(self.fits.as_published[self.row])
+
+    @cached_property
     def notes(self) -> tuple[Note, ...]:
-        sample, first = self._sample, self._diagnosis.first_intact * self._diagnosis.divisor
+        return self._diagnosis.notes + self.filter_notes + self._scarcity_notes()
+
+    @cached_property
+    def filter_notes(self) -> tuple[Note, ...]:
+        """Say what was made of missing rare kinds, if any seem to be missing."""
         if self._diagnosis.filtered:
-            remark = Note(
-                "from-intact-classes",
+            first = self._diagnosis.first_intact * self._diagnosis.divisor
+            text = (
                 f"This is estimated from the kinds seen {first} or more times, and is about "
-                "kinds that even the unfiltered sample missed.",
-                first_intact=first,
+                "kinds that even the unfiltered sample missed."
             )
-        elif sample.kinds == sample[1] and not sample.censored:
-            remark = Note(
-                "no-repeats",
-                "No kind was seen twice, so the counts set no limit on how many there are.",
-            )
-        elif sample.kinds < 10:
-            remark = Note(
-                "few-kinds",
-                "With so few kinds, the answer rests more on the model than on the counts.",
-            )
-        elif sample[1] == 0:
-            remark = Note(
-                "no-singletons",
-                "No kind was seen just once. Unless rare kinds were filtered out, "
-                "few are left to find, though very rare ones cannot be ruled out.",
-            )
-        else:
-            return self._diagnosis.notes
-        return (*self._diagnosis.notes, remark)
+            return (Note("from-intact-classes", text, first_intact=first),)
+        chance = float(self.fits.chance_filtered[self.row])
+        if chance < WORTH_SAYING:
+            return ()
+        text = (
+            "Fewer kinds were seen once than the other counts suggest. Some may have been "
+            "filtered out, and the answer allows for that. Use unfiltered counts if you have them."
+        )
+        return (Note("maybe-filtered", text, chance=chance, restored=self.restored),)
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
-        z = normal_quantile(confidence)
-        # t multiplies the draws that are listed; the high limit allows for the filtered ones too.
-        listed = self._sample.draws / self._unfiltered_draws
-        value, low, high = self._outcome(t * listed, z, at_least)
-        if listed < 1:
-            high = self._outcome(t, z, at_least).high
-        return Band(*np.minimum((value, np.floor(low), high), t * float(self._sample.draws)))
-
-    def chance_new(self, t: Floats, confidence: float) -> Band:
-        z = normal_quantile(confidence)
-        t = t * (self._sample.draws / self._unfiltered_draws)
-        expected = self._ensemble.band(self._unseen_share, t, z, rising=False)
-        expected = _capped(expected, self._most_singletons(z) / self._unfiltered_draws)
-        # The unseen share is a sum over whole kinds, so it strays as their number does.
-        squares = self._ensemble.value(lambda w, t: self._unseen_share(w * self._shares, t), t)
-        value, low, high = with_counting_noise(expected, z, squares / expected.value)
-        if self._has_singleton_count:
-            value = value * self._chance_now() / self._ensemble.value(self._unseen_share, NOW)
-        return Band(*np.minimum((value, np.minimum(low, value), np.maximum(high, value)), 1))
-
-    def fitted_spectrum(self, k: Integers) -> Floats:
-        """The model's number of kinds in each class k of the diagnosed sample, below 220."""
-        return class_chances(self._sample.units)[k] @ self._ensemble.kinds
-
-    def _outcome(self, t: Floats, z: float, at_least: int) -> Band:
         needed = -(-at_least // self._diagnosis.divisor)
         if needed == 1:
-            return with_counting_noise(self._first_sightings(t, z), z)
-        if self._sample.censored and needed > self._sample.k[-1]:
+            return _only(self.fits.new_kinds(t, confidence, self._rows))
+        if self._diagnosis.hides(needed - 1):
             raise MethodError(
                 f"The last class is censored, so it is not known which kinds have {at_least:,} "
                 f"sightings already. at_least may go up to {self._sample.k[-1]:,}."
             )
-        promotions = Promotions(self._sample, needed, self._diagnosis.first_intact)
-        dispersion = promotions.dispersion(self._ensemble.kinds, t)
-        return with_counting_noise(self._ensemble.band(promotions, t, z), z, dispersion)
+        return self._promotions(t, confidence, needed)
 
-    def _first_sightings(self, t: Floats, z: float) -> Band:
-        """The expected number, within the limits that the rarest classes set by themselves."""
-        sample, fastest = self._sample, t * self._most_singletons(z)
-        # No population yields new kinds faster than it has been yielding singletons.
-        value, low, high = _capped(self._ensemble.band(first_sightings, t, z), fastest)
-        if self._has_singleton_count and sample[1] == 0:
-            return Band(value, np.zeros_like(t), high)
-        if self._has_singleton_count and sample[2] == 0 and sample[1] >= min(sample.kinds, 20):
-            # Nothing has begun to repeat. The kinds may be endless, or as few as chance allows.
-            rate = 2 * poisson_limits(0, ndtr(-z))[1] / sample[1]
-            fewest = sample[1] / rate * -np.expm1(-t * rate)
-            return Band(value, np.minimum(low, fewest), np.maximum(high, fastest))
-        return Band(value, low, high)
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return _only(self.fits.expected_kinds(t, confidence, self._rows))
 
-    def _unseen_share(self, kinds: Floats, t: Floats) -> Floats:
-        return still_unseen(kinds * self._shares, t)
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        return _only(self.fits.chance_new(t, confidence, self._rows))
 
-    def _chance_now(self) -> float:
-        """The estimate that needs no model: Good and Turing's, or Chao and Jost's for presence."""
-        sample = self._sample
-        step = chao_step(sample) if sample.units and sample.units > 1 else 1
-        return sample[1] / sample.draws * step
+    def fitted_rates(self) -> tuple[Floats, Floats]:
+        """Return some rates, and the kinds at each, whether they were seen or not."""
+        return ALL_RATES, self._nudged[0]
 
-    @property
-    def _has_singleton_count(self) -> bool:
-        return not (self._diagnosis.filtered or (self._sample.censored and self._sample.k[-1] == 1))
+    def fitted_spectrum(self, k: Integers) -> Floats:
+        """The model's number of kinds in each class k of the diagnosed sample, below `COMMON`."""
+        return np.asarray(class_chances(self._sample.units)[k] @ self.fitted_rates()[1])
 
-    def _most_singletons(self, z: float) -> float:
-        """An upper Poisson limit on the expected number of singletons."""
-        if self._diagnosis.filtered:
-            return 1e100
-        return float(poisson_limits(self._sample[1], ndtr(-z))[1])
+    def _scarcity_notes(self) -> tuple[Note, ...]:
+        sample, singletons = self._sample, self.fits.pooled.f[self.row, 0]
+        if self.filter_notes:
+            return ()
+        if sample.kinds == singletons and not sample.censored:
+            return (NO_REPEATS,)
+        return (FEW_KINDS,) if sample.kinds < 10 else (NO_SINGLETONS,) * int(singletons == 0)
+
+    @cached_property
+    def _nudged(self) -> Floats:
+        """Fit all rates to the sample, and to it with each class a standard deviation larger.
+
+        Returns the kinds at each rate, with the sample itself in the first row.
+        """
+        own = Pooled(*(field[self._rows] for field in self.fits.pooled))
+        nudges = np.diag(np.sqrt(own.f[0]))[own.f[0] > 0]
+        f = np.vstack([own.f, own.f + nudges])
+        pooled = Pooled(f, *(np.repeat(field, len(f)) for field in own[1:]))
+        draws, room = self.fits.draws[self._rows, 0], self.fits.room
+        fits = Mixtures(
+            pooled,
+            np.repeat(draws, len(f)),
+            None if room is None else np.repeat(room[self._rows, 0], len(f)),
+            self.fits.parameters,
+        )
+        return _all_kinds(fits, self._sample.units)
+
+    def _promotions(self, t: Floats, confidence: float, needed: int) -> Band:
+        """The kinds that newly reach `needed` sightings, each given its count so far."""
+        sample, z, units = self._sample, normal_quantile(confidence), self._sample.units
+        kinds, chances = self._nudged, class_chances(units)
+        most, t = t * float(sample.draws), t * self.fits.pace[self.row, 0]
+
+        # The kinds in each class, for each nudge. Filtered ones are taken from the model.
+        k = np.arange(min(needed, len(chances)))
+        seen = np.bincount(np.minimum(sample.k, len(k)), sample.f, len(k) + 1)[:-1]
+        fitted = kinds @ chances[k].T
+        unlisted = max(self._diagnosis.first_intact, 1 + bool(self.restored))
+        classes = np.where(k < unlisted, fitted, seen)
+
+        totals, variance = np.zeros((len(kinds), len(t))), np.zeros(len(t))
+        for each in np.flatnonzero(classes[0]):
+            members = kinds * chances[each] / (fitted[:, each, None] + 1e-300)
+            chance = np.minimum(members @ _reaching(needed - each, t, units), 1)
+            totals += classes[:, each, None] * chance
+            # The number of unseen kinds is itself a matter of chance.
+            variance += classes[0, each] * chance[0] * (1 - chance[0] * (each >= unlisted))
+        for count, number in zip(sample.k.tolist(), sample.f.tolist(), strict=True):
+            if len(chances) <= count < needed:
+                chance = betainc(needed - count, count, t / (1 + t))
+                totals += number * chance
+                variance += number * chance * (1 - chance)
+
+        value = totals[0]
+        dispersion = variance / (value + 1e-200)
+        errors = INFLATION * ((totals[1:] - value) ** 2).sum(axis=0)
+        errors += (MISFIT * value) ** 2 * np.sqrt(dispersion)
+        unseen = self.fits.unseen(confidence, self._rows)[0]
+        found = unseen @ _reaching(needed, t, units)[: len(RATES)]
+        # Both margins hold the sampling error of the rarest kinds, so take about the larger.
+        below, above = ((found[1:] - found[0]) ** 4 + z**4 * errors**2) ** 0.25
+        low, high = outcome_limits(
+            value,
+            np.maximum(value - below, 0),
+            value + above,
+            z,
+            dispersion=np.maximum(dispersion, value < 1),
+        )
+        if self.fits.room is not None:
+            most = np.minimum(most, self.fits.room[self.row] + sample.f[sample.k < needed].sum())
+        return Band(*np.minimum((value, low, high), most))
 
 
-def _capped(band: Band, ceiling: Floats | float) -> Band:
-    return Band(band.value, band.low, np.clip(ceiling, band.value, band.high))
+def _only(band: Band) -> Band:
+    return Band(band.value[0], band.low[0], band.high[0])
+
+
+def _all_kinds(fits: Mixtures, units: int | None) -> Floats:
+    """Add the seen kinds to the unseen ones at each rate, by EM.
+
+    The counts cannot move the lowest rates, so those stay as the network has them. Stopping early
+    keeps the others smooth.
+    """
+    first, last = fits.pooled.first[0], fits.pooled.last[0]
+    beyond = _reaching(EDGES[:, None], np.ones(1), units)[..., 0]
+    chances = np.where(last > EDGES[:, None], np.maximum(-np.diff(beyond, axis=0, append=0), 0), 0)
+    chances[last == EDGES] = beyond[last == EDGES]
+    chances[chances < 1e-100] = 0
+    f = fits.pooled.f + np.outer(fits.restored, EDGES == 1)
+    emptied = (EDGES > 1) & (first > EDGES)
+
+    unseen = np.pad(fits.unseen(0.95)[:, 0], ((0, 0), (0, len(ALL_RATES) - len(RATES))))
+    spread = chances * np.gradient(ALL_RATES) * ALL_RATES**-0.5
+    kinds = unseen + f @ (spread / (spread.sum(axis=1, keepdims=True) + 1e-300))
+    # The rarest kinds are seldom seen, so plain EM would be slow to move them.
+    haste = 1 / np.maximum(beyond[0], 0.2)
+    for step in range(EM_STEPS):
+        ratios = np.where(emptied, 1, f / (kinds @ chances.T + 1e-200))
+        seen = kinds * (ratios @ chances) + 1e-100
+        kinds = unseen + seen if step < 5 else kinds + haste * (seen - kinds * beyond[0])
+    return np.asarray(kinds)
+
+
+def _reaching(needed: np.typing.ArrayLike, t: Floats, units: int | None) -> Floats:
+    """The chance of so many further sightings, by rate and t."""
+    more = np.asarray(needed, dtype=float)[..., None]
+    if units is None:
+        return gammainc(more, np.outer(ALL_RATES, t))
+    spare = t * units - more + 1
+    chance = betainc(more, np.maximum(spare, 1e-9), -np.expm1(-ALL_RATES[:, None] / units))
+    return np.asarray(chance * np.clip(spare, 0, 1))
+
+
+@lru_cache(maxsize=16)
+def class_chances(units: int | None) -> Floats:
+    """The chance of k sightings, for k from 0 (rows) and each of `ALL_RATES` (columns).
+
+    Counts are Poisson. Presence in T units is binomial, with chance 1 − e^(−λ/T) in each.
+    """
+    k, rates = np.arange(float(min(COMMON, (units or COMMON) + 1)))[:, None], ALL_RATES
+    if units is None:
+        log_chances = k * np.log(rates) - rates - gammaln(k + 1)
+    else:
+        ways = np.cumsum(np.log(np.where(k > 0, (units - k + 1) / np.maximum(k, 1), 1)), axis=0)
+        log_chances = ways + k * np.log(-np.expm1(-rates / units)) - (1 - k / units) * rates
+    # Denormal numbers would slow every product that they enter.
+    return np.where(log_chances > -200, np.exp(np.maximum(log_chances, -200)), 0.0)

@@ -13,7 +13,6 @@ from scipy.special import stdtrit
 
 from unseen.forecasting import ordered_signs as signs
 from unseen.forecasting.independent import IndependentDraws
-from unseen.forecasting.outlook import Outlook
 from unseen.values.arguments import Floats
 from unseen.values.display import readable
 from unseen.values.estimate import Band
@@ -47,11 +46,11 @@ ONE = np.ones(1)
 
 
 class OrderedDraws:
-    """The Outlook for a stream whose order shows. `shuffled` is that of its spectrum."""
+    """The model of a stream whose order shows. `shuffled` is that of its spectrum."""
 
     method = "bursts-and-drift"
 
-    def __init__(self, stream: Stream, shuffled: Outlook) -> None:
+    def __init__(self, stream: Stream, shuffled: IndependentDraws) -> None:
         self._stream, self._shuffled = stream, shuffled
         presence = signs.presence(stream)
         self._blocks = IndependentDraws(presence)
@@ -90,6 +89,10 @@ class OrderedDraws:
         low, high = (np.interp(t, GRID, np.maximum.accumulate(c[len(t) :])) for c in curves[1:])
         high = np.clip(high, value, t * float(self._stream.draws))
         return Band(value, np.floor(np.minimum(low, value)), high)
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        """A stream has only one future, so the limits for its mean are those for the outcome."""
+        return self.new_kinds(t, confidence)
 
     def chance_new(self, t: Floats, confidence: float) -> Band:
         """The slope of the curve, with limits for the share of new kinds over a coming block."""

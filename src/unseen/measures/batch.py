@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from unseen.forecasting.default import fitted_together
 from unseen.values.arguments import choose
 from unseen.values.display import as_table, for_people, html_table, labelled_notes, printable
 from unseen.values.errors import InputError, MethodError, UnseenError
@@ -106,8 +107,9 @@ def rows_by_sample(
     unread = getattr(samples, "unread", {})
     table, answered = Table(), set()
     refusals: dict[int, UnseenError] = {}
-    for name, sample in every_sample(samples).items():
-        for place, case in enumerate(cases):
+    spectra = every_sample(samples)
+    with fitted_together(spectra.values()):
+        for (name, sample), (place, case) in product(spectra.items(), enumerate(cases)):
             rows: list[Row] = [{"notes": (unread.get(name, EMPTY),)}] * len(blanks)
             try:
                 if sample is not None:

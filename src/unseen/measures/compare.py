@@ -1,22 +1,28 @@
 """Compare sites fairly: all at one size or one coverage, and each pair by its difference."""
 
+from contextlib import suppress
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unseen.diagnosis import without_spurious_singletons
+from unseen.forecasting.default import fitted_together
 from unseen.measures.batch import Row, Sites, Table, every_sample
 from unseen.measures.diversity import diversity_table
-from unseen.measures.hill.answers import METHODS
-from unseen.measures.hill.points import MOST_POINTS
+from unseen.measures.hill.answers import METHODS, MOST_POINTS
 from unseen.measures.hill.site import Site
-from unseen.values.arguments import choose
+from unseen.values.arguments import check_confidence, choose
 from unseen.values.display import readable
-from unseen.values.errors import InputError
+from unseen.values.errors import InputError, UnseenError
 from unseen.values.estimate import Band
 from unseen.values.limits import difference
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
+
+# A coverage of 1 means the population. Sites that seem complete meet where they become so.
+ALL_BUT_COMPLETE = 1 - 1e-9
 
 
 def compare(
@@ -27,6 +33,7 @@ def compare(
     size: float | None = None,
     coverage: float | None = None,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> Table:
     """Estimate every site's diversity at a common `size` or `coverage`.
@@ -39,31 +46,41 @@ def compare(
     >>> compare(sites, q=2, by="size").column("size")
     [60.0, 60.0]
     """
-    sites = {name: sample for name, sample in every_sample(samples).items() if sample is not None}
+    check_confidence(confidence)
+    sites: dict[str, Spectrum] = {
+        name: each for name, each in every_sample(samples).items() if each is not None
+    }
     for sample in sites.values():
         check_sample(sample)
-    level_of = choose({"coverage": _doubled_coverages, "size": _doubled_sizes}, by, "level")
+    level_of = choose({"coverage": _doubled_coverage, "size": _doubled_size}, by, "level")
     if len({not sample.units for sample in sites.values()}) > 1:
         raise InputError("Some sites hold counts and some presence data. Compare like with like.")
     if any(np.ndim(level) for level in (size, coverage) if level is not None):
         raise InputError("Compare at one size or coverage. For several, use diversity_table.")
     if method == "observed":
         raise InputError("Observed values are not at a common level. Use diversity_table.")
+    tabulate = partial(
+        diversity_table, samples, q, method=method, max_kinds=max_kinds, confidence=confidence
+    )
     if size is not None or coverage is not None:
-        return diversity_table(
-            samples, q, size=size, coverage=coverage, method=method, confidence=confidence
-        )
+        return tabulate(size=size, coverage=coverage)
 
-    levels = level_of(sites, choose(METHODS, method or "default"))
+    chao, levels = choose(METHODS, method or "default"), {}
+    with fitted_together(sites.values()):
+        for name, sample in sites.items():
+            # A site that is refused here is refused again, with its reason, in the table.
+            with suppress(UnseenError):
+                if method == "chiu-chao":
+                    sample, _ = without_spurious_singletons(sample)
+                if (level := level_of(Site(sample, confidence, chao, max_kinds))) is not None:
+                    levels[name] = level
     if not levels:
         raise InputError(
             f"No site can set a common {by}: each is empty, filtered, censored or without "
             "repeats. Give a size, or compare by size."
         )
     limiting = min(levels, key=levels.__getitem__)
-    table = diversity_table(
-        samples, q, method=method, confidence=confidence, **{by: levels[limiting]}
-    )
+    table = tabulate(size=levels[limiting]) if by == "size" else tabulate(coverage=levels[limiting])
     text = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
     note = Note("limiting-site", text, by=by, level=levels[limiting])
     for row in table:
@@ -115,21 +132,13 @@ def _difference(a: Row, b: Row) -> Row:
     }
 
 
-def _doubled_sizes(sites: dict[str, Spectrum], chao: bool) -> dict[str, float]:
-    return {name: 2.0 * each.size for name, each in sites.items() if each.size_known}
+def _doubled_size(site: Site) -> float | None:
+    return 2.0 * site.source.size if site.source.size_known else None
 
 
-def _doubled_coverages(sites: dict[str, Spectrum], chao: bool) -> dict[str, float]:
-    """List the coverage at twice the effort, for the sites that could have the least."""
-    levels: dict[str, float] = {}
-    for name in sorted(sites, key=lambda name: -sites[name][1] / sites[name].draws):
-        diagnosis = sites[name].diagnosis
-        sound = diagnosis.sample
-        # A site that cannot tell its coverage would drag every other down to a single draw.
-        if (diagnosis.filtered and not chao) or not sound.draws_known or sound.kinds == sound[1]:
-            continue
-        # One that has the least level already needs no forecast.
-        if 1 - sound[1] / sound.draws <= min(levels.values(), default=1):
-            site = Site(sound, 0.95, chao)
-            levels[name] = float(1 - site.chance_new(np.array([2 * site.n])).value[0])
-    return levels
+def _doubled_coverage(site: Site) -> float | None:
+    """A site that cannot tell its coverage would drag every other down to a single draw."""
+    told = site.tells_coverage or (site.chao and site.filtered)
+    if not (told and site.sample.draws_known):
+        return None
+    return min(float(1 - site.chance_new(np.array([2 * site.n])).value[0]), ALL_BUT_COMPLETE)

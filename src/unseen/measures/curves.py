@@ -7,8 +7,7 @@ from numpy.typing import ArrayLike
 
 from unseen.measures.batch import Row, Sites, Table, rows_by_sample
 from unseen.measures.diversity import BLANK, as_rows
-from unseen.measures.hill.answers import answer
-from unseen.measures.hill.points import MOST_POINTS, questions
+from unseen.measures.hill.answers import MOST_POINTS, answer, questions
 from unseen.values.arguments import Floats, as_counts, as_numbers, choose
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum, check_sample
@@ -25,6 +24,7 @@ def curves(
     end: float | None = None,
     step: int | None = None,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> Table:
     """Trace each sample's diversity and coverage from one draw to `end`, or twice its size.
@@ -51,6 +51,7 @@ def curves(
             size,
             limits_by_coverage=by_coverage,
             method=method,
+            max_kinds=max_kinds,
             confidence=confidence,
         )
         part = PARTS[1 + np.sign(size - float(sample.size)).astype(int)]

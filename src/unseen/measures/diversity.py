@@ -1,38 +1,40 @@
 """Hill numbers: how many equally common kinds would be as diverse?"""
 
 import math
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from unseen.measures.batch import UNANSWERED, Row, Sites, Table, rows_by_sample
-from unseen.measures.hill.answers import answer
-from unseen.measures.hill.points import Points, questions
+from unseen.measures.hill.answers import Points, answer, questions
 from unseen.values.arguments import Seed
 from unseen.values.estimate import Estimate
-from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.spectrum import Shares, Spectrum
 
 PROFILE = tuple(np.linspace(0, 3, 13).tolist())
 BLANK = dict.fromkeys(["q", "size", "coverage"], math.nan) | UNANSWERED
 
 
 def diversity(
-    sample: Spectrum,
+    sample: Spectrum | Shares,
     q: ArrayLike = 1,
     *,
     size: ArrayLike | None = None,
     coverage: ArrayLike | None = None,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
     rng: Seed = 0,
 ) -> Estimate:
     """Estimate the Hill number of order `q`: of the population, or at a `size` or `coverage`.
 
     Order 0 counts kinds, 1 is exp(entropy), and 2 is one over the chance that two draws match.
-    Values follow Chao et al. (2014) and Chao and Jost (2015), except that orders below 1 are
-    extrapolated by the default forecast. `method="chao"` uses the published curve there too,
-    as iNEXT does, and `method="observed"` describes the sample as it is. Arrays broadcast.
+    Up to the sample's size values are exact rarefaction (Chao et al. 2014), and beyond it they
+    follow the default forecast. `method="chao"` uses the published curves there, as iNEXT does,
+    and "chiu-chao" first corrects an excess of singletons. `method="observed"` describes the
+    sample as it is, and takes `Shares` too. Nothing passes a known `max_kinds`. Arrays broadcast.
 
     The limits are for the community's value at that level, and assume independent draws (for
     presence data, kinds that occur independently). Below q = 1 the population's value is only
@@ -41,11 +43,10 @@ def diversity(
 
     >>> sample = Spectrum.from_counts([400, 300, 200, 100])
     >>> print(diversity(sample, q=2))
-    3.34 (95%: 3.2 to 3.49), by chao-jost
+    3.34 (95%: 3.2 to 3.49), by poisson-mixture
     >>> round(diversity(sample, q=0, coverage=0.9).value, 2)
     3.33
     """
-    check_sample(sample)
     orders, levels = questions(q, size, coverage)
     points = answer(
         sample,
@@ -53,6 +54,7 @@ def diversity(
         levels.ravel(),
         by_coverage=coverage is not None,
         method=method,
+        max_kinds=max_kinds,
         confidence=confidence,
         with_coverage=False,
     )
@@ -62,12 +64,13 @@ def diversity(
 
 
 def diversity_table(
-    samples: Sites,
+    samples: Sites | Mapping[str, Spectrum | Shares | None],
     q: ArrayLike = (0, 1, 2),
     *,
     size: ArrayLike | None = None,
     coverage: ArrayLike | None = None,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> Table:
     """Tabulate `diversity` for every sample, order and level, with the size and its coverage.
@@ -92,6 +95,7 @@ def diversity_table(
             levels,
             by_coverage=by == "coverage",
             method=method,
+            max_kinds=max_kinds,
             confidence=confidence,
         )
         return as_rows(points)
@@ -100,7 +104,7 @@ def diversity_table(
         BLANK | {"q": order, by: level}
         for order, level in zip(orders.tolist(), levels.tolist(), strict=True)
     ]
-    return rows_by_sample(samples, rows, blanks)
+    return rows_by_sample(cast(Sites, samples), rows, blanks)
 
 
 def as_rows(points: Points, **more: NDArray[Any]) -> list[Row]:
@@ -113,8 +117,9 @@ def as_rows(points: Points, **more: NDArray[Any]) -> list[Row]:
     return [dict(zip([*columns, "notes"], row, strict=True)) for row in cells]
 
 
-def _default_name(points: Points, sample: Spectrum) -> str:
+def _default_name(points: Points, sample: Spectrum | Shares) -> str:
+    assert isinstance(sample, Spectrum)
     finite = points.size[~np.isinf(points.size)]
     if (finite > sample.size).any():
         return "extrapolation"
-    return "rarefaction" if finite.size == points.size.size else "chao-jost"
+    return "rarefaction" if finite.size == points.size.size else "poisson-mixture"

@@ -5,35 +5,46 @@ from collections.abc import Callable
 import numpy as np
 
 from unseen.measures.diversity import diversity
-from unseen.measures.hill.chao_jost import asymptote
-from unseen.measures.hill.classes import Classes
+from unseen.measures.hill.beyond import asymptote
+from unseen.measures.hill.within import Classes
 from unseen.values.arguments import choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
-from unseen.values.spectrum import Spectrum
+from unseen.values.spectrum import Shares, Spectrum
+
+DEFAULT = "poisson-mixture"
 
 
 def entropy(
-    sample: Spectrum, *, method: str | None = None, base: float = np.e, confidence: float = 0.95
+    sample: Spectrum | Shares,
+    *,
+    method: str | None = None,
+    base: float = np.e,
+    max_kinds: float | None = None,
+    confidence: float = 0.95,
 ) -> Estimate:
     """Estimate the entropy, in nats, or in bits with `base=2`. It is not a number of kinds.
 
-    The default is Chao, Wang and Jost (2013); `METHODS` has the others. All fall short when much
-    is unseen. So all share the limits of `diversity`, which allow for that, stretched if need be
-    to take in the method's own value.
+    The default is the log of `diversity` at q = 1: Zhang's (2012) sum, with the default forecast
+    for the slopes that the sample cannot show. The published `METHODS` fall short when much is
+    unseen. So they take the default's limits, stretched if need be to hold their own value.
+    "plug-in" also takes `Shares`, which give no limits.
 
     >>> round(entropy(Spectrum.from_counts([500, 500]), base=2).value, 2)
     1.0
     """
-    name = method or "chao-wang-jost"
-    rule = choose(METHODS, name)
+    name = DEFAULT if method in (None, "default") else str(method)
+    rule = None if name == DEFAULT else choose(METHODS, name)
     if not 1 < base < np.inf:
         raise InputError(f"base must be above 1, such as 2 for bits; found {base}.")
-    effective = diversity(sample, q=1, confidence=confidence)
+    as_it_is = "observed" if isinstance(sample, Shares) and name == "plug-in" else None
+    effective = diversity(sample, 1, method=as_it_is, max_kinds=max_kinds, confidence=confidence)
     value, low, high = np.log([effective.value, effective.low, effective.high])
-    if np.isfinite(value):
+    if rule and isinstance(sample, Spectrum) and np.isfinite(value):
         value = rule(Classes(sample.diagnosis.sample, confidence))
-    value, low, high = np.maximum([value, min(low, value), max(high, value)], 0) / np.log(base)
+        value = min(value, np.log(max_kinds or np.inf))
+        low, high = min(low, value), max(high, value)
+    value, low, high = np.maximum([value, low, high], 0) / np.log(base)
     return Estimate(value, low, high, name, effective.notes, confidence)
 
 

@@ -33,6 +33,7 @@ def evenness(
     coverage: ArrayLike | None = None,
     index: str = "slope",
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> Estimate:
     """Estimate evenness, from 0 where one kind dominates to 1 where all are equally common.
@@ -55,7 +56,15 @@ def evenness(
     if size is None and coverage is None and method != "observed":
         size = sample.size
     hill, kinds = (
-        diversity(sample, order, size=size, coverage=coverage, method=method, confidence=confidence)
+        diversity(
+            sample,
+            order,
+            size=size,
+            coverage=coverage,
+            method=method,
+            max_kinds=max_kinds,
+            confidence=confidence,
+        )
         for order in (orders, 0)
     )
     several = np.asarray(kinds.value) > 1 + 1e-9

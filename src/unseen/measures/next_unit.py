@@ -6,8 +6,7 @@ import numpy as np
 
 from unseen.measures.accumulation import Incidence, Plots, rows_by_group
 from unseen.measures.batch import Row, batch
-from unseen.measures.coverage import chance_new
-from unseen.measures.missing_mass import score_margin
+from unseen.measures.coverage import chance_new, score_margin
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note

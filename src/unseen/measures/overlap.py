@@ -23,9 +23,7 @@ from unseen.measures.joint import (
     survey_of_sites,
     without_empty,
 )
-from unseen.measures.richness import total_by
-from unseen.measures.richness.error import Total, delta_error, lognormal_total
-from unseen.measures.richness.formulas import CHAO
+from unseen.measures.richness import CHAO, Total, delta_error, lognormal_total, total_by
 from unseen.values.arguments import Floats, Integers, choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate, normal_quantile

@@ -7,8 +7,8 @@ from typing import Generic, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainccinv, gammaincinv
 
+from unseen.measures.coverage import good_turing, score_margin
 from unseen.measures.joint import only_sample
-from unseen.measures.missing_mass import good_turing, score_margin
 from unseen.measures.rarefaction import class_counts
 from unseen.values.arguments import Floats, as_counts, check_confidence, choose
 from unseen.values.errors import InputError, MethodError

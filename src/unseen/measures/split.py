@@ -12,9 +12,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from unseen.forecasting.default import outlook
-from unseen.forecasting.forecast import forecast, further_effort
-from unseen.forecasting.horizon import past_horizon
+from unseen.forecasting.default import default_model
+from unseen.forecasting.forecast import forecast, further_effort, past_horizon
 from unseen.measures.batch import Row, Table
 from unseen.measures.joint import (
     Joint,
@@ -207,7 +206,9 @@ def new_kinds(joint: Joint, t: Floats, confidence: float) -> Floats:
 
 def _by_marking(joint: Joint, t: Floats, confidence: float) -> Floats:
     marked, largest = marked_spectrum(joint, marks_of(t)), t.max(keepdims=True)
-    band = outlook(marked).new_kinds(largest, confidence) if marked else Band(*np.zeros((3, 1)))
+    band = (
+        default_model(marked).new_kinds(largest, confidence) if marked else Band(*np.zeros((3, 1)))
+    )
     if not marked or band.high >= largest * float(marked.draws):
         # The sites' draws outnumber the marked spectrum's, so only its singletons set a limit.
         most = largest * poisson_limits(marked[1] if marked else 0, (1 - confidence) / 2)[1]

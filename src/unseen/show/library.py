@@ -9,8 +9,7 @@ import numpy as np
 
 from unseen.measures.batch import Row, Spectra, Table, rows_by_sample
 from unseen.measures.coverage import coverage
-from unseen.measures.library import in_lab_words, molecules, reads_needed, trusted_depth
-from unseen.measures.library.repair import repaired
+from unseen.measures.library import in_lab_words, molecules, reads_needed, repaired, trusted_depth
 from unseen.values.display import as_table, printable, readable
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note

@@ -2,13 +2,41 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass
 from statistics import median
 
 import numpy as np
 
-from unseen.forecasting.horizon import NO_HORIZON, horizon_warning
-from unseen.measures.summary import USEFUL_T, Summary
+from unseen.forecasting.default import default_model
+from unseen.forecasting.forecast import NO_HORIZON, forecast, horizon, horizon_warning
+from unseen.measures.coverage import chance_new
 from unseen.values.display import Row, as_table, printable, readable
+from unseen.values.estimate import Estimate
+from unseen.values.notes import Note
+from unseen.values.spectrum import Spectrum
+
+USEFUL_T = (0.5, 1.0, 3.0, 9.0, 29.0)
+
+
+@dataclass(frozen=True)
+class Summary:
+    """The answers that a newcomer wants first."""
+
+    sample: Spectrum
+    chance_new: Estimate
+    new: Estimate
+    """At each of `USEFUL_T`."""
+    horizon: float
+    notes: tuple[Note, ...]
+
+
+def summarise(
+    sample: Spectrum, confidence: float = 0.95, max_kinds: float | None = None
+) -> Summary:
+    chance = chance_new(sample, max_kinds=max_kinds, confidence=confidence)
+    new = forecast(sample, USEFUL_T, max_kinds=max_kinds, confidence=confidence)
+    notes = tuple(dict.fromkeys(default_model(sample, max_kinds).notes + chance.notes))
+    return Summary(sample, chance, new, horizon(sample, max_kinds=max_kinds), notes)
 
 
 def in_words(name: str, summary: Summary) -> str:

@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.forecasting.default import DEFAULT_NAMES, outlook
+from unseen.forecasting.default import DEFAULT_NAMES, default_model
 from unseen.forecasting.methods import METHODS
 from unseen.simulation.accuracy import Accuracy
 from unseen.simulation.populations import Population
@@ -106,7 +106,7 @@ def accuracy(
 
 def _band(method: str | None, confidence: float, sample: Spectrum, t: Floats) -> Floats:
     if method is None or method in DEFAULT_NAMES:
-        return np.array(outlook(sample).new_kinds(t, confidence))
+        return np.array(default_model(sample).new_kinds(t, confidence))
     answer = choose(METHODS, method).forecast(sample, t, confidence)
     return np.array([answer.value, answer.low, answer.high])
 

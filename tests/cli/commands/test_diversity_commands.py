@@ -21,7 +21,17 @@ def rows(run):
 
 def test_every_site_has_a_row_with_its_notes(rows):
     pond, bog, ditch = rows("diversity", "-q", "0", "--coverage", "0.9")
-    assert list(pond) == ["sample", "q", "size", "coverage", "value", "low", "high", "notes"]
+    assert list(pond) == [
+        "sample",
+        "q",
+        "size",
+        "coverage",
+        "value",
+        "low",
+        "high",
+        "notes",
+        "note_details",
+    ]
     assert round(pond["size"], 2) == 8.04
     assert (bog["value"], bog["notes"]) == (None, "The sample is empty.")
     assert ditch["value"] == pytest.approx(1)

@@ -6,9 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from unseen import InputError, MethodError, Spectrum, Stream, coverage
-from unseen.forecasting.default import outlook
-from unseen.measures.coverage import chance_new
-from unseen.measures.missing_mass import RULES
+from unseen.forecasting.default import default_model
+from unseen.measures.coverage import RULES, chance_new
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 ORCHIDS = [14, 10, 8, 6, 1, 1, 1]
@@ -133,7 +132,7 @@ def test_coverage_never_falls_with_a_further_unit():
 
 @pytest.mark.parametrize("sample", [DENOISED, Stream(np.random.default_rng(0).zipf(1.5, 900))])
 def test_the_model_answers_for_filtered_samples_and_streams(sample):
-    expected = outlook(sample).chance_new(np.zeros(1), 0.95)
+    expected = default_model(sample).chance_new(np.zeros(1), 0.95)
     assert coverage(sample).value == pytest.approx(1 - expected.value[0])
     assert coverage(sample).value < 1
 

@@ -46,7 +46,7 @@ def test_asymptotes_are_inexts(sample, peer):
 
 @recorded("precise")
 def test_asymptotes_match_a_120_digit_evaluation(sample, peer):
-    assert_matches(diversity(sample, [0.25, 0.5, 1, 1.5]).value, peer, 1e-11)
+    assert_matches(chao(sample, [0.25, 0.5, 1, 1.5]), peer, 1e-11)
 
 
 @recorded("profile")

@@ -4,9 +4,8 @@ import pytest
 from scipy.special import xlogy
 
 from unseen import Spectrum
-from unseen.measures.hill import beyond, chao_jost
-from unseen.measures.hill.classes import Classes
-from unseen.measures.hill.moments import mean_powers
+from unseen.measures.hill import beyond
+from unseen.measures.hill.within import Classes, mean_powers
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 
@@ -57,7 +56,7 @@ def test_the_margin_of_the_kinds_seen_is_close_to_their_true_spread(population):
 def test_the_published_rate_of_approach_survives_a_billion_draws():
     """The gap to the limit closes by about 1/e with each further sample's worth of draws."""
     classes = Classes(Spectrum({999_000: 500, 1_001_000: 500}), 0.95)
-    ends = chao_jost.ends(classes, 1)
-    doubled = chao_jost.extrapolated(classes, 1, np.array([2e9]), ends)
+    ends = beyond.ends(classes, 1)
+    doubled = beyond.extrapolated(classes, 1, np.array([2e9]), ends)
     left = (ends.limit - doubled) / (ends.limit - ends.observed.value)
     assert left == pytest.approx([np.exp(-1)], rel=1e-2)

@@ -2,20 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from typing import Any
 
 import click
 
-from unseen.cli.options import methods_option, orders_option
+from unseen.cli.options import max_kinds_option, methods_option, orders_option
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, batch, by_method, rows_by_sample
-from unseen.measures.completeness import completeness
-from unseen.measures.coverage import DEFAULTS, chance_new
-from unseen.measures.missing_mass import RULES
+from unseen.measures.completeness import DEFAULT, completeness
+from unseen.measures.coverage import DEFAULTS, RULES, chance_new
 from unseen.measures.next_unit import next_unit_table
-from unseen.measures.richness import ALPHA, METHODS, richness
+from unseen.measures.richness import ALPHA, FORMULAS, METHODS, richness
 from unseen.measures.richness import DEFAULTS as BOUNDS
-from unseen.measures.richness.formulas import FORMULAS
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
 
@@ -32,6 +31,7 @@ RICHNESS = ("seen", "value", "low", "high", "se")
     is_flag=True,
     help="Take the samples as units, and give the chance that the next shows something new.",
 )
+@max_kinds_option
 @confidence_option
 @format_option
 def coverage_command(
@@ -39,6 +39,7 @@ def coverage_command(
     t: tuple[float, ...],
     methods: tuple[str | None, ...],
     next_unit: bool,
+    max_kinds: float | None,
     confidence: float,
     form: str,
 ) -> None:
@@ -46,8 +47,10 @@ def coverage_command(
 
     A named --method answers for the sample so far, at t = 0.
     """
-    if next_unit and (t or any(methods)):
-        raise InputError("--next-unit has one method, for the units so far. Drop -t and --method.")
+    if next_unit and (t or any(methods) or max_kinds):
+        raise InputError(
+            "--next-unit has one method, for the units so far. Drop -t, --method and --max-kinds."
+        )
     if next_unit:
         emit(next_unit_table(source.survey(), confidence), form)
         return
@@ -56,7 +59,9 @@ def coverage_command(
     further = t or (0,)
 
     def answer(sample: Spectrum, method: str | None) -> Iterator[Row]:
-        chance = chance_new(sample, t=further, method=method, confidence=confidence)
+        chance = chance_new(
+            sample, t=further, method=method, max_kinds=max_kinds, confidence=confidence
+        )
         for value, low, high in chance.triples():
             numbers = dict(zip(COVERAGE, (1 - value, 1 - high, 1 - low, value), strict=True))
             yield numbers | {"method": chance.method, "notes": chance.notes}
@@ -68,13 +73,18 @@ def coverage_command(
 @click.command("completeness")
 @reading_options
 @orders_option
+@click.option(
+    "--method",
+    type=click.Choice(["chao", DEFAULT]),
+    metavar="NAME",
+    help="chao gives the published values.",
+)
+@max_kinds_option
 @confidence_option
 @format_option
-def completeness_command(
-    source: Source, q: tuple[float, ...], confidence: float, form: str
-) -> None:
+def completeness_command(source: Source, q: tuple[float, ...], form: str, **options: Any) -> None:
     """Estimate what part of the rare, common and dominant kinds has been found."""
-    emit(batch(completeness, source.samples(), q=q or (0.0, 1.0, 2.0), confidence=confidence), form)
+    emit(batch(completeness, source.samples(), q=q or (0.0, 1.0, 2.0), **options), form)
 
 
 @click.command("richness")
@@ -83,15 +93,16 @@ def completeness_command(
     METHODS, every=[*(formula.for_counts for formula in FORMULAS), ALPHA], printed=BOUNDS
 )
 @click.option("--cutoff", default=10, show_default=True, help="The largest rare count, for ACE.")
+@max_kinds_option
 @confidence_option
 @format_option
 def richness_command(
-    source: Source, methods: tuple[str | None, ...], cutoff: int, confidence: float, form: str
+    source: Source, methods: tuple[str | None, ...], form: str, **options: Any
 ) -> None:
     """Estimate how many kinds there are in all: a lower bound, unless you name a --method."""
 
     def answer(sample: Spectrum, method: str | None) -> Iterator[Row]:
-        total = richness(sample, method=method, cutoff=cutoff, confidence=confidence)
+        total = richness(sample, method=method, **options)
         numbers = (sample.kinds, total.value, total.low, total.high, total.standard_error)
         yield dict(zip(RICHNESS, numbers, strict=True), method=total.method, notes=total.notes)
 

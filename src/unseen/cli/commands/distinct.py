@@ -8,8 +8,7 @@ from unseen.cli.options import amount, methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, rows_by_sample
-from unseen.measures.distinct import DEFAULT, DEFAULTS, distinct
-from unseen.measures.distinct.rivals import RIVALS
+from unseen.measures.distinct import DEFAULT, DEFAULTS, RIVALS, distinct
 from unseen.reading.options import KEYWORDS, Options
 from unseen.reading.row_sample import can_sample, drawn_from
 from unseen.values.errors import InputError

@@ -9,7 +9,14 @@ from typing import Any
 import click
 import numpy as np
 
-from unseen.cli.options import amount, level_options, method_option, methods_option, orders_option
+from unseen.cli.options import (
+    amount,
+    level_options,
+    max_kinds_option,
+    method_option,
+    methods_option,
+    orders_option,
+)
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
@@ -17,7 +24,7 @@ from unseen.measures.batch import Row, Sites, batch, by_method, rows_by_sample
 from unseen.measures.compare import compare, differences
 from unseen.measures.curves import curves
 from unseen.measures.diversity import PROFILE, diversity_table
-from unseen.measures.entropy import METHODS, entropy
+from unseen.measures.entropy import DEFAULT, METHODS, entropy
 from unseen.measures.evenness import INDICES, evenness
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
@@ -37,6 +44,7 @@ MOST_PANELS = 4
 @click.option("--end", type=amount, help="The size at which a curve ends.")
 @click.option("--step", type=int, help="A curve at sizes 1, 1 + STEP, ... up to the sample's.")
 @method_option("observed")
+@max_kinds_option
 @confidence_option
 @format_option
 @plot_option
@@ -59,10 +67,12 @@ def diversity_command(
             raise InputError(
                 "A curve chooses its own sizes. Set them with --end, --knots or --step."
             )
-        emit(curves(samples := source.samples(), orders, **given), form)
+        samples: Any = source.samples()
+        emit(curves(samples, orders, **given), form)
     else:
         given |= {"size": size or None, "coverage": coverage or None}
-        emit(diversity_table(samples := source.samples(), orders, **given), form)
+        samples = source.shares() if given.get("method") == "observed" else source.samples()
+        emit(diversity_table(samples, orders, **given), form)
     plot.save(lambda plots: _panels(plots, samples, sorted(set(orders)), given))
 
 
@@ -71,7 +81,7 @@ def _panels(
 ) -> list[Callable[..., object]]:
     """A profile at each level asked for, or else the three curves."""
     shared: dict[str, Any] = {
-        name: given[name] for name in ("method", "confidence") if name in given
+        name: given[name] for name in ("method", "max_kinds", "confidence") if name in given
     }
     if len(orders) > MOST_PANELS or given.get("method") == "observed":
         levels = [{name: at} for name in ("size", "coverage") for at in given.get(name) or ()]
@@ -97,6 +107,7 @@ def _panels(
 @click.option("--pairs", is_flag=True, help="Print the difference between every two sites.")
 @click.option("--against", metavar="SITE", help="Print each site's difference from this one.")
 @method_option()
+@max_kinds_option
 @confidence_option
 @format_option
 @plot_option
@@ -120,7 +131,7 @@ def compare_command(
     def curves(plots: ModuleType) -> list[partial[object]]:
         by_size = options["size"] or (options["by"] == "size" and not options["coverage"])
         curve = plots.diversity_by_size if by_size else plots.diversity_by_coverage
-        shared = {name: options[name] for name in ("method", "confidence")}
+        shared = {name: options[name] for name in ("method", "max_kinds", "confidence")}
         return [partial(curve, samples, order, **shared) for order in sorted(set(orders))]
 
     plot.save(curves)
@@ -138,6 +149,7 @@ def compare_command(
     help="How to set diversity against richness.",
 )
 @method_option(*INDICES)
+@max_kinds_option
 @confidence_option
 @format_option
 def evenness_command(source: Source, q: tuple[float, ...], form: str, **options: Any) -> None:
@@ -147,22 +159,24 @@ def evenness_command(source: Source, q: tuple[float, ...], form: str, **options:
 
 @click.command("entropy")
 @reading_options
-@methods_option(METHODS, "chao-wang-jost")
+@methods_option(METHODS, DEFAULT, every=[DEFAULT, *METHODS], printed=[DEFAULT])
 @click.option("--bits", is_flag=True, help="Give the entropy in bits, not nats.")
+@max_kinds_option
 @confidence_option
 @format_option
 def entropy_command(
-    source: Source, methods: tuple[str, ...], bits: bool, confidence: float, form: str
+    source: Source, methods: tuple[str, ...], bits: bool, form: str, **options: Any
 ) -> None:
     """Estimate Shannon entropy, and the effective number of kinds that it stands for."""
     unit, base = ("bits", 2.0) if bits else ("nats", math.e)
     columns = [f"entropy_{unit}", "low", "high", "effective", "effective_low", "effective_high"]
 
     def answer(sample: Spectrum, method: str) -> Iterator[Row]:
-        found = entropy(sample, method=method, base=base, confidence=confidence)
+        found = entropy(sample, method=method, base=base, **options)
         (band,) = found.triples()
         numbers = (*band, *np.power(base, band).tolist())
         yield dict(zip(columns, numbers, strict=True), notes=found.notes)
 
     blank = dict.fromkeys(columns, math.nan) | {"method": ""}
-    emit(rows_by_sample(source.samples(), answer, [blank], by_method(methods)), form)
+    samples: Any = source.shares() if methods == ("plug-in",) else source.samples()
+    emit(rows_by_sample(samples, answer, [blank], by_method(methods)), form)

@@ -7,18 +7,16 @@ from typing import Any
 
 import click
 
-from unseen.cli.options import amount, methods_option
+from unseen.cli.options import amount, max_kinds_option, methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.forecasting.default import DEFAULT_NAMES
 from unseen.forecasting.effort import effort
-from unseen.forecasting.forecast import forecast, further_effort
-from unseen.forecasting.horizon import horizon
+from unseen.forecasting.forecast import forecast, further_effort, horizon
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Row, by_method, rows_by_sample
-from unseen.measures.summary import USEFUL_T, summarise
-from unseen.show.summary import in_words
+from unseen.show.summary import USEFUL_T, in_words, summarise
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
 
@@ -31,16 +29,17 @@ EFFORT = dict.fromkeys(["further", "low", "high", "t"], math.nan)
 
 @click.command("summary")
 @reading_options
+@max_kinds_option
 @confidence_option
 @format_option
 @plot_option
-def summary_command(source: Source, confidence: float, form: str, plot: Plot) -> None:
+def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> None:
     """Say what a larger sample would show. `unseen FILE` is short for this."""
     samples = source.samples()
-    plot.save(lambda plots: [partial(plots.discovery_curve, samples, confidence=confidence)])
+    plot.save(lambda plots: [partial(plots.discovery_curve, samples, **options)])
     if form == "table" and len(samples) == len(samples.names) == 1:
         [(name, sample)] = samples.items()
-        summary = summarise(sample, confidence)
+        summary = summarise(sample, **options)
         click.echo(in_words(name, summary))
         tell(summary.notes)
         return
@@ -49,7 +48,7 @@ def summary_command(source: Source, confidence: float, form: str, plot: Plot) ->
     shown = (1.0,) if form == "table" else USEFUL_T
 
     def answer(sample: Spectrum) -> Iterator[Row]:
-        summary = summarise(sample, confidence)
+        summary = summarise(sample, **options)
         seen = (sample.draws, sample.kinds, summary.chance_new.value)
         for t, new in zip(USEFUL_T, summary.new.triples(), strict=True):
             if t in shown:
@@ -66,6 +65,7 @@ def summary_command(source: Source, confidence: float, form: str, plot: Plot) ->
 @click.option("--size", type=amount, multiple=True, help="Or the total draws (or units) to reach.")
 @click.option("--at-least", default=1, metavar="R", help="Count kinds newly seen R times.")
 @methods_option(METHODS, every=[None, *METHODS], printed=DEFAULT_NAMES)
+@max_kinds_option
 @confidence_option
 @format_option
 @plot_option
@@ -89,7 +89,9 @@ def forecast_command(
         new = forecast(sample, further, method=method, **options)
         # Only the default and the guaranteed band know how far they can be trusted.
         knows = method in (None, "bounds", *DEFAULT_NAMES)
-        reach = horizon(sample, method=method) if knows else math.nan
+        reach = (
+            horizon(sample, method=method, max_kinds=options["max_kinds"]) if knows else math.nan
+        )
         for each, band in zip(further, new.triples(), strict=True):
             total = round(sample.size * (1 + each)) if sample.size_known else None
             cells = (each, total, *band, reach, new.method)
@@ -110,14 +112,21 @@ def forecast_command(
 @reading_options
 @click.option("--new", type=amount, multiple=True, help="The number of new kinds wanted.")
 @click.option("--coverage", type=float, multiple=True, help="Or the coverage wanted, such as 0.99.")
+@click.option(
+    "--method",
+    type=click.Choice(["chao", *DEFAULT_NAMES]),
+    metavar="NAME",
+    help="chao follows iNEXT's curve, in place of the default forecast.",
+)
+@max_kinds_option
 @confidence_option
 @format_option
 def effort_command(
     source: Source,
     new: tuple[float, ...],
     coverage: tuple[float, ...],
-    confidence: float,
     form: str,
+    **options: Any,
 ) -> None:
     """Estimate the further draws (or units) needed for a target.
 
@@ -127,7 +136,7 @@ def effort_command(
         raise InputError("Give either --new, a number of new kinds, or --coverage, such as 0.99.")
 
     def answer(sample: Spectrum) -> Iterator[Row]:
-        needed = effort(sample, new=new or None, coverage=coverage or None, confidence=confidence)
+        needed = effort(sample, new=new or None, coverage=coverage or None, **options)
         for value, low, high in needed.triples():
             t = value / sample.size
             yield {"further": value, "low": low, "high": high, "t": t, "notes": needed.notes}

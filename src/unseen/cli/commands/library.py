@@ -8,7 +8,7 @@ from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Table
-from unseen.measures.library.repair import repaired
+from unseen.measures.library import repaired
 from unseen.reading.files import sample_name
 from unseen.show.library import Depth, Questions, as_text, library_rows
 from unseen.values.arguments import check_confidence

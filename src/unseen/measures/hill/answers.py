@@ -1,36 +1,119 @@
-"""Answer a list of questions about one sample, each with the notes that bear on it."""
+"""Answer a list of questions about one sample's diversity, each with the notes that bear on it."""
+
+from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from unseen.forecasting.forecast import LARGEST_T
-from unseen.measures.hill.caveats import allow_for_censoring, allow_for_filtering, remark_on_reach
-from unseen.measures.hill.points import Points
-from unseen.measures.hill.site import Site
-from unseen.measures.richness import richness
-from unseen.values.arguments import Floats, check_confidence, choose
+from unseen.diagnosis import without_spurious_singletons
+from unseen.forecasting.forecast import LARGEST_T, horizon, horizon_warning
+from unseen.measures.hill.site import NEAR_ONE, Site
+from unseen.measures.rarefaction import log_missed
+from unseen.values.arguments import Floats, as_numbers, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
 from unseen.values.notes import Note
-from unseen.values.spectrum import Spectrum
+from unseen.values.spectrum import Shares, Spectrum, check_sample
 
-# Whether each method takes the published curves beyond the sample.
-METHODS = {"default": False, "chao": True, "observed": False}
+HIGHEST_ORDER = 100
+MOST_POINTS = 10**6
 # What the default prints, by the level that it answers at.
-DEFAULTS = ("chao-jost", "rarefaction", "extrapolation")
-METHODS |= dict.fromkeys(DEFAULTS, False)
+DEFAULTS = ("poisson-mixture", "rarefaction", "extrapolation")
+# Whether each method takes the published curves beyond the sample.
+METHODS = dict.fromkeys(["default", "observed", *DEFAULTS], False)
+METHODS |= dict.fromkeys(["chao", "chao-jost", "chiu-chao"], True)
+
 OUT_OF_REACH = Note(
     "never-reached", "No foreseeable effort reaches that coverage, so the value is withheld."
 )
+NO_COVERAGE = Note(
+    "no-repeats", "No kind was seen twice, so no coverage can be told, and the value is withheld."
+)
+NO_COUNTS = Note(
+    "shares-only", "These are shares and not counts, so the value is as observed, with no interval."
+)
+NO_UPPER_LIMIT = Note(
+    "no-upper-limit", "The data set no upper limit, so read the value as a lower bound."
+)
+LOWER_BOUND = Note(
+    "lower-bound",
+    "Below q = 1 the population's value depends on kinds too rare to see: a lower bound.",
+)
+FILTERED = Note(
+    "lower-bound-filtered",
+    "Without its rarest kinds the sample gives lower bounds, and no coverage of its own.",
+)
+CENSORED = Note(
+    "needs-exact-classes",
+    "This needs the counts inside the censored last class, so it is withheld.",
+)
+NO_TOTAL = Note("needs-total", "The coverage needs the total of draws, so it is withheld.")
+
+Mask = NDArray[np.bool_]
+
+
+@dataclass
+class Points:
+    """Flat arrays, with an entry for each question."""
+
+    q: Floats
+    size: Floats
+    coverage: Band
+    hill: Band
+    remarks: dict[Note, Mask]
+
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(note for note, applies in self.remarks.items() if applies.any())
+
+    def notes_by_point(self) -> list[tuple[Note, ...]]:
+        applying = np.transpose(list(self.remarks.values())).tolist()
+        return [tuple(compress(self.remarks, applies)) for applies in applying]
+
+    def remark(self, note: Note, applies: Mask | bool = True) -> None:
+        self.remarks[note] = self.remarks.get(note, np.zeros(len(self.q), dtype=bool)) | applies
+
+    def withhold(self, which: Mask, *bands: Band) -> None:
+        for band in bands:
+            for field in band:
+                field[which] = np.nan
+
+
+def questions(q: ArrayLike, size: ArrayLike | None, coverage: ArrayLike | None) -> list[Floats]:
+    """Check the orders and their levels, and broadcast them. No level is an infinite size."""
+    orders = as_numbers(q, "q")
+    if (orders > HIGHEST_ORDER).any():
+        raise InputError(
+            f"q may be at most {HIGHEST_ORDER}, where only the commonest kind still counts; "
+            f"found {orders.max():g}."
+        )
+    if size is not None and coverage is not None:
+        raise InputError("Give size or coverage, not both: either one fixes the other.")
+    if coverage is None:
+        levels = np.array(np.inf) if size is None else as_numbers(size, "size")
+    elif ((levels := as_numbers(coverage, "coverage")) > 1).any():
+        raise InputError(f"coverage is a share, such as 0.95; found {levels.max():g}.")
+    try:
+        both = np.broadcast_arrays(orders, levels)
+    except ValueError:
+        raise InputError(
+            f"{orders.size} orders do not pair with {levels.size} levels. For every combination, "
+            "give q as a column, such as [[0], [1], [2]], or use diversity_table."
+        ) from None
+    if both[0].size > MOST_POINTS:
+        raise InputError(f"Ask for at most {MOST_POINTS:,} values; found {both[0].size:,}.")
+    return list(both)
 
 
 def answer(
-    sample: Spectrum,
+    sample: Spectrum | Shares,
     q: Floats,
     level: Floats,
     *,
     method: str | None,
     confidence: float,
+    max_kinds: float | None = None,
     by_coverage: bool = False,
     with_coverage: bool = True,
     limits_by_coverage: bool = False,
@@ -40,61 +123,69 @@ def answer(
     With `limits_by_coverage`, the limits at a size are those for the coverage that it has.
     """
     check_confidence(confidence)
-    chao, diagnosis = choose(METHODS, method or "default"), sample.diagnosis
+    chao = choose(METHODS, method or "default")
+    unknown = np.full((6, len(q)), np.nan)
+    points = Points(q, level.copy(), Band(*unknown[:3]), Band(*unknown[3:]), {})
+    if method == "observed" and (by_coverage or np.isfinite(level).any()):
+        raise InputError('"observed" is the sample as it is. Give it no size or coverage.')
+    if method == "observed" and isinstance(sample, Shares):
+        points.size[:], points.hill.value[:] = np.nan, hill_of_shares(sample.p, q)
+        points.remark(NO_COUNTS)
+        return points
+    check_sample(sample)
+    assert isinstance(sample, Spectrum)
+    if method == "chiu-chao":
+        sample, correction = without_spurious_singletons(sample)
+        points.remark(correction)
     if method == "observed":
-        if by_coverage or np.isfinite(level).any():
-            raise InputError('"observed" is the sample as it is. Give it no size or coverage.')
-        level = np.full(len(q), float(sample.size))
+        points.size[:] = sample.size
     if (np.isfinite(level) & (level > LARGEST_T * sample.size)).any():
         raise InputError(f"size may be at most {LARGEST_T:g} times the sample's.")
 
-    site = Site(diagnosis.sample, confidence, chao)
-    unknown = np.full((6, len(q)), np.nan)
-    points = Points(q, level.copy(), Band(*unknown[:3]), Band(*unknown[3:]), {})
+    diagnosis, limits_by_coverage = sample.diagnosis, limits_by_coverage or by_coverage
+    site = Site(sample, confidence, chao, max_kinds, by_coverage=limits_by_coverage)
     for note in diagnosis.notes:
         points.remark(note)
     if not by_coverage:
         points.size /= diagnosis.divisor
-    elif (diagnosis.filtered and not chao) or not len(q):
+    elif not (chao or site.tells_coverage) or not len(q):
         points.size = np.where(level == 1, np.inf, np.nan)
+        points.remark(NO_COVERAGE, (level < 1) & (not diagnosis.filtered))
     else:
         _find_sizes(site, points, level)
     if with_coverage:
         sizes, place = np.unique(points.size, return_inverse=True)
         value, low, high = (1 - field[place] for field in site.chance_new(sizes))
         points.coverage = Band(value, high, low)
-    if by_coverage or limits_by_coverage:
-        points.hill = _hill_at_coverage(
-            site, points, level if by_coverage else points.coverage.value
-        )
-    else:
-        points.hill = _hill(site, q, points.size)
-    _total_richness(site, points)
-    remark_on_reach(site, points)
+    points.hill = site.hill(q, points.size)
+    if limits_by_coverage:
+        coverage = level if by_coverage else points.coverage.value
+        points.hill = site.at_coverage(q, points.size, coverage, points.hill)
     if diagnosis.filtered:
-        allow_for_filtering(site, points)
+        _allow_for_filtering(site, points)
+    _remark_on_reach(site, points, with_coverage or by_coverage)
     if site.sample.censored:
-        allow_for_censoring(site, points)
+        _allow_for_censoring(site, points)
+    if max_kinds is not None:
+        points.hill = Band(*np.minimum(points.hill, max_kinds))
     points.size *= diagnosis.divisor
     return points
 
 
-def _hill(site: Site, q: Floats, size: Floats) -> Band:
-    band = np.empty((3, len(q)))
-    for order in np.unique(q).tolist():
-        sizes, place = np.unique(size[q == order], return_inverse=True)
-        band[:, q == order] = np.array(site.hill(order, sizes))[:, place]
-    return Band(*band)
+def hill_of_shares(p: Floats, q: Floats) -> Floats:
+    """Return (Σ p^q)^(1/(1 − q)) for each order, and exp(entropy) at q = 1.
 
+    >>> hill_of_shares(np.array([0.5, 0.25, 0.25]), np.array([0, 1, 2])).round(2).tolist()
+    [3.0, 2.83, 2.67]
+    """
+    logs = np.log(p)
 
-def _hill_at_coverage(site: Site, points: Points, coverage: Floats) -> Band:
-    """The size that a coverage takes is uncertain, and richer samples need more: errors add."""
-    sizes = np.tile(points.size, (3, 1))
-    known = np.isfinite(points.size) & (coverage < 1)
-    if known.any():
-        sizes[1:, known] = site.size_limits(coverage[known])
-    value, low, high = np.reshape(_hill(site, np.tile(points.q, 3), sizes.ravel()), (3, 3, -1))
-    return Band(value[0], np.minimum(low[0], low[1]), np.maximum(high[0], high[2]))
+    def log_hill(order: float) -> float:
+        if abs(order - 1) < NEAR_ONE:
+            return float(-p @ logs)
+        return float(np.logaddexp.reduce(order * logs) / (1 - order))
+
+    return np.where(q == 0, len(p), np.exp([log_hill(order) for order in q.tolist()]))
 
 
 def _find_sizes(site: Site, points: Points, asked: Floats) -> None:
@@ -103,26 +194,54 @@ def _find_sizes(site: Site, points: Points, asked: Floats) -> None:
     lost = np.isinf(points.size) & (asked < 1)
     points.size[lost] = np.nan
     points.remark(OUT_OF_REACH, lost)
-
-    least = 1 - site.chance_new(np.ones(1)).value[0]
-    one = "one unit" if site.sample.units else "one draw"
-    points.remark(
-        Note(
-            "below-one-draw",
+    if (points.size == 1).any():
+        least = float(1 - site.chance_new(np.ones(1)).value[0])
+        one = "one unit" if site.sample.units else "one draw"
+        text = (
             f"The coverage asked for lies below {one}, which already covers {readable(least)}. "
-            f"The value is that of {one}.",
-            least=float(least),
-        ),
-        asked < least,
-    )
+            f"The value is that of {one}."
+        )
+        points.remark(Note("below-one-draw", text, least=least), asked < least)
 
 
-def _total_richness(site: Site, points: Points) -> None:
-    """Leave the population's richness to `richness`, so that the two never disagree."""
-    total = (points.q == 0) & np.isinf(points.size)
-    if total.any():
-        bound = richness(site.sample, confidence=site.classes.confidence)
-        if np.isfinite(bound.value) and not site.chao:
-            points.hill.value[total] = bound.value
-        points.hill.low[total] = np.fmin(bound.low, points.hill.value[total])
-        points.hill.high[total] = np.inf
+def _remark_on_reach(site: Site, points: Points, with_coverage: bool) -> None:
+    t = points.size / site.n - 1
+    low_order = np.isinf(t) & (points.q < 1)
+    points.remark(LOWER_BOUND, low_order)
+    if site.max_kinds is None and not site.filtered:
+        points.remark(NO_UPPER_LIMIT, np.isinf(points.hill.high) & ~low_order)
+    beyond = (t > 0) & np.isfinite(t) & (points.q < 2)
+    if beyond.any():
+        for note in site.model.notes:
+            points.remark(note, beyond)
+    if not site.filtered and (with_coverage or (t > 0).any()):
+        for note in site.shuffled.filter_notes:
+            points.remark(note)
+    # The forecast decides the value below q = 1.
+    forecast = beyond & (points.q < 1)
+    if forecast.any():
+        reach = horizon(site.source, max_kinds=site.max_kinds)
+        points.remark(horizon_warning(reach), forecast & (t > reach))
+
+
+def _allow_for_filtering(site: Site, points: Points) -> None:
+    points.remark(FILTERED)
+    points.hill.high[~np.isnan(points.hill.value)] = np.inf
+    own = (points.size <= site.n) | site.chao
+    points.coverage.low[own] = 0
+    points.withhold(own & (not site.chao), points.coverage)
+
+
+def _allow_for_censoring(site: Site, points: Points) -> None:
+    """Richness needs only to know that the kinds of the last class are sure to be found."""
+    sample, size = site.sample, np.minimum(np.nan_to_num(points.size), site.n)
+    missed = sample.f[-1] * np.exp(log_missed(site.n, np.array(float(sample.k[-1])), size))
+    doubtful = missed > 1e-3 * np.minimum(size, sample.kinds)
+    if not sample.size_known:
+        doubtful = np.isfinite(points.size) & (points.size != site.n)
+        uncovered = np.isfinite(points.size) & ~np.isnan(points.coverage.value)
+        points.withhold(uncovered, points.coverage)
+        points.remark(NO_TOTAL, uncovered & ~doubtful)
+    doubtful |= (sample.k[-1] <= 2) & site.chao & (points.size > site.n)
+    points.withhold(doubtful, points.coverage, points.hill)
+    points.remark(CENSORED, doubtful | (points.q > 0))

@@ -6,13 +6,20 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.forecasting.default import outlook
-from unseen.measures.hill import chao_jost
-from unseen.measures.hill.beyond import EFFORTS, Beyond
-from unseen.measures.hill.classes import Classes
-from unseen.measures.hill.commonest import allow_for_commonest
-from unseen.measures.hill.within import possible, rarefied_chance, rarefied_hill
+from unseen.forecasting.chao import chao_chance_new
+from unseen.forecasting.default import Model, default_model, independent_model
+from unseen.forecasting.independent import IndependentDraws
+from unseen.measures.hill import beyond
+from unseen.measures.hill.beyond import EFFORTS, Beyond, Ends
+from unseen.measures.hill.within import (
+    Classes,
+    allow_for_commonest,
+    possible,
+    rarefied_chance,
+    rarefied_hill,
+)
 from unseen.measures.rarefaction import rarefied_chance_new
+from unseen.measures.richness import richness
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
 from unseen.values.roots import crossing
@@ -20,35 +27,88 @@ from unseen.values.spectrum import Spectrum
 
 # Orders this close to 1 are taken as 1, where the general formula is 0/0.
 NEAR_ONE = 1e-6
+# For limits at a coverage, which benchmarks/accuracy/model.py checks from both sides. A sample that
+# is richer by chance also needs more draws for a coverage, so those errors go together. But a kind
+# that it missed, or a rarer tail, moves richness and coverage alike, so counts only in part.
+SIZE_CORRELATION, IN_PART = 0.55, 0.5
 
 
 class Site:
     """With `chao`, every value beyond the sample is the published one. The limits are the same."""
 
-    def __init__(self, sample: Spectrum, confidence: float, chao: bool) -> None:
-        self.classes, self.chao = Classes(sample, confidence), chao
-        self.sample, self.n = sample, self.classes.n
-        self._beyond = Beyond(self.classes)
+    def __init__(
+        self,
+        sample: Spectrum,
+        confidence: float,
+        chao: bool,
+        max_kinds: float | None = None,
+        *,
+        by_coverage: bool = False,
+    ) -> None:
+        self.source, self.sample = sample, sample.diagnosis.sample
+        self.classes = Classes(self.sample, confidence, IN_PART if by_coverage else 1)
+        self.chao, self.max_kinds = chao, max_kinds
+        self.n, self.filtered = self.classes.n, sample.diagnosis.filtered
+        self.tells_coverage = not self.filtered and self.sample.kinds > self.sample[1]
+        self._ends: dict[float, Ends] = {}
 
-    def hill(self, q: float, size: Floats) -> Band:
-        """Estimate the Hill number of order `q` at each size. An infinite one is the population."""
-        if q and self.sample.censored:
-            return _piecewise(size)  # The shares of the commonest kinds are not known.
-        q = 1 if abs(q - 1) < NEAR_ONE else q
-        band = _piecewise(
-            size,
-            (size <= self.n, lambda m: rarefied_hill(self.classes, q, m)),
-            ((size > self.n) & np.isfinite(size), lambda m: self._extrapolated(q, m)),
-            (np.isinf(size), lambda m: self._asymptotic(q, m)),
-        )
-        return allow_for_commonest(self.classes, q, size, band)
+    @cached_property
+    def model(self) -> Model:
+        return default_model(self.source, self.max_kinds)
+
+    @cached_property
+    def shuffled(self) -> IndependentDraws:
+        """The model that leaves any order aside, as rarefaction does."""
+        return independent_model(self.source, self.max_kinds)
+
+    def hill(self, q: Floats, size: Floats) -> Band:
+        """Estimate the Hill number of each order at its size. An infinite one is the population.
+
+        No population's profile rises with q, but an estimate's can, where the counts are more even
+        than chance allows. So beyond the sample, each is held between the whole orders around it.
+        """
+        band = self._by_order(q, size)
+        held = (size > self.n) & (q > 0) & ~np.isnan(band.value)
+        if self.chao or not held.any():
+            return band
+        sizes, place = np.unique(size[held], return_inverse=True)
+        below, above = np.floor(q[held]).astype(int), np.ceil(q[held]).astype(int)
+        whole = np.full((above.max() + 1, len(sizes)), np.nan)
+        known = (size > self.n) & (q == np.floor(q)) & np.isin(size, sizes) & (q < len(whole))
+        whole[q[known].astype(int), np.searchsorted(sizes, size[known])] = band.value[known]
+        orders, columns = np.nonzero(np.isnan(whole))
+        whole[orders, columns] = self._by_order(orders.astype(float), sizes[columns]).value
+        whole = np.fmin.accumulate(whole)
+        band.value[held] = np.clip(band.value[held], whole[above, place], whole[below, place])
+        return Band(band.value, np.minimum(band.low, band.value), np.maximum(band.high, band.value))
+
+    def at_coverage(self, q: Floats, size: Floats, coverage: Floats, at_size: Band) -> Band:
+        """Widen limits at a size, for the doubt about the size that its `coverage` takes."""
+        known = np.isfinite(size) & (coverage < 1) & (at_size.value > 0)
+        if not known.any():
+            return at_size
+        value, low, high = (field[known] for field in at_size)
+        sizes, chances = self._scan(1 - coverage[known])
+        limits = np.array([_crossing(sizes, curve, 1 - coverage[known]) for curve in chances[1:]])
+        limits = np.minimum(limits, self.n * EFFORTS[-1])
+        # A whole size costs half as much as a fractional one.
+        limits = np.where(limits > 50, np.round(limits), limits)
+        moved = self._by_order(np.tile(q[known], 2), limits.ravel()).value.reshape(2, -1)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            own = np.abs(np.log([low / value, high / value]))
+            shift = np.maximum(np.log(moved / value) * [[-1], [1]], 0)
+            both = np.sqrt(own**2 + shift**2 + 2 * SIZE_CORRELATION * own * shift)
+        below, above = np.where(np.isnan(both), own, both)
+        band = np.array(at_size)
+        band[1:, known] = value * np.exp(-below), value * np.exp(above)
+        return possible(self.classes, np.where(np.isnan(size), size, np.inf), Band(*band))
 
     def chance_new(self, size: Floats) -> Band:
-        """Estimate 1 − coverage at each size."""
+        """Estimate 1 − coverage at each size. From the sample's own on, it is `coverage`'s."""
         return _piecewise(
             size,
-            (size <= self.n, lambda m: rarefied_chance(self.classes, m)),
-            ((size > self.n) & np.isfinite(size), self._chance_beyond),
+            (size < self.n, self._chance_within),
+            ((size >= self.n) & np.isfinite(size), self._chance_beyond),
             (np.isinf(size), lambda m: Band(*np.zeros((3, len(m))))),
         )
 
@@ -60,68 +120,110 @@ class Site:
         inner = (found > 1) & np.isfinite(found)
         if inner.any():
             after = np.argmax(chances.value <= target[inner, None], axis=1)
-            found[inner] = self._narrowed(sizes[after - 1], sizes[after], target[inner])
+            early, late = sizes[after - 1], sizes[after]
+            found[inner] = crossing(self._minus_chance, -target[inner], early, late, scans=3)
         return np.where(np.isclose(found, np.round(found), 1e-9, 0), np.round(found), found)
 
-    def size_limits(self, coverage: Floats) -> Floats:
-        """Return where the limits of coverage reach each `coverage`: two rows of sizes."""
-        sizes, chances = self._scan(1 - coverage)
-        low, high = (_crossing(sizes, curve, 1 - coverage) for curve in chances[1:])
-        # A whole size costs half as much as a fractional one.
-        return np.where(low > 50, [np.floor(low), np.ceil(high)], [low, high])
+    def _by_order(self, q: Floats, size: Floats) -> Band:
+        band = np.empty((3, len(q)))
+        for order in np.unique(q).tolist():
+            sizes, place = np.unique(size[q == order], return_inverse=True)
+            band[:, q == order] = np.array(self._of_order(order, sizes))[:, place]
+        return Band(*band)
 
-    def _narrowed(self, early: Floats, late: Floats, target: Floats) -> Floats:
-        """Close in on each crossing. The forecast costs the same for many sizes as for one."""
+    def _of_order(self, q: float, size: Floats) -> Band:
+        if q and self.sample.censored:
+            return _piecewise(size)  # The shares of the commonest kinds are not known.
+        q = 1 if abs(q - 1) < NEAR_ONE else q
+        band = _piecewise(
+            size,
+            (size <= self.n, lambda m: rarefied_hill(self.classes, q, m)),
+            ((size > self.n) & np.isfinite(size), lambda m: self._extrapolated(q, m)),
+            (np.isinf(size), lambda m: self._population(q)),
+        )
+        return allow_for_commonest(self.classes, q, size, band)
 
-        def minus_chance(sizes: Floats) -> Floats:
-            return -self._chance_value(sizes.ravel()).reshape(sizes.shape)
+    @cached_property
+    def _beyond(self) -> Beyond:
+        return Beyond(self.classes, self.model)
 
-        return crossing(minus_chance, -target, early, late, scans=3)
+    def _ends_of(self, q: float) -> Ends:
+        if q not in self._ends:
+            self._ends[q] = beyond.ends(self.classes, q)
+        return self._ends[q]
 
     def _extrapolated(self, q: float, size: Floats) -> Band:
-        ends = chao_jost.ends(self.classes, q)
-        own, low, high = self._beyond.hill(q, size, ends)
-        # The tail decides the low orders, and there the forecast is far the better guess.
-        # From q = 1 the published value stands, and a blend keeps profiles free of a step.
-        weight = 1 if self.chao else np.clip(2 * q - 1, 0, 1) * np.isfinite(ends.limit)
-        value = own
-        if weight:
-            published = chao_jost.extrapolated(self.classes, q, size, ends)
-            value = published if weight == 1 else own + weight * (published - own)
-            if q > 2 and np.isfinite(ends.limit):
-                low, high = np.minimum(low, low * value / own), np.maximum(high, high * value / own)
-        return possible(self.classes, size, Band(value, low, high))
+        ends = self._ends_of(q)
+        band = self._beyond.hill(q, size, ends)
+        if self.chao:
+            band = band._replace(value=beyond.extrapolated(self.classes, q, size, ends))
+        return possible(self.classes, size, band)
 
-    def _asymptotic(self, q: float, size: Floats) -> Band:
-        ends = chao_jost.ends(self.classes, q)
-        if np.isinf(ends.limit):
-            value = size if self.chao else ends.observed.value
-            return possible(self.classes, size, Band(value, ends.observed.low, size))
-        value = np.full_like(size, ends.limit)
+    def _population(self, q: float) -> Band:
+        ends, endless = self._ends_of(q), np.array([np.inf])
+        value, low, high = np.array([ends.limit]), ends.observed.low, endless
         if q == 0:
-            return Band(value, ends.observed.low, size)
-        own, low, high = self._beyond.population(q, ends)
-        if np.isfinite(own[0]):
-            low, high = np.minimum(low, low * value / own), np.maximum(high, high * value / own)
-        return possible(self.classes, size, Band(value, low, high))
+            bound = richness(
+                self.source, confidence=self.classes.confidence, max_kinds=self.max_kinds
+            )
+            value = value if self.chao or np.isnan(bound.value) else np.array([bound.value])
+            return Band(value, np.fmin(bound.low, value), high)
+        if np.isfinite(ends.head.value[0]):
+            own, low, high = self._beyond.population(q, ends)
+            if not self.chao:
+                value = self._lower_bound(q) if q < 1 else own
+        return possible(self.classes, endless, Band(value, low, high))
+
+    def _lower_bound(self, q: float) -> Floats:
+        """Below q = 1, bend Chao and Jost's profile to meet the default's at both ends."""
+        total = self._population(0).value
+        ends = np.ravel([total, np.minimum(self._population(1).value, total)])
+        published = [self._ends_of(order).limit for order in (0, 1)]
+        return np.array([self._ends_of(q).limit * np.prod((ends / published) ** [1 - q, q])])
+
+    def _chance_within(self, size: Floats) -> Band:
+        """Rarefy, and ease the limits into those at the sample's own size."""
+        value, low, high = rarefied_chance(self.classes, np.append(size, self.n))
+        now = self._chance_now
+        ease = (size / self.n) ** 4
+        low = low[:-1] + ease * (now.low - low[-1])
+        high = np.maximum(high[:-1] + ease * (now.high - high[-1]), now.high)
+        value = self._up_to_now(size, value[:-1])
+        return Band(value, np.clip(low, 0, value), np.clip(high, value, 1))
+
+    def _up_to_now(self, size: Floats, rarefied: Floats) -> Floats:
+        """Take the last step, from n − 1 draws to n. Coverage cannot have been higher before."""
+        now, step = self._chance_now.value, np.clip(size - (self.n - 1), 0, 1)
+        return np.asarray(np.maximum(rarefied + step * (now - rarefied), now))
+
+    @cached_property
+    def _chance_now(self) -> Band:
+        now = self.shuffled.chance_new(np.zeros(1), self.classes.confidence)
+        if self.chao:
+            return now._replace(value=chao_chance_new(self.sample, np.zeros(1)))
+        return now
 
     def _chance_beyond(self, size: Floats) -> Band:
-        t = (size - self.n) / self.n
-        value, low, high = outlook(self.sample).chance_new(t, self.classes.confidence)
+        value, low, high = self.model.chance_new(size / self.n - 1, self.classes.confidence)
         if self.chao:
-            value = chao_jost.extrapolated_chance(self.classes, size)
+            value = chao_chance_new(self.sample, size / self.n - 1)
         return Band(value, np.minimum(low, value), np.maximum(high, value))
 
-    def _chance_value(self, size: Floats) -> Floats:
-        """The value alone, which is all that a search needs."""
-        within = size <= self.n
-        value = rarefied_chance_new(self.sample, np.minimum(size, self.n))
+    def _minus_chance(self, sizes: Floats) -> Floats:
+        """The value alone, which is all that a search needs, as a rising curve."""
+        value, within = np.empty(sizes.shape), sizes < self.n
+        if within.any():
+            rarefied = rarefied_chance_new(self.sample, np.minimum(sizes[within], self.n - 1))
+            value[within] = self._up_to_now(sizes[within], rarefied)
         if not within.all():
-            value[~within] = self._chance_beyond(size[~within]).value
-        return value
+            value[~within] = self._chance_beyond(sizes[~within]).value
+        return -value
 
     def _scan(self, target: Floats) -> tuple[Floats, Band]:
-        """Trace the chance of a new kind, beyond the sample only if a `target` may lie there."""
+        """Trace the chance of a new kind, beyond the sample only if a `target` may lie there.
+
+        These limits are for the community's mean at each size, and not for this sample's own.
+        """
         sizes, chances = self._scan_within
         return (sizes, chances) if chances.high[-1] <= target.min() else self._scan_all
 
@@ -129,12 +231,26 @@ class Site:
     def _scan_within(self) -> tuple[Floats, Band]:
         spread = np.append(np.geomspace(1, self.n, 48), np.linspace(1, self.n, 16))
         sizes = np.unique(np.round(spread))
-        return sizes, self.chance_new(sizes)
+        rarefied = rarefied_chance(self.classes, sizes, allowance=0)
+        value = self._up_to_now(sizes, rarefied.value)
+        return sizes, Band(value, *(np.array(rarefied[1:]) + value - rarefied.value))
 
     @cached_property
     def _scan_all(self) -> tuple[Floats, Band]:
-        (within, chances), beyond = self._scan_within, self.n * (1 + EFFORTS)
-        return np.append(within, beyond), Band(*np.hstack([chances, self.chance_new(beyond)]))
+        (within, chances), further = self._scan_within, self.n * (1 + EFFORTS)
+        value = self._chance_beyond(further).value
+        kinds = self.model.expected_kinds(
+            np.outer([1, 1.01], EFFORTS).ravel(), self.classes.confidence
+        )
+        slopes = np.diff(np.reshape(kinds, (3, 2, -1)), axis=1)[:, 0] / EFFORTS * 100
+        # The sampling error of f1 carries on, and the doubt about the curve's shape adds to it.
+        sampling = np.log(np.maximum(chances[1:], 1e-300)[:, -1:]) - np.log(
+            chances.value[-1] + 1e-300
+        )
+        shape = np.log(np.maximum(slopes[1:], 1e-300)) - np.log(np.maximum(slopes[0], 1e-300))
+        margins = np.hypot(sampling, IN_PART * (shape - shape[:, :1])) * [[-1], [1]]
+        limits = value * np.exp(np.minimum(margins, 600))
+        return np.append(within, further), Band(*np.hstack([chances, [value, *limits]]))
 
 
 def _piecewise(size: Floats, *pieces: tuple[NDArray[np.bool_], Callable[[Floats], Band]]) -> Band:

@@ -6,10 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from unseen.forecasting.default import order_matters
-from unseen.forecasting.forecast import forecast
-from unseen.forecasting.horizon import horizon
-from unseen.measures.library import molecules, trusted_depth
-from unseen.measures.library.repair import repaired
+from unseen.forecasting.forecast import forecast, horizon
+from unseen.measures.library import molecules, repaired, trusted_depth
 from unseen.measures.rarefaction import rarefied_kinds
 from unseen.show.plots.chart import (
     Chart,
@@ -39,6 +37,7 @@ def discovery_curve(
     size: float | None = None,
     at_least: int = 1,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
@@ -59,9 +58,16 @@ def discovery_curve(
 
     def trace(sample: Spectrum) -> Curve:
         last = t if size is None else max(float(as_numbers(size, "size")) / sample.size - 1, 0)
-        reach = horizon(sample) if method is None and at_least == 1 else np.nan
+        reach = horizon(sample, max_kinds=max_kinds) if method is None and at_least == 1 else np.nan
         further = _steps(float(as_numbers(last or 0, "t")), reach)
-        new = forecast(sample, further, at_least=at_least, method=method, confidence=confidence)
+        new = forecast(
+            sample,
+            further,
+            at_least=at_least,
+            method=method,
+            max_kinds=max_kinds,
+            confidence=confidence,
+        )
         shares, found = _so_far(sample) if at_least == 1 else (SHARES[:0], SHARES[:0])
         seen = float(sample.f[sample.k >= at_least].sum())
         ahead = seen + np.array([new.value, new.low, new.high])
@@ -84,6 +90,7 @@ def library_curve(
     libraries: OneOrMany,
     times: float = 10,
     *,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
@@ -92,10 +99,10 @@ def library_curve(
     chart = sample_chart(ax, libraries, highlight)
 
     def trace(sample: Spectrum) -> Curve:
-        library, trusted = repaired(sample), trusted_depth(sample)
+        library, trusted = repaired(sample), trusted_depth(sample, max_kinds)
         further = _steps(max(float(as_numbers(times, "times")) - 1, 0), trusted - 1)
         depths = np.append(SHARES, 1 + further)
-        found = molecules(sample, times=depths, confidence=confidence)
+        found = molecules(sample, times=depths, max_kinds=max_kinds, confidence=confidence)
         return Curve(
             depths * library.reads,
             Band(found.value, found.low, found.high),

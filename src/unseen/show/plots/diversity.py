@@ -8,8 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from unseen.measures.diversity import PROFILE, diversity
-from unseen.measures.hill.answers import answer
-from unseen.measures.hill.points import questions
+from unseen.measures.hill.answers import answer, questions
 from unseen.show.plots.chart import (
     Chart,
     Curve,
@@ -40,7 +39,7 @@ def diversity_by_size(
 ) -> Axes:
     """Plot the Hill number of order `q` against sample size.
 
-    The `options` are `end`, `method` and `confidence`, as in `curves`.
+    The `options` are `end`, `method`, `max_kinds` and `confidence`, as in `curves`.
 
     >>> from matplotlib.figure import Figure
     >>> diversity_by_size(Spectrum({1: 9, 2: 4}), q=1, ax=Figure().subplots()).get_ylabel()
@@ -128,6 +127,7 @@ def _draw(
     *,
     end: float | None = None,
     method: str | None = None,
+    max_kinds: float | None = None,
     confidence: float = 0.95,
 ) -> None:
     by_coverage = axes[0] == "coverage"
@@ -140,6 +140,7 @@ def _draw(
             orders,
             sizes,
             method=method,
+            max_kinds=max_kinds,
             confidence=confidence,
             with_coverage="coverage" in axes,
             limits_by_coverage=by_coverage,

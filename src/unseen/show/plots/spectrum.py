@@ -1,22 +1,20 @@
 """The spectrum against the fitted model."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import pdtrik
 
-from unseen.forecasting.default import outlook
-from unseen.forecasting.independent import IndependentDraws
-from unseen.forecasting.model.rates import COMMON
+from unseen.forecasting.default import independent_model
+from unseen.forecasting.independent import COMMON
 from unseen.show.plots.chart import Chart, OneOrMany, Pen, Style, by_name, sample_chart, traced
 from unseen.values.arguments import Floats, check_confidence
 from unseen.values.spectrum import Spectrum
-from unseen.values.stream import Stream
 
 # Each pool of classes starts about a quarter above the last. One starts where the fit ends.
-STARTS = np.unique(np.round(COMMON * 1.25 ** np.arange(-25, 143)))
+STARTS = np.unique(np.round(COMMON * 1.25 ** np.arange(-27, 140)))
 
 
 class FittedSpectrum(NamedTuple):
@@ -60,8 +58,7 @@ def spectrum_fit(
 
 
 def _classes(sample: Spectrum) -> FittedSpectrum:
-    unordered = sample.unordered() if isinstance(sample, Stream) else sample
-    model, diagnosis = cast(IndependentDraws, outlook(unordered)), unordered.diagnosis
+    model, diagnosis = independent_model(sample), sample.diagnosis
     intact, scale = diagnosis.sample, diagnosis.divisor
     last = int(intact.k[-1])
     # The last pool keeps its full width, or its mean would be too high.

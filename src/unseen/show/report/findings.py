@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, NamedTuple
 from unseen.forecasting.default import order_matters
 from unseen.measures.batch import Sites, Spectra, every_sample
 from unseen.measures.diversity import diversity
-from unseen.measures.summary import Summary, summarise
 from unseen.show import plots
 from unseen.show.plots.chart import spanning
 from unseen.show.plots.sheet import Panel, render
-from unseen.show.summary import at_double
+from unseen.show.summary import Summary, at_double, summarise
 from unseen.values.display import Row, for_people, readable, samples_by_note
 from unseen.values.errors import MethodError
 from unseen.values.estimate import Estimate

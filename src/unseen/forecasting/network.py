@@ -1,0 +1,310 @@
+"""The network that turns a spectrum into weights over rates. docs/model.md states the model.
+
+A kind with rate λ is seen Poisson(λ) times in a sample of this size. The network says how the
+chance of a new kind is shared among the unseen kinds of each rate, and how far that may be off.
+
+Training differentiates this same code, so functions take the array library as `xp`.
+"""
+
+from collections.abc import Callable, Mapping
+from math import comb
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from unseen.diagnosis import FEWEST_KINDS
+from unseen.forecasting.chao import chao_chance
+from unseen.values.arguments import Floats, Integers
+
+# A NumPy array, or in training a PyTorch tensor.
+Array = Any
+
+# Finest around λ = e, where counts can tell rates apart. From 5e-7 to 29.
+RATES: Floats = np.exp(1 + 2.5 * np.sinh(0.12 * np.arange(-21, 8)))
+# The least count in each pooled class. The last is open.
+EDGES: Integers = np.array([*range(1, 11), 12, 14, 17, 21, 26, 33, 42, 55, 75, 110, 180, 400])
+# With fewer units, Chao and Jost's step from T − 1 units to T falls well short.
+FEWEST_UNITS = 5
+# As the chance that singletons were filtered passes through this range, they are put back,
+# but only where no population could have given so few.
+SUSPECTED, CONVINCED = 0.4, 0.8
+# The limits are trained as they stand for 95%, and are stretched for other levels.
+Z95 = 1.959964
+# The standard deviation, in steps of the grid, by which the Good–Toulmin sum may move the rates.
+PLAY = 0.25
+
+HIDDEN_LAYERS = 3
+OUTPUTS = {
+    **dict.fromkeys(["shares", "dropped", "added", "chance_low", "chance_high"], len(RATES)),
+    **dict.fromkeys(
+        ["filtered", "restored", "allowance", "certain", "step", "faster", "slower"], 1
+    ),
+    "powers": 3,
+}
+
+
+class Pooled(NamedTuple):
+    """Many spectra as the network reads them, a row each."""
+
+    f: Floats
+    """The kinds in each class of `EDGES`."""
+    units: Floats
+    """The number of units behind presence data. Infinite for counts."""
+    first: Floats
+    """The first intact class, if that is known to be 3 or more. Otherwise 1."""
+    last: Floats
+    """The censored class. Infinite if there is none."""
+
+
+class Inputs(NamedTuple):
+    """What needs no parameters. Each field has a row for each sample."""
+
+    features: Array
+    sightings: Array
+    """How often a kind of each rate is seen, on average. A unit holds it at most once."""
+    observed: Array
+    """f1."""
+    singletons: Array
+    """f1 for counts. For presence data, that carried one unit on, as Chao and Jost do."""
+    published: Array
+    """The same, except that one unit cannot show how long that step is, so it is not taken."""
+    shortfall: Array
+    """How far below the truth that step for presence data can be, where it is not trusted."""
+    reference: Array
+    """The kinds in the first intact class above the singletons."""
+    suspicion: Array
+    """Added to the log odds of filtering, to rule it in or out."""
+    deficit: Array
+    """From 0 to 1 as the singletons grow clearly fewer than any population would give."""
+    doubling: Array
+    """The smoothed Good–Toulmin sum at t = 1."""
+    doubling_variance: Array
+
+
+class Weights(NamedTuple):
+    """A row for each sample. Sightings are those of unseen kinds in one more such sample."""
+
+    total: Array
+    """The sightings: f1, unless singletons were put back."""
+    shares: Array
+    """Their shares by rate."""
+    restored: Array
+    """The singletons that were put back."""
+    filtered: Array
+    """The log odds that rare kinds were filtered out."""
+    misfit: Array
+    """The share by which the curve clearly misses the Good–Toulmin sum. Nearly always 0."""
+    doubts: dict[str, Array]
+    """The outputs from which limits are made."""
+
+
+def inputs(pooled: Pooled) -> Inputs:
+    f, (units, first, last) = pooled.f, (field[:, None] for field in pooled[1:])
+    f1, f2, kinds = f[:, :1], f[:, 1:2], f.sum(axis=1, keepdims=True)
+    presence = np.isfinite(units)
+    count = np.where(presence, units, 1)
+    step = np.where(presence, 1 - chao_chance(count, f1, f2), 1)
+    first_bin = np.searchsorted(EDGES, np.maximum(first, 2), side="right") - 1
+    beyond_doubt = (kinds < FEWEST_KINDS) | (last < 4) | (units < 4)
+    # Any population has f1 ≥ 2 f2² / 3 f3, times (T − 2)/(T − 1) for presence in T units.
+    head = f[:, :3] + 0.5
+    bound = np.log(2 / 3 * (1 - 1 / np.maximum(units - 1, 2)))
+    deficit = (np.log(head) @ [[-1], [2], [-1]] + bound) / np.sqrt(1 / head @ [[1], [4], [1]])
+
+    smoothed = f[:, : len(_EULER)]
+    # The sum is biased by its smoothing, and for presence data by about a part in T.
+    bias = 5e-4 * smoothed[:, 2:].sum(axis=1, keepdims=True) + (f1 + f2) / units
+    variance = smoothed @ _EULER**2 + 1 + bias**2
+    return Inputs(
+        features=_features(f, units, first, last),
+        sightings=np.where(presence, -count * np.expm1(-RATES / count), RATES),
+        observed=f1,
+        singletons=f1 * step,
+        published=np.where(units > 1, f1 * step, f1),
+        shortfall=f1 * (1 - step) * (units > 1) * ((units < FEWEST_UNITS) | (step == 0)),
+        reference=np.take_along_axis(f, first_bin, axis=1) + 1,
+        suspicion=np.where(first > 1, 50.0, -50.0 * beyond_doubt),
+        deficit=np.where(first > 1, 1, np.clip(deficit - 0.5, 0, 1)),
+        doubling=smoothed @ _EULER,
+        doubling_variance=np.where(last > len(_EULER), variance, 1e36),
+    )
+
+
+def _features(f: Floats, units: Floats, first: Floats, last: Floats) -> Floats:
+    """Shares of the classes, the ratios of neighbours, and how surely those ratios rise."""
+    tails = np.cumsum(f[:, ::-1], axis=1)[:, ::-1]
+    kinds, head = tails[:, :1], f[:, :8] + 0.5
+    ratios = np.log(head[:, 1:] / head[:, :-1] * np.arange(2, 9))
+    bends = np.diff(ratios[:, :5])
+    errors = np.sqrt(1 / head[:, :4] + 4 / head[:, 1:5] + 1 / head[:, 2:6])
+    columns = [
+        np.log((f + 0.5) / kinds + 1e-5),
+        np.log((tails[:, 1:] + 0.5) / kinds + 1e-5),
+        np.sqrt(f / kinds),
+        np.clip(ratios, -16, 8),
+        np.arcsinh(4 * bends),
+        np.arcsinh(bends[:, :2] / (errors[:, :2] + 0.01)),
+        *_continued_fraction(np.exp(ratios[:, :5]), errors),
+        np.arcsinh(bends / errors),
+        np.arcsinh(f[:, : len(_EULER)] @ _EULER / head[:, :1]),
+        np.log(np.minimum(np.hstack([kinds, head[:, :2]]), 1e9)),
+        np.hstack([kinds, head[:, :3]]) ** -0.5,
+        1 / np.hstack([units, np.sqrt(units), first, last, np.sqrt(last)]),
+        np.log(first),
+    ]
+    return np.hstack(columns)
+
+
+def _continued_fraction(ratios: Floats, errors: Floats) -> list[Floats]:
+    """Two rounds of the quotient-difference scheme, which a network would be slow to learn.
+
+    (k + 1) f[k+1] / f[k] rises by 1 a class for a power law, and by a constant for a gamma
+    population. The j-th differences vanish where the kinds have only j rates.
+    """
+    rises = np.diff(ratios)
+    # A rise that is within its error is no divisor.
+    noise = errors * ratios[:, 1:]
+    quotients = ratios[:, 1:4] * rises[:, 1:] * rises[:, :3] / (rises**2 + noise**2)[:, :3]
+    differences = np.diff(quotients) + rises[:, 1:3]
+    scale = np.abs(rises[:, 1:3]) + noise[:, 1:3]
+    return [
+        np.arcsinh(3 * rises),
+        np.arcsinh(10 * np.diff(rises[:, :3]) / scale),
+        np.arcsinh(np.diff(rises[:, :3]) / noise[:, 1:3]),
+        np.arcsinh(3 * quotients[:, :2] / ratios[:, 1:3]),
+        np.arcsinh(3 * differences / scale),
+    ]
+
+
+def weigh(
+    parameters: Mapping[str, Array],
+    given: Inputs,
+    xp: Any = np,
+    constant: Callable[[Array], Array] = lambda array: array,
+) -> Weights:
+    """Run the network, and tie its curve to the counts. `constant` stops a gradient."""
+    out = _outputs(parameters, given.features, xp)
+    filtered = out["filtered"] + given.suspicion
+    belief = (_logistic(constant(filtered), xp) - SUSPECTED) / (CONVINCED - SUSPECTED)
+    belief = xp.clip(belief, 0, 1) * given.deficit
+    restored = belief * given.reference * xp.exp(out["restored"])
+    total = given.published + given.shortfall * _logistic(out["step"], xp) + restored
+
+    # A large sample fixes the curve at t = 1 better than a network can, so shift it that way.
+    shares = _softmax(out["shares"], xp)
+    found = total * -xp.expm1(-_like(RATES, total, xp)) / given.sightings
+    doubling = _sum(shares * found)
+    gain = _sum((_slower(shares, 1, xp) - _faster(shares, 1, xp)) * found) / 2
+    gap = (given.doubling - doubling) * (1 - belief)
+    move = xp.clip(gap * gain / (gain**2 + given.doubling_variance / PLAY**2), -1, 1)
+    shares = _faster(_slower(shares, xp.clip(move, 0, 1), xp), xp.clip(-move, 0, 1), xp)
+    gap = (given.doubling - _sum(shares * found)) * (1 - belief)
+    noise = 3 * xp.sqrt(given.doubling_variance)
+    misfit = constant((gap - xp.clip(gap, -noise, noise)) / (doubling + 1))
+    return Weights(total, shares, restored, filtered, misfit, out)
+
+
+def limiting_weights(weights: Weights, given: Inputs, z: Array, xp: Any = np) -> list[Array]:
+    """Return the sightings by rate behind the lower and the upper limit of the expected curve.
+
+    The lower drops some and makes the rest commoner; the upper adds some and makes the rest
+    rarer. So each is itself a discovery curve, and they are nested at every t and level.
+    """
+    out, middle = weights.doubts, weights.total * weights.shares
+    powers = 0.5 + 3.5 * _logistic(out["powers"] - 1.5, xp)
+    rarity = _like(np.linspace(1, 0, len(RATES)), middle, xp)
+    below = (z / Z95) ** powers[:, :1]
+    above = (z / Z95) ** (powers[:, 1:2] * rarity + powers[:, 2:] * (1 - rarity))
+    evidence = weights.total + given.reference
+    error = evidence**-0.5 + 0.005
+
+    kept = middle * xp.exp(-below * error * xp.exp(out["dropped"]))
+    low = _faster(kept, -xp.expm1(-below * error * xp.exp(out["faster"])), xp)
+    high = _slower(middle, -xp.expm1(-z / Z95 * error * xp.exp(out["slower"])), xp)
+    high = high + above * error * evidence * xp.exp(out["added"] - 2 - 6 * rarity)
+    under, over = (1 + 2 * xp.clip(side * weights.misfit, 0, None) for side in (-1, 1))
+    return [low / under, high * over]
+
+
+def chance_limits(
+    weights: Weights, given: Inputs, margin: Array, stretch: float, xp: Any = np
+) -> list[tuple[Array, Array]]:
+    """Return the sightings behind each limit on the chance of a new kind, and their shares.
+
+    They start a `margin` from the singletons, as Good and Turing's limits do, and fall as the
+    95% limits should. A possible filter raises the upper one, once its chance passes the 2.5%
+    that a limit may miss. `stretch` is z over that for 95%.
+    """
+    out = weights.doubts
+    doubt = xp.clip(_logistic(weights.filtered, xp) - 0.025, 0, 1)
+    allowance = stretch * doubt / (doubt + 0.1) * given.reference * xp.exp(out["allowance"])
+    least = given.singletons + weights.restored * _logistic(out["certain"], xp) ** stretch - margin
+    most = given.observed + weights.restored + xp.maximum(margin, allowance)
+    low, high = (_softmax(out["shares"] + out[side], xp) for side in ("chance_low", "chance_high"))
+    return [(xp.clip(least, 0, None), low), (most, high)]
+
+
+def outcome_limits(
+    value: Array, low: Array, high: Array, z: Array, xp: Any = np, dispersion: Array = 1.0
+) -> tuple[Array, Array]:
+    """Widen limits for the mean of a count into limits for the count itself.
+
+    Its variance is `dispersion` times its mean, so its square root has a standard deviation of
+    √dispersion / 2. The two margins add in squares on that scale. Half a kind is for rounding.
+    """
+    root, least, most = (xp.sqrt(each + 1e-12) for each in (value, low, high))
+    noise = z**2 * dispersion / 4
+    least = xp.clip(root - xp.sqrt((root - least) ** 2 + noise), 0, None)
+    most = root + xp.sqrt((most - root) ** 2 + noise)
+    return xp.clip(least**2 - 0.5, 0, None), most**2
+
+
+def _outputs(parameters: Mapping[str, Array], features: Array, xp: Any) -> dict[str, Array]:
+    def layer(name: str, x: Array) -> Array:
+        return x @ parameters[f"{name}_weights"] + parameters[f"{name}_bias"]
+
+    # Bounds keep a spectrum unlike any in training from being carried far outside.
+    hidden = layer("input", xp.clip((features - parameters["centre"]) / parameters["scale"], -9, 9))
+    for i in range(HIDDEN_LAYERS):
+        x = layer(f"hidden{i}", hidden)
+        hidden = hidden + x * _logistic(x, xp)
+    raw = xp.clip(layer("output", hidden), -30, 30)
+    starts = np.cumsum(list(OUTPUTS.values())).tolist()[:-1]
+    parts = np.hsplit(raw, starts) if xp is np else raw.split(list(OUTPUTS.values()), 1)
+    return dict(zip(OUTPUTS, parts, strict=True))
+
+
+def _faster(weights: Array, part: Array, xp: Any) -> Array:
+    """Move a part of the weight at each rate to the next higher one."""
+    moved = weights[:, :-1] * part
+    none = 0 * moved[:, :1]
+    return weights + xp.concatenate([none, moved], 1) - xp.concatenate([moved, none], 1)
+
+
+def _slower(weights: Array, part: Array, xp: Any) -> Array:
+    moved = weights[:, 1:] * part
+    none = 0 * moved[:, :1]
+    return weights + xp.concatenate([moved, none], 1) - xp.concatenate([none, moved], 1)
+
+
+def _logistic(x: Array, xp: Any) -> Array:
+    return 0.5 + 0.5 * np.tanh(0.5 * x) if xp is np else xp.sigmoid(x)
+
+
+def _softmax(x: Array, xp: Any) -> Array:
+    grown = xp.exp(x)
+    return grown / _sum(grown)
+
+
+def _sum(rows: Array) -> Array:
+    return rows.sum(1)[:, None]
+
+
+def _like(values: Floats, other: Array, xp: Any) -> Array:
+    return xp.asarray(values, dtype=other.dtype)
+
+
+# Good and Toulmin's weights at t = 1, smoothed by Euler's transformation (Efron and Thisted 1976).
+_EULER: Floats = np.array(
+    [[-((-1) ** k) * sum(comb(9, j) for j in range(k, 10)) / 2**9] for k in range(1, 10)]
+)

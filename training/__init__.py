@@ -1,0 +1,1 @@
+"""Fit the default model. docs/model.md states the prior, the fitting and the checks."""
