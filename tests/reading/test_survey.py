@@ -1,7 +1,10 @@
 """A Survey keeps the table's structure, and the Plan says how it was found."""
 
 import json
+import re
 
+import numpy as np
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -97,3 +100,24 @@ def test_whole_percentages_are_shares(saved):
     with pytest.raises(InputError, match="adds up to 100"):
         read(path)
     assert read(path, shares=True)["S0"].p.tolist() == pytest.approx([0.5, 0.3, 0.11, 0.09])
+
+
+def test_rows_that_share_a_name_stay_apart_unless_the_sample_is_named(saved):
+    path = saved("farm,trap,season,oak,ash\nA,1,wet,3,0\nA,2,wet,0,2\nB,1,dry,5,1\nB,2,dry,1,0\n")
+    survey = read_survey(path)
+    assert list(survey) == ["A | 1", "A | 2", "B | 1", "B | 2"]
+    assert survey.group("season").presence().efforts == [2, 2]
+    assert read_survey(path, group="farm").presence().efforts == [2, 2]
+    assert read_survey(path, sample="trap").counts()["1"] == {"oak": 8, "ash": 1}
+
+
+def test_a_second_block_of_counts_is_never_dropped_unasked(saved):
+    rng = np.random.default_rng(0)
+    first, second = (rng.negative_binomial(0.5, 0.1, (20, n)) for n in (12, 3))
+    table = pd.DataFrame(np.column_stack([first, rng.random((20, 5)), second]))
+    table.columns = [chr(97 + n) * 3 for n in range(20)]
+    path = saved(table.rename_axis("site").to_csv())
+    with pytest.raises(InputError, match=re.escape('columns=["aaa:lll", "rrr:ttt"]')):
+        read(path)
+    both = read(path, columns=["aaa:lll", "rrr:ttt"], pool=True)
+    assert both["data"].draws == first.sum() + second.sum()

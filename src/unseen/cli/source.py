@@ -25,12 +25,23 @@ def _columns(flag: str, help: str) -> Callable[[Any], Any]:
     return click.option(flag, metavar="COL", multiple=True, help=f"{help} May be repeated.")
 
 
+def _single(flag: str, metavar: str, help: str) -> Callable[[Any], Any]:
+    """Left to itself, a flag that is given twice would drop its first value."""
+
+    def only(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | None:
+        if len({*given}) > 1:
+            raise click.UsageError(f"Give {flag} only once.")
+        return given[0] if given else None
+
+    return click.option(flag, metavar=metavar, multiple=True, callback=only, help=help)
+
+
 OPTIONS = [
     click.option("--shape", metavar="NAME", help=f"The table's layout: {', '.join(SHAPES)}."),
     _columns("--kind", "The column that names the kind."),
     _columns("--count", "The column of counts."),
     _columns("--sample", "The column that names the sample."),
-    click.option("--columns", metavar="FIRST:LAST", help="The block of counts in a wide table."),
+    click.option("--columns", metavar="FIRST:LAST", multiple=True, help="A block of counts."),
     click.option("--ignore", metavar="NAME", multiple=True, help="A column or row to leave out."),
     click.option(
         "--keep", metavar="NAME", multiple=True, help="A column or row to count after all."
@@ -41,12 +52,12 @@ OPTIONS = [
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1251."),
-    click.option("--sheet", metavar="NAME", help="The one sheet of a workbook to read."),
+    _single("--sheet", "NAME", "The one sheet of a workbook to read."),
     click.option("--otu-label", metavar="LABEL", help="The label to read from a mothur file."),
     _columns("--unit", "Count presence in the units named by this column."),
     click.option("--presence", is_flag=True, help="Take the table's samples as sampling units."),
     click.option("--units", type=int, help="The number of sampling units, empty ones included."),
-    click.option("--metadata", metavar="FILE", help="A table that describes the samples."),
+    _single("--metadata", "FILE", "A table that describes the samples."),
     _columns("--group", "Pool the samples by this column."),
     click.option("--pool", is_flag=True, help="Pool all samples into one."),
     click.option("--words", is_flag=True, help="Count the words of a text."),
@@ -54,7 +65,7 @@ OPTIONS = [
     click.option("--lines", is_flag=True, help="Count whole lines."),
     click.option("--ngram", default=1, metavar="N", help="Count runs of N words or characters."),
     click.option("--fold-case/--keep-case", default=None, help="Whether A and a are the same."),
-    click.option("--order", metavar="COL", help="The column that gives the order of the rows."),
+    _single("--order", "COL", "The column that gives the order of the rows."),
     click.option("--unordered", is_flag=True, help="Ignore the order of the draws."),
     click.option("--umi", metavar="TAG", help="Tell molecules apart by this tag, such as RX."),
     click.option("--no-umi", is_flag=True, help="Ignore the UMIs that the reads carry."),
@@ -66,7 +77,7 @@ OPTIONS = [
     ),
     click.option("--bed", metavar="NAME", help="What a line of BED stands for."),
     click.option("--optical/--no-optical", default=None, help="Set optical duplicates aside."),
-    click.option("--table", metavar="NAME", help="The table to read from a database URL."),
+    _single("--table", "NAME", "The table to read from a database URL."),
     click.option("--memory", metavar="SIZE", help="The most memory to count with, such as 500MB."),
 ]
 SWITCHES = {"no_umi": "umi", "no_cell": "cell"}

@@ -35,7 +35,7 @@ NUMERALS = ("decimal", "missing", "as_counts")
 CONTAINERS = ("sheet", "otu_label", "encoding", "table")
 # These hold of any input: one without an order is unordered, and a small one needs no memory.
 ALWAYS = ("unordered", "shares", "memory", "progress")
-REPEATABLE = ("kind", "count", "sample", "unit", "group", "ignore", "keep")
+REPEATABLE = ("kind", "count", "sample", "unit", "group", "columns", "ignore", "keep")
 
 Names = str | int | Sequence[str | int] | None
 
@@ -52,7 +52,7 @@ class Keywords:
     kind: Names = ()
     count: Names = ()
     sample: Names = ()
-    columns: str | None = None
+    columns: Names = ()
     ignore: Names = ()
     keep: Names = ()
     missing: int | None = None
@@ -98,6 +98,7 @@ class Options(Keywords):
     sample: tuple[str, ...] = ()
     unit: tuple[str, ...] = ()
     group: tuple[str, ...] = ()
+    columns: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
 

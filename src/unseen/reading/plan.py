@@ -55,6 +55,8 @@ class Plan:
     ordered: bool = False
     amounts: bool = False
     """Whether the numbers are cover, biomass or the like, even if they are whole."""
+    numbered: bool = False
+    """Whether it takes the number of a wide table's row to tell it from the others."""
     units_line: int | None = None
     """For incidence frequencies, the row or column that gives each sample's number of units."""
     cell: int | None = None
@@ -99,9 +101,9 @@ class Reading(NamedTuple):
 class Question(InputError):
     """The source can be read in several ways, and does not say which is meant."""
 
-    def __init__(self, problem: str, readings: Sequence[Reading] = ()) -> None:
+    def __init__(self, problem: str, readings: Sequence[Reading] = (), hint: str = "") -> None:
         super().__init__(problem)
-        self.readings = readings
+        self.readings, self.hint = readings, hint
         self.plans: Sequence[Plan] = ()
         """The plans of the first reading that works, once the readings have been tried."""
 

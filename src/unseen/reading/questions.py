@@ -45,7 +45,7 @@ def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
         lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
     if not trials:
         lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
-    asked = type(question)("\n".join(lines), question.readings)
+    asked = type(question)("\n".join(filter(None, [*lines, question.hint])), question.readings)
     asked.plans = trials[0].found.plans if trials else ()
     raise asked from None
 
@@ -87,6 +87,8 @@ def _trials(
 
 def _combined(first: Reading, further: Reading) -> Reading | None:
     """Add the answer to a further question. One that changes nothing would only be asked again."""
+    if "as_counts" in first.options and "presence" in further.options:
+        return None
     merged = dict(first.options)
     for name, value in further.options.items():
         merged[name] = (*merged.get(name, ()), *value) if name in REPEATABLE else value

@@ -41,7 +41,10 @@ def accumulate_command(source: Source, size: tuple[int, ...], confidence: float,
 
     With --group, each group gets a curve from its own samples.
     """
-    emit(accumulation(source.survey(), size or None, confidence=confidence), form)
+    survey = source.survey()
+    if source.options["group"] and len(survey.units) == len(survey.names):
+        raise InputError("Each group has just one unit to add. Name their column with --sample.")
+    emit(accumulation(survey, size or None, confidence=confidence), form)
 
 
 @click.command("overlap")

@@ -82,7 +82,14 @@ def read_units(
 ) -> Units:
     """A key holds the cells of the sample and the unit, and then those of any metadata."""
     place = plan.of("sample", "unit")
-    units = units_of(plan, table.name, [key[: len(place)] for key in keys], named, workspace)
+    units = units_of(
+        plan,
+        table.name,
+        [key[: len(place)] for key in keys],
+        named,
+        workspace,
+        len(plan.of("sample")),
+    )
     if workspace.options.wants == "survey":
         metadata = {}
         for position, column in enumerate(

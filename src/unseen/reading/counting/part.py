@@ -81,13 +81,18 @@ class Place(NamedTuple):
 
 
 def units_of(
-    plan: Plan, whole: str, keys: Sequence[Sequence[str]], named: Integers, workspace: Workspace
+    plan: Plan,
+    whole: str,
+    keys: Sequence[Sequence[str]],
+    named: Integers,
+    workspace: Workspace,
+    width: int,
 ) -> Units:
-    """Read keys that hold the cells of the sample's columns, and then of the unit's.
+    """Read keys that hold `width` cells that name the sample, and then any that name the unit.
 
     Of a key's rows, `named` have a kind. `whole` names the sample where no column does.
     """
-    options, width = workspace.options, len(plan.of("sample"))
+    options = workspace.options
     cells = [list(map(clean, key)) for key in keys]
     names = dict.fromkeys(chain.from_iterable(cells))
     workspace.match(names)

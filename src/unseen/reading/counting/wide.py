@@ -68,15 +68,15 @@ def _units_of_rows(
 ) -> Units:
     """Rows without labels are known by their numbers."""
     columns, rows = plan.of("sample", "unit"), np.flatnonzero(kept).tolist()
-    same = len(columns) == len(grid.keys[0]) == 1
-    keys = grid.keys if same or not columns else table.grid(columns, []).keys
-    if not columns:
-        units = Units.named(str(row + 1) for row in rows)
-    elif plan.of("unit") or not workspace.options.group or workspace.options.metadata is not None:
-        units = units_of(plan, table.name, [keys[row] for row in rows], filled[rows] + 0, workspace)
+    every = grid.keys if grid.labelled == columns else table.grid(columns, []).keys
+    grouped = workspace.options.group and workspace.options.metadata is None
+    if plan.numbered or not columns or (grouped and not plan.of("unit")):
+        keys = [(*every[row], str(row + 1)) for row in rows]
     else:
-        numbered = [(*keys[row], str(row + 1)) for row in rows]
-        units = units_of(plan, table.name, numbered, filled[rows] + 0, workspace)
+        keys = [tuple(every[row]) for row in rows]
+    # The number is the last part of a sample's name, or of a unit's within a group.
+    width = len(plan.of("sample")) + (len(keys[0]) > len(columns) and not grouped) if keys else 0
+    units = units_of(plan, table.name, keys, filled[rows] + 0, workspace, width)
     code = np.full(len(kept), -1)
     code[rows] = units.code
     return replace(units, code=code)

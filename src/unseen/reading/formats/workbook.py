@@ -175,7 +175,7 @@ def _check_alike(tables: dict[str, TextTable], source: str) -> None:
         alike = Counter(map(_layout, tables.values())).most_common(1)[0]
         odd = tuple(name for name, table in tables.items() if _layout(table) != alike[0])
         together = [Reading(f"all but {listing(odd)}", {"ignore": odd})] * (alike[1] > 1)
-        raise Question(problem, together + _one_sheet(tables))
+        raise Question(problem, _one_sheet(tables) + together)
 
 
 def _one_sheet(tables: dict[str, TextTable]) -> list[Reading]:

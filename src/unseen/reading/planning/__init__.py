@@ -7,11 +7,15 @@ a Question lists them.
 import re
 from typing import Any
 
+import numpy as np
+
 from unseen.reading.options import MOLECULES, PROSE, SHAPES, Options
 from unseen.reading.plan import LayoutError, Plan, Question, Reading
 from unseen.reading.planning import long, unlabelled, wide
-from unseen.reading.planning.block import pattern_of
 from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.planning.evidence import pattern_of
+from unseen.reading.planning.kinds import find_kind
+from unseen.reading.planning.known import plan_known
 from unseen.reading.planning.wide import KINDS_ACROSS, KINDS_DOWN, WIDE
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
@@ -41,7 +45,7 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
         hint = f" If that line is itself the data, give {options.spell('words', True)}."
         problem = f"{table.source} has a header but no rows of data."
         raise LayoutError(problem + hint * (table.line_word == "line"))
-    if plan := long.plan_known(draft):
+    if plan := plan_known(draft):
         return plan, None
     shape = _shape(draft)
     if shape in WIDE:
@@ -63,7 +67,7 @@ def _shape(draft: Draft) -> str:
     if options.shape == "incidence":
         if not (table.headed and draft.spare("text")):
             return options.shape
-        long.find_kind(draft)
+        find_kind(draft)
         return wide.way_of(draft) or KINDS_DOWN
     if not (options.kind or options.count or options.shape or options.columns):
         if columns := unlabelled.histogram_columns(table):
@@ -77,7 +81,7 @@ def _shape(draft: Draft) -> str:
     if {*table.header} in ({"k", "f", "type"}, {"f", "type"}) and not draft.fields:
         draft.give("kind", [table.column("type")], "as in zipfR's lists")
         draft.give("count", [table.column("f")], "as in zipfR's lists")
-    long.find_kind(draft)
+    find_kind(draft)
     if options.shape or draft.of("count"):
         return options.shape or "long"
     return _shape_with_kind(draft) if draft.of("kind") else _shape_without_kind(draft)
@@ -145,7 +149,7 @@ def _shape_with_kind(draft: Draft) -> str:
     """Numbers beside the kinds are a sample in each column, or the counts and details of a row."""
     table, options, kind = draft.table, draft.options, draft.of("kind")
     placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
-    if options.columns is not None:
+    if options.columns:
         return "long" if draft.of("sample", "unit") or draft.group else KINDS_DOWN
     if not long.names_taxa(draft) or draft.of("sample", "unit", "order") or draft.group:
         return "long"
@@ -166,7 +170,12 @@ def _shape_with_kind(draft: Draft) -> str:
         years = all(long.values_of(draft, c).min(initial=9999) >= 1850 for c in others)
         is_wide = likely or len(others) > 1 or single
         return _unless_contradicted(draft) if is_wide and not years else "long"
-    if len(named) > 2 or (len(likely) > 1 and all(_is_derived(draft, c, others) for c in named)):
+    among = len(likely) > 4 and any(likely[0] < column < likely[-1] for column in named)
+    if (
+        among
+        or len(named) > 2
+        or (len(likely) > 1 and all(_is_derived(draft, c, others) for c in named))
+    ):
         return _unless_contradicted(draft)
     # Sites may be called N, S, E and W.
     whole = [c for c in likely if not (long.values_of(draft, c) % 1).any()]
@@ -175,13 +184,13 @@ def _shape_with_kind(draft: Draft) -> str:
             Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
             for c in named
         ]
-        span = {"columns": ":".join(draft.called(whole[0], whole[-1]))}
+        span = {"columns": (":".join(draft.called(whole[0], whole[-1])),)}
         block = [Reading(f"{draft.listed(whole)} are the samples", span)] * (
             not whole[0] < named[0] < whole[-1]
         )
         every = sorted([*whole, *named])
         every_one = Reading(
-            SHAPES[KINDS_DOWN], {"columns": ":".join(draft.called(every[0], every[-1]))}
+            SHAPES[KINDS_DOWN], {"columns": (":".join(draft.called(every[0], every[-1])),)}
         )
         raise draft.question("could be read in several ways", [*counted, *block, every_one])
     return "long"
@@ -189,8 +198,6 @@ def _shape_with_kind(draft: Draft) -> str:
 
 def _is_derived(draft: Draft, column: int, others: list[int]) -> bool:
     """Tell whether a column sums a run of the others, or counts those of them that are not 0."""
-    import numpy as np
-
     table = draft.table
     cells = [[row[c].strip() for c in (column, *others)] for row in table.head[:50]]
     numbers = np.array(
@@ -228,7 +235,7 @@ def _shape_without_kind(draft: Draft) -> str:
     # A long table repeats its places, and has few columns of numbers.
     repeats = draft.distinct(placed or labels[:1]) < 2 / 3
     may_be_long = len(others) < 8 and not kinds_across and (named or (labels and repeats))
-    if options.columns is None and may_be_long:
+    if not options.columns and may_be_long:
         if (named and (labels or others or draft.named("name")) and len(others) < 3) or len(
             numbers
         ) < 2:
@@ -236,14 +243,20 @@ def _shape_without_kind(draft: Draft) -> str:
         if named or sum(long.may_count(draft, column) for column in others) < 4:
             readings = [*_by_column(draft), *shapes(*WIDE[bool(placed) :])]
             raise draft.question("has a header that does not tell its layout", readings)
-    if options.columns is None and not placed and len(numbers) < 2 and (labels or not numbers):
+    if not options.columns and not placed and len(numbers) < 2 and (labels or not numbers):
         return "long"
+    # Counts stand in one block, while the details of a record are a mixture.
+    mixed = [c for c in draft.spare("text") if others and others[0] < c < others[-1]]
+    if 3 * len(mixed) > len(others) > 0 and not (kinds_across or options.columns):
+        raise draft.question(
+            "has a header that does not tell its layout", [*_by_column(draft), *shapes(*WIDE)]
+        )
     if way := wide.way_of(draft):
         return way
     if placed:
         problem = f"has labels that do not fit the heading {table.header[placed[0]]!r}"
         raise draft.question(problem, shapes(*WIDE))
-    readings = shapes(*WIDE)
+    readings = shapes(*WIDE) + _by_column(draft) * bool(labels[1:])
     if not labels:
         readings += shapes("histogram") * (len(numbers) == 2) + shapes("incidence")
         readings.append(Reading("a sample's list of counts in each column", {"shape": "counts"}))
@@ -268,10 +281,7 @@ def _find_only_label(draft: Draft) -> None:
     labels = [0] if len(table.header) == 1 else _label_candidates(draft)
     if len(labels) != 1:
         readings = _by_column(draft) + AS_TEXT * (not table.headed and not draft.options.shape)
-        names = f" with {draft.options.spell('kind')}: {draft.listed(draft.spare())}"
-        raise draft.question(
-            f"does not say which column names the kind. Choose it{names}", readings
-        )
+        raise draft.question("does not say which column names the kind", readings)
     draft.give("kind", labels, "the only column of labels")
 
 

@@ -21,6 +21,7 @@ class Draft:
         self.fields: list[Field] = []
         self.remarks: list[str] = []
         self.taken: set[int] = set()
+        self.numbered = False
         # Without metadata, a group is a column of the table itself.
         self.group = [*map(table.column, options.group)] if options.metadata is None else []
         self.taken.update(self.group)
@@ -82,7 +83,12 @@ class Draft:
         return listing((self.table.header[column] for column in columns), most=12)
 
     def question(self, problem: str, readings: Iterable[Reading]) -> LayoutError:
-        return LayoutError(f"{self.table.source} {problem}.", list(readings))
+        flags = ", ".join(map(self.options.spell, ("kind", "count", "sample")))
+        names = listing(self.table.header if self.table.headed else self.table.head[0], most=25)
+        hint = f"If none fits, name the columns with {flags}: {names}."
+        return LayoutError(
+            f"{self.table.source} {problem}.", list(readings), hint * (len(self.table.header) > 1)
+        )
 
     def are_amounts(self, values: Floats, sums: NDArray[Any]) -> bool:
         """Tell cover or percentages from counts by a table's positive values and samples' sums.

@@ -7,6 +7,8 @@ that has values is taken, and a key of several columns has spaces between them.
 import re
 from dataclasses import dataclass, field
 
+from unseen.reading.plan import Role
+
 ABSENT = (
     r"absen.*|ausen.*|abwesend|(not?|non|un)[ _-]?(detected|observed|seen|found|present)|excluded"
 )
@@ -34,8 +36,8 @@ class Layout:
     """A column of numbers that hold only within one repertoire."""
     chain: tuple[str, ...] = ()
     """What names such a clone in any repertoire."""
-    hints: dict[str, str] = field(default_factory=dict)
-    """For some columns, the option that could use them."""
+    hints: dict[str, tuple[Role, str]] = field(default_factory=dict)
+    """For some columns, the option that could use them, and what it would do."""
     first_line: re.Pattern[str] | None = None
     """For a layout without a header: what its lines look like. Its signature names the columns."""
 
@@ -69,7 +71,11 @@ LAYOUTS = (
         absent={"occurrencestatus": ABSENT, "individualcount": ZERO, "organismquantity": ZERO},
         left_out=_RANK,
         scientific=True,
-        hints={"individualcount": "count", "organismquantity": "count", "eventid": "unit"},
+        hints={
+            "individualcount": ("count", "count individuals"),
+            "organismquantity": ("count", "count individuals"),
+            "eventid": ("unit", "count presence in events"),
+        },
     ),
     Layout(
         "AIRR single-cell",

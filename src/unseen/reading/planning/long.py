@@ -1,4 +1,4 @@
-"""Plan a table with one kind in each row: which columns name it, place it and count it."""
+"""Plan a table with one kind in each row: which columns place it and count it."""
 
 import math
 import re
@@ -12,112 +12,29 @@ import numpy as np
 
 from unseen.reading.options import OptionError
 from unseen.reading.plan import Condition, Plan, Question, Reading
-from unseen.reading.planning.block import evenness_in_bits, pattern_of
 from unseen.reading.planning.draft import Draft, shapes
-from unseen.reading.planning.layouts import ABSENT, LAYOUTS, Layout
+from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
+from unseen.reading.planning.layouts import ABSENT
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
 from unseen.reading.planning.wide import KINDS_DOWN, block_of
-from unseen.reading.tables.cells import MISSING, is_unidentified, is_whole, species_in
+from unseen.reading.tables.cells import MISSING, is_whole
 from unseen.reading.tables.table import BY_PRESENCE, HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
-    KINDS,
     SAMPLES,
     SPECIES,
     describes,
     look_like_kinds,
     look_like_samples,
-    role_of,
     share_like,
     simplified,
     words_in,
 )
 from unseen.values.arguments import Floats, encode
-from unseen.values.errors import InputError
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
-EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
-MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
-FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
 DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
-
-
-def find_kind(draft: Draft) -> None:
-    """Give the kind its columns, if their names or their labels tell."""
-    table = draft.table
-    if draft.of("kind"):
-        return
-    named = [column for role in KINDS for column in draft.named(role)]
-    named = [c for c in named if table.roles[c] != "word" or table.contents[c] != "numbers"]
-    texts, numbers = draft.spare("text"), draft.spare("numbers")
-    if len(numbers) > 4:
-        # Among many columns of numbers, "species" is one more of them: a richness, say.
-        first = draft.spare()[:1]
-        named = [
-            c
-            for c in named
-            if c in texts
-            or c in first
-            or (draft.distinct([c]) < 0.2 > 1 / len(table.head) and len(numbers) < 12)
-        ]
-    latin = [c for c in texts if c not in named and look_like_kinds(table.cells(c))]
-    # Failing those, one word of a longer name will do, as in "bird species".
-    worded = [c for c in texts if {*map(role_of, words_in(table.header[c]))} & {*SPECIES}]
-    named = named or worded * (table.headed and not latin)
-    latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
-    latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
-    identified = 0 in texts and table.roles[0] in ("unnamed", "name") and draft.distinct([0]) == 1
-    if identified and draft.named("rank")[1:] and len(numbers) > 1 and not draft.named(*SAMPLES):
-        # In a table of sequence variants, Species is just the last rank of the taxonomy.
-        draft.give("kind", [0], "names each row of the taxonomy")
-    elif named or latin:
-        key = max(map(_key_of(draft), [*named, *latin]), key=lambda key: _merit(draft, key))
-        why = "its name" if key[-1] in named else "holds names of species"
-        draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
-        draft.give("kind", key[-1:], why)
-
-
-def _key_of(draft: Draft) -> Any:
-    """An epithet needs its genus, and "sp1" its family."""
-    table, texts = draft.table, draft.spare("text")
-
-    def key(column: int) -> list[int]:
-        cells = [cell for cell in table.cells(column) if not is_unidentified(cell)]
-        above = [c for c in texts if c != column and _is_rank(draft, c, column)]
-        if not above or table.roles[column] in ("feature", "word", "kind"):
-            return [column]
-        genus = [c for c in above if simplified(table.header[c]) == "genus"]
-        finest = genus or [max(above, key=lambda c: (draft.levels(c), c))]
-        partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
-        shared = draft.levels(*finest, column) > draft.levels(column)
-        filled = all(table.cells(finest[0]))
-        return [*finest, column] if partial and (genus or (shared and filled)) else [column]
-
-    return key
-
-
-def _is_rank(draft: Draft, column: int, kind: int) -> bool:
-    """Whatever it is called, a capital word just before a word in lower case is its genus."""
-    table = draft.table
-    cells = table.cells(column)
-    if table.roles[column] == "rank" or share_like(FAMILY, cells) > 0.6:
-        return True
-    if column != kind - 1 or table.roles[column] is not None:
-        return False
-    pairs = [" ".join(pair) for pair in table.keys([column, kind])]
-    return look_like_kinds(pairs) and share_like(r"[a-zë-]{4,}", table.cells(kind)) > 0.5
-
-
-def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:
-    """The best key names the most rows. Several species may share one common name."""
-    table, role = draft.table, draft.table.roles[key[-1]]
-    keys = [k for k in table.keys(key) if all(k) and not is_unidentified(k[-1])]
-    common = table.header[key[-1]].casefold().startswith(("common", "vernacular"))
-    names = table.contents[key[-1]] == "text"
-    filled = round(20 * len(keys) / (len(table.head) or 1))
-    latin = look_like_kinds([" ".join(k) for k in keys])
-    return role == "feature", role not in ("word", "kind"), filled, not common, latin, names
 
 
 def values_of(draft: Draft, column: int) -> Floats:
@@ -138,8 +55,9 @@ def is_named_count(draft: Draft, column: int) -> bool:
     if not (named and draft.table.headed):
         return False
     # "Number" and "N" may as well number the rows.
-    pattern = pattern_of(values_of(draft, column))
-    return pattern is None or pattern.weight > -7 or simplified(name) not in ("number", "n")
+    values = values_of(draft, column)
+    serial = len(values) > 4 and bool((np.diff(values) > 0).mean() > 0.9)
+    return not (serial and simplified(name) in ("number", "n"))
 
 
 def may_count(draft: Draft, column: int) -> bool:
@@ -165,91 +83,12 @@ def are_skewed(values: Floats) -> bool:
     return commonest <= 2 and not (values % 1).any() and not in_fives
 
 
-def plan_known(draft: Draft) -> Plan | None:
-    """Follow a known layout, if the header is one. Options overrule it column by column."""
-    table, options = draft.table, draft.options
-    if len(table.header) > 1000 or not table.headed or options.verbatim:
-        return None
-    terms = {simplified(name): column for column, name in reversed([*enumerate(table.header)])}
-
-    def filled(*keys: str) -> list[list[int]]:
-        listed = ([terms.get(term, -1) for term in key.split()] for key in keys if key)
-        return [key for key in listed if all(c >= 0 and any(table.cells(c)) for c in key)]
-
-    for layout in LAYOUTS:
-        signed = any(terms.keys() >= {*signature.split()} for signature in layout.signatures)
-        if signed and (not layout.cell or filled(layout.cell)):
-            break
-    else:
-        return None
-    # A table of species by sites may borrow a standard's names for its first columns.
-    unexplained = [c for c in draft.named(None) if table.contents[c] == "numbers"]
-    borrowed = layout.scientific and not terms.keys() & {"gbifid", "occurrenceid", "basisofrecord"}
-    if options.shape not in (None, "records", "long") or options.columns:
-        return None
-    if borrowed and not layout.count and any(may_count(draft, c) for c in unexplained):
-        return None
-    why = f"as in {layout.name}"
-    keys = [key for key in filled(*layout.kind) if not draft.taken.intersection(key)]
-    if layout.scientific:
-        keys.sort(key=lambda key: -sum(bool(species_in(" ".join(k))) for k in table.keys(key)))
-    if not (draft.of("kind") or keys):
-        advice = f"Give {options.spell('kind')}."
-        raise InputError(f"{table.source} follows {layout.name}, but names no kind. {advice}")
-    draft.give("kind", keys[0] if not options.kind else [], why)
-    by_cell = filled(layout.cell)[0][0] if layout.cell and not options.count else None
-    if not (options.count or options.shape == "records"):
-        own = [[c] for c in draft.named("count") if simplified(table.header[c]) not in layout.hints]
-        counts = filled(*layout.count) or own * layout.scientific
-        draft.give("count", next((k for k in counts if k[0] not in draft.taken), []), why)
-    if not options.sample:
-        draft.give(
-            "sample", next((k for k in filled(*layout.sample) if k[0] not in draft.taken), []), why
-        )
-    if options.presence or options.metadata is not None:
-        find_sample(draft)
-    for term, option in layout.hints.items():
-        if filled(term) and not draft.of(option) and not options.by_presence:  # type: ignore[arg-type]
-            flag = options.spell(option, table.header[terms[term]])
-            draft.remarks.append(
-                f"{flag} would count {'presence' if option == 'unit' else 'individuals'}"
-            )
-    conditions = _conditions(draft, layout, terms)
-    draft.give("metadata", {by_cell} - {None} - draft.taken, "a cell counts once")  # type: ignore[arg-type]
-    local = not options.kind and keys[0] == [terms.get(layout.local)]
-    chain = next(iter(filled(*layout.chain)), []) if local else None
-    plan = _finished(
-        draft, layout.name, conditions=conditions, blank_count=1, cell=by_cell, chain=chain
-    )
-    labels = [" ".join(key) for key in table.keys(draft.of("kind")) if any(key)]
-    binomials = 2 * sum(map(bool, map(species_in, labels))) >= len(labels)
-    scientific = layout.scientific and binomials and not options.kind and len(draft.of("kind")) == 1
-    naming = replace(plan.naming, scientific=scientific, totals=False)
-    missing = 1 if options.missing is None else options.missing
-    return replace(plan, naming=naming, missing_count=missing)
-
-
-def _conditions(draft: Draft, layout: Layout, terms: dict[str, int]) -> list[Condition]:
-    """Whoever names the kind's column, such as that of families, chooses its rank too."""
-    rules = [(term, values, "of absence") for term, values in layout.absent.items()]
-    if not (layout.scientific and draft.options.kind):
-        rules += [(term, values, why) for term, (values, why) in layout.left_out.items()]
-    ignored = draft.of("ignored")
-    conditions = [
-        Condition(terms[t], *rest) for t, *rest in rules if terms.get(t, -1) not in (-1, *ignored)
-    ]
-    for condition in conditions:
-        if condition.column not in draft.taken:
-            draft.give("metadata", [condition.column], f"marks rows {condition.reason}")
-    return conditions
-
-
 def plan_long(draft: Draft) -> Plan:
     """Plan records, items or counts. The kind's columns are settled by now."""
     options = draft.options
     if options.shape in ("records", "items"):
         options.refuse("count", "columns", because="Each row is one draw")
-    elif options.columns is not None:
+    elif options.columns:
         options.refuse("count", because=f"{options.spell('columns')} names the counts")
         block = [column for column in draft.spare("numbers") if column in block_of(draft)]
         draft.give("count", block, f"given by {options.spell('columns')}")
@@ -267,14 +106,14 @@ def plan_long(draft: Draft) -> Plan:
         missing = 0 if values_of(draft, draft.of("count")[0]).all() else None
     blank = int(options.by_presence and not melted) if options.missing is None else options.missing
     details = {"conditions": conditions, "amounts": amounts, "missing_count": missing}
-    return _finished(draft, "", blank_count=blank, **details)
+    return finished(draft, "", blank_count=blank, **details)
 
 
 def _are_amounts(draft: Draft, named_so: bool) -> bool:
     """Amounts, and lists that name each kind once at each place, are asked about."""
     table, options, counted = draft.table, draft.options, draft.of("count")
     if named_so and not (options.by_presence or options.shares or options.as_counts):
-        readings = [BY_PRESENCE, Reading("they are raw counts", {"count": draft.called(*counted)})]
+        readings = [BY_PRESENCE, Reading("raw counts", {"as_counts": True})]
         problem = f"{table.source} holds {table.header[counted[0]]}, which is no count."
         raise Question(
             f"{problem} It gives presence, observed Hill numbers and plug-in entropy.", readings
@@ -356,7 +195,10 @@ def _find_count(draft: Draft) -> bool:
         return False
     if len(named) > 1:
         raise _which_count(draft, named, "has several columns of counts")
-    if not taxa and options.shape != "long" and draft.distinct(draft.of("kind")) < 1:
+    listed = draft.distinct(draft.of("kind")) == 1 and not (
+        draft.spare("text") or table.in_database
+    )
+    if not (taxa or listed or options.shape == "long"):
         return False
     amounts = [column for column in draft.named("amount") if column in numbers]
     # An individual may have a biomass, but no cover.
@@ -377,26 +219,22 @@ def _find_count(draft: Draft) -> bool:
         candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
         if options.shape == "long" and not candidates:
             raise OptionError(f"{table.source} has no column of counts.")
-    if len(candidates) == 1:
-        [only], name = candidates, table.header[candidates[0]]
-        alone = len(draft.spare("numbers", "text")) == 1 and not draft.of("sample", "unit")
-        likely = (
-            taxa
-            and tallied
-            and (
-                alone or options.by_presence or are_skewed(values[only])
-                if only in values
-                else alone
-            )
-        )
-        if options.shape == "long" or (
-            likely and not describes(name) and name.casefold() not in "xyz"
-        ):
-            draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
-            return False
+    if len(candidates) == 1 and (
+        options.shape == "long" or (taxa and tallied and _is_plain_count(draft, *candidates))
+    ):
+        draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
+        return False
     if candidates:
         raise _which_count(draft, candidates, "has numbers that may or may not be counts")
     return False
+
+
+def _is_plain_count(draft: Draft, column: int) -> bool:
+    """Tell whether the only numbers that could be counts are so beyond a reasonable doubt."""
+    name = draft.table.header[column]
+    alone = draft.spare("numbers", "text") == [column] and not draft.of("sample", "unit")
+    likely = alone or draft.options.by_presence or are_skewed(values_of(draft, column))
+    return likely and not describes(name) and name.casefold() not in ("x", "y", "z")
 
 
 def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
@@ -410,7 +248,7 @@ def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
         summed: dict[str, Any] = (
             {"count": draft.called(*columns)}
             if len(columns) < 5
-            else {"shape": "long", "columns": span}
+            else {"shape": "long", "columns": (span,)}
         )
         several = [Reading("together they count each row's kind", summed), *shapes(KINDS_DOWN)]
         readings = readings + several if len(columns) < 5 else several + readings[:1]
@@ -499,7 +337,7 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
         ):
             continue
         # In a long run of records, the head may show just one sample.
-        splits = draft.levels(column, *kind) > draft.levels(*kind)
+        splits = draft.levels(column, *kind) > 1.2 * draft.levels(*kind)
         if (splits or (levels == 1 and len(cells) > HEAD_ROWS / 2)) and share_like(
             DATE, cells
         ) < 0.5:
@@ -512,12 +350,29 @@ def _in_runs(draft: Draft, column: int) -> bool:
     return sum(a != b for a, b in pairwise(cells)) < min(2 * draft.levels(column), len(cells) / 2)
 
 
-def _finished(draft: Draft, standard: str, **details: Any) -> Plan:
+def finished(draft: Draft, standard: str, **details: Any) -> Plan:
     table, options, counted = draft.table, draft.options, bool(draft.of("count"))
     if not counted:
         options.refuse("missing", because=f"No counts are read from {table.source}")
     if options.presence and draft.group and not draft.of("sample", "unit"):
-        raise OptionError(f"{table.source}: name the column of units with {options.spell('unit')}.")
+        units = places_beside(draft, draft.of("kind"))[:6]
+        readings = [
+            Reading(f"a unit for each {table.header[c]}", {"unit": draft.called(c)}) for c in units
+        ]
+        raise Question(
+            f"{table.source} needs {options.spell('unit')}, the column of units.", readings
+        )
+    if table.header == ["sample", "unit", "kind", "count"] and not (
+        options.unit or options.as_counts
+    ):
+        readings = [
+            Reading("presence in the units", {"unit": ("unit",)}),
+            Reading("raw counts", {"as_counts": True}),
+        ]
+        raise Question(
+            f"{table.source} lists units, as a draw from presence data does.",
+            readings * (not options.presence) or readings[:1],
+        )
     labels = table.cells(draft.of("kind")[-1])
     naming = draft.naming(labels, species=draft.are_species(), totals=counted)
     # The rows of a download or of a table of counts stand in no order of discovery.
@@ -529,7 +384,9 @@ def _finished(draft: Draft, standard: str, **details: Any) -> Plan:
     if len(table.header) == 1:
         start = f"below {table.header[0]!r}" if table.headed else "with no header"
         return replace(plan, layout="items", shape=f"one item a {table.line_word}, {start}")
-    names = table.header if table.headed else [f"column {name}" for name in table.header]
+    names = [
+        name if name and table.headed else f"column {c}" for c, name in enumerate(table.header, 1)
+    ]
     parts = [
         f"{role}: {_span([names[column] for column in columns])}"
         for role in ("kind", "count", "sample", "unit", "order")

@@ -1,13 +1,15 @@
 """Plan a table with a count in every cell: which way it runs, and where its counts lie."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 import numpy as np
 
 from unseen.reading.options import SHAPES, OptionError
 from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading
-from unseen.reading.planning.block import Lines, Verdict
+from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.tables.cells import clean, is_whole, number_in
 from unseen.reading.tables.table import Grid
@@ -65,9 +67,11 @@ def _kind_votes(labels: list[str]) -> int:
         return 4
     if len(labels) < 4:
         return 0
-    lengths = {len(label) for label in labels[-len(labels) * 2 // 3 :]}
+    [(_, alike)] = Counter(map(len, labels)).most_common(1)
     coded = share_like(CODE_OF_SPECIES, labels) > 0.8
-    coded = coded and (len(lengths) == 1 or share_like(r".*[._].*|.*[A-Z]{3}.*", labels) > 0.8)
+    coded = coded and (
+        alike > 0.7 * len(labels) or share_like(r".*[._].*|.*[A-Z]{3}.*", labels) > 0.8
+    )
     return (2 + (len(labels) >= 20)) * (coded or look_like_species(labels))
 
 
@@ -125,6 +129,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     _label_rows(draft, down)
     columns, chosen = _candidates(draft)
     labelled = draft.of("kind") if down else [*draft.group, *draft.of("sample", "unit")]
+    # Until the counts are known, the likeliest labels serve to recognise a total.
+    labelled = labelled or ([] if down else (draft.named(*SAMPLES) or _label_columns(draft))[:1])
     grid = table.grid(labelled, columns)
     labels = [" ".join(filter(None, map(clean, key))) for key in grid.keys]
     if not labelled:
@@ -133,8 +139,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     words = bool({table.roles[c] for c in labelled} & {"document", "word", "kind"})
     by_row, by_column = _judged(draft, grid, labels, columns, chosen, down, words)
     rows = _settled(draft, labels, columns, by_row, by_column, down)
-    if not down and not labelled:
-        _label_by_number(draft)
+    if not (down or draft.of("sample", "unit")):
+        _tell_rows_apart(draft)
     counted = draft.of("count")
     if not counted:
         raise LayoutError(f"{table.source} has no column of counts: {draft.listed(columns)}.")
@@ -152,6 +158,7 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         shape,
         shape.replace("-", " "),
         rows=rows,
+        numbered=draft.numbered,
         units_line=next(iter(units), None),
         amounts=not units and draft.are_amounts(values[inside], sums[sums > 0]),
         naming=draft.naming(names[:200], species=species, totals=not words),
@@ -161,64 +168,88 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
 
 
 def _label_rows(draft: Draft, down: bool) -> None:
-    table = draft.table
+    """Give the rows their labels, where one column plainly holds them."""
+    labels = _label_columns(draft)
     if down:
-        if not draft.of("kind"):
-            draft.give("kind", _label_columns(draft)[:1], "labels the rows")
-        return
-    if draft.of("sample") or (draft.of("unit") and draft.options.sample):
-        return
-    named, labels = draft.named(*SAMPLES), _label_columns(draft)
-    named = [c for c in named if c in labels or c < 12 or table.roles[c] == "sample"]
-    alone = [c for c in named if draft.distinct([c]) == 1]
-    if draft.of("unit"):
+        draft.give("kind", [] if draft.of("kind") else labels[:1], "labels the rows")
+    elif draft.of("unit") and not draft.of("sample"):
         # A unit's name may recur in each site. One that never does needs no site beside it.
-        draft.give("sample", named[:1] * (draft.distinct(draft.of("unit")) < 1), "its name")
-    elif named:
-        draft.give("sample", alone[:1] or named, "its name")
-    elif labels and draft.distinct(labels[:1]) >= 0.9:
-        draft.give("sample", labels[:1], "labels the rows")
-    elif labels and draft.distinct(labels[:3]) == 1:
-        needed = next(n for n in (2, 3) if draft.distinct(labels[:n]) == 1)
-        draft.give("sample", labels[:needed], "together they label the rows")
+        recurs = draft.distinct(draft.of("unit")) < 1
+        draft.give("sample", draft.named(*SAMPLES)[:1] * recurs, "its name")
+    elif not draft.of("sample"):
+        named = [column for column in draft.named(*SAMPLES) if draft.distinct([column]) == 1]
+        draft.give("sample", named[:1], "its name")
+        unique = [column for column in labels[:1] if draft.distinct([column]) == 1]
+        draft.give("sample", [] if named else unique, "labels the rows")
 
 
-def _label_by_number(draft: Draft) -> None:
-    """Without names, a column of distinct numbers beside the counts labels the rows."""
-    for place, field in enumerate(draft.fields):
-        cells = draft.table.cells(field.place)
-        if field.role == "metadata" and all(map(is_whole, cells)) and len({*cells}) == len(cells):
-            draft.fields[place] = field._replace(role="sample", reason="numbers the rows")
-            return
+def _tell_rows_apart(draft: Draft) -> None:
+    """Each row is a sample, and the fewest columns beside the counts that tell them apart name it.
+
+    Rows are added up only if a sample's name recurs and nothing else describes them.
+    """
+    table = draft.table
+    beside = [*draft.spare("text"), *(f.place for f in draft.fields if f.role == "metadata")]
+    beside = [c for c in beside if table.roles[c] not in ("measure", "amount")]
+    beside = [
+        c
+        for c in sorted(beside)
+        if table.contents[c] == "text" or all(map(is_whole, filter(None, table.cells(c))))
+    ]
+    named = [column for column in beside if table.roles[column] in SAMPLES]
+    key: list[int] = []
+    for column in [*named, *(column for column in beside[:12] if column not in named)]:
+        key += [column] * (
+            draft.levels(*draft.group, *key, column) > draft.levels(*draft.group, *key)
+        )
+    for column in [column for column in reversed(key) if column not in named[:1]]:
+        others = [other for other in key if other != column]
+        key = (
+            others
+            if draft.levels(*draft.group, *others) == draft.levels(*draft.group, *key)
+            else key
+        )
+    alone = [column for column in beside if draft.distinct([column]) == 1]
+    key = alone[:1] if alone and not named else sorted(key)
+    if beside[1:] and draft.distinct([*draft.group, *key]) < 1:
+        draft.numbered, key = True, named[:1] or key[:1]
+    if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
+        flag = draft.options.spell("sample", table.called(named[0]))
+        draft.remarks.append(f"each row is a sample, and {flag} would add up those of one name")
+    draft.fields = [each for each in draft.fields if each.place not in key]
+    draft.give("sample", key, "tells the rows apart")
 
 
 def _candidates(draft: Draft) -> tuple[list[int], set[int]]:
     """Return the columns that may hold counts, and those of them that the options vouch for."""
     table, options = draft.table, draft.options
     kept = {column for name in options.keep for column in table.find(name) if table.headed}
-    if options.columns is None:
-        columns = [c for c in draft.spare() if table.contents[c] != "text" or c in kept]
-        return columns, kept
-    block = block_of(draft)
+    if not options.columns:
+        return [c for c in draft.spare() if table.contents[c] != "text" or c in kept], kept
+    block = block_of(draft) | kept
     outside = [column for column in draft.spare("numbers") if column not in block]
     draft.give("metadata", outside, f"outside {options.spell('columns')}")
     columns = [c for c in draft.spare("numbers", "nothing") if c in block]
     return columns, kept | {c for c in columns if table.roles[c] != "total"}
 
 
-def block_of(draft: Draft) -> range:
-    """Read FIRST:LAST. A name may hold a colon itself, and either end may be left open."""
-    table, given = draft.table, str(draft.options.columns)
-    splits = [(given[: m.start()], given[m.end() :]) for m in re.finditer(":", given)]
-    known = [ends for ends in splits if all(table.find(end) for end in ends if end)]
-    if not splits:
-        raise OptionError(f"{draft.options.spell('columns')} takes FIRST:LAST; found {given!r}.")
-    first, last = (known or splits)[0]
-    start = table.column(first) if first else 0
-    stop = table.column(last) + 1 if last else len(table.header)
-    if start >= stop:
-        raise OptionError(f"In {table.source}, {first!r} comes after {last!r}.")
-    return range(start, stop)
+def block_of(draft: Draft) -> set[int]:
+    """Read each FIRST:LAST. A name may hold a colon itself, and either end may be left open."""
+    table, block = draft.table, set[int]()
+    for given in draft.options.columns:
+        splits = [(given[: m.start()], given[m.end() :]) for m in re.finditer(":", given)]
+        known = [ends for ends in splits if all(table.find(end) for end in ends if end)]
+        if not splits:
+            raise OptionError(
+                f"{draft.options.spell('columns')} takes FIRST:LAST; found {given!r}."
+            )
+        first, last = (known or splits)[0]
+        start = table.column(first) if first else 0
+        stop = table.column(last) + 1 if last else len(table.header)
+        if start >= stop:
+            raise OptionError(f"In {table.source}, {first!r} comes after {last!r}.")
+        block.update(range(start, stop))
+    return block
 
 
 def _values(draft: Draft, grid: Grid) -> Floats:
@@ -263,13 +294,14 @@ def _judged(
     def odd(verdict: Verdict, among: Sequence[int]) -> set[int]:
         return verdict.uncounted if len(verdict.uncounted) < len(among) else {*verdict.left_out}
 
+    texts = [] if options.columns else [c for c in draft.spare("text") if c not in vouched]
     # Totals go first, since a row of them would make every column look full.
     totals = {row for row in rows[-3:] if is_total(labels[row]) and not words}
     totals = {*totals, *lines(True, ()).margins(rows)} - kept_rows
-    by_column = lines(False, totals).judge(columns, vouched)
+    by_column = lines(False, totals).judge(columns, vouched, texts)
     by_row = lines(True, odd_columns := odd(by_column, columns)).judge(rows, kept_rows)
     if by_row.uncounted != totals:
-        by_column = lines(False, odd(by_row, rows)).judge(columns, vouched)
+        by_column = lines(False, odd(by_row, rows)).judge(columns, vouched, texts)
         if odd(by_column, columns) != odd_columns:
             by_row = lines(True, odd(by_column, columns)).judge(rows, kept_rows)
     why = f"given by {options.spell('ignore')}"
@@ -290,24 +322,19 @@ def _settled(
     of_kinds, names = (by_row, labels) if down else (by_column, table.header)
     lines: Iterable[int] = range(len(labels)) if down else columns
     units = of_kinds.units
-    stated = units is not None and role_of(names[units]) == "units" and not options.by_presence
-    if options.shape == "incidence" or stated:
-        if units is None:
-            units = next(n for n in lines if n not in of_kinds.left_out or n == of_kinds.units)
+    askable = units is not None and not (options.by_presence or options.units)
+    if options.shape == "incidence" or (askable and role_of(names[units or 0]) == "units"):
+        units = next(n for n in lines if n not in of_kinds.left_out) if units is None else units
         of_kinds.doubtful.pop(units, None)
         of_kinds.left_out[units] = ("unit", "gives each sample's number of units")
-    elif units is not None and not (options.by_presence or options.units):
-        of_kinds.doubtful[units] = (
-            of_kinds.left_out.pop(units, ("", of_kinds.doubtful.get(units)))[1] or ""
-        )
-    else:
-        units = None
+    elif askable and units in of_kinds.left_out:
+        of_kinds.doubtful[units] = of_kinds.left_out.pop(units)[1]
     # A row without a name can be no kind, and no option could name it.
     for row in [row for row in by_row.doubtful if not labels[row]]:
         by_row.left_out[row] = ("ignored", by_row.doubtful.pop(row))
     counted = [column for column in columns if column not in by_column.uncounted]
     if by_row.doubtful or by_column.doubtful:
-        incidence = units is not None and units in of_kinds.doubtful
+        incidence = askable and units in of_kinds.doubtful
         raise _question(draft, labels, counted, by_row, by_column, incidence)
     for column, (role, reason) in by_column.left_out.items():
         # The role `unit` is for columns that name units, and not for one that counts them.
@@ -330,24 +357,28 @@ def _question(
     doubts += [f"the row {labels[row]} ({by_row.doubtful[row]})" for row in rows]
 
     def reading(meaning: str, more: Sequence[int], keep: Sequence[int]) -> Reading:
-        options: dict[str, object] = {}
-        if block := sorted([*counted, *more]) * bool(columns):
-            options["columns"] = ":".join(draft.called(block[0], block[-1]))
-            inside = [c for c in sorted(by_column.uncounted - {*more}) if block[0] < c < block[-1]]
-        else:
-            inside = columns
-        left = [table.header[c] for c in inside if table.header[c]]
-        left += [labels[row] for row in rows if row not in keep]
-        named = {"ignore": tuple(dict.fromkeys(left)), "keep": tuple(labels[row] for row in keep)}
-        return Reading(meaning, options | {name: n for name, n in named.items() if n})
+        # Each run of counts is a block. Only columns that are not counted can part two.
+        chosen = sorted([*counted, *more]) * bool(columns)
+        gaps = {*by_column.uncounted} - {*more}
+        ends = [n for n, (a, b) in enumerate(pairwise(chosen), 1) if gaps & {*range(a, b)}]
+        runs = [chosen[a:b] for a, b in pairwise([0, *ends, len(chosen)]) if a < b]
+        left = [table.header[column] for column in columns] * (not chosen)
+        options = {
+            "columns": tuple(":".join(draft.called(run[0], run[-1])) for run in runs),
+            "ignore": (*left, *(labels[row] for row in rows if row not in keep)),
+            "keep": tuple(labels[row] for row in keep),
+        }
+        return Reading(meaning, {name: names for name, names in options.items() if names})
 
     several = len(doubts) > 1
     readings = [reading("none of them holds counts" if several else "it holds no counts", [], [])]
     readings += [Reading(SHAPES["incidence"], {"shape": "incidence"})] * incidence
-    # The counts may begin at any of the doubtful columns that stand next to them.
+    # The counts may begin at any doubtful column next to them, or go on in a block further off.
     before, after = ([c for c in columns if (c < [*counted, 0][0]) == n] for n in (True, False))
-    steps = [before[-n:] for n in range(1, len(before) + 1)][:3]
-    steps += [after[:n] for n in range(1, len(after) + 1)][:3]
+    steps = [before[-n:] for n in range(1, len(before) + 1)][:2]
+    steps += [after[:n] for n in range(1, len(after) + 1)][:2]
+    apart = [c for c in columns if by_column.doubtful[c] == APART]
+    steps = [apart] * (len(apart) > 1) + steps
     for more in (step for step in steps if len(step) < len(doubts)):
         readings.append(reading(f"the counts take in {draft.listed(more)}", more, []))
     if rows and columns:

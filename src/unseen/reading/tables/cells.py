@@ -124,7 +124,7 @@ class Naming:
             return "unidentified"
         # Among words "total" can be a kind, but then it is not the largest count of all.
         suspect = self.totals and (self.species or amount >= largest or not amount)
-        suspect = suspect and _MAY_BE_TOTAL.match(label)
+        suspect = suspect and _MAY_BE_TOTAL.match(label) is not None
         return "total" if suspect and role_of(label.partition(JOINT)[0]) == "total" else None
 
     def _commonest_spellings(

@@ -182,7 +182,7 @@ def _asked_for(cells: list[str], options: Options) -> int:
     """Count the columns that the options name and the row holds."""
     wanted = (*options.kind, *options.count, *options.sample, *options.unit, options.order)
     names = {name.casefold() for name in (*wanted, *options.group) if name and not is_whole(name)}
-    ends = {*(options.columns or "").casefold().split(":")}
+    ends = {*"".join(options.columns[:1]).casefold().split(":")}
     held = set(map(str.casefold, cells)) if names or options.columns else set()
     return len(names & held) + (ends <= held and not all(map(is_whole, ends)) and "" not in ends)
 

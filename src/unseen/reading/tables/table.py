@@ -42,6 +42,8 @@ class Grid(NamedTuple):
     """Indices into the table's header."""
     texts: list[str]
     text: Integers
+    labelled: Sequence[int] = ()
+    """The columns of labels."""
 
     @staticmethod
     def of_numbers(keys: list[Any], columns: Sequence[int], matrix: NDArray[Any]) -> "Grid":
@@ -150,7 +152,7 @@ class TextTable:
     def grid(self, labels: Sequence[int], columns: Sequence[int]) -> Grid:
         """Gather the cells of `columns` that are not zero. In a wide table most are."""
         if self.quick_grid and (grid := self.quick_grid(labels, columns)):
-            return grid
+            return grid._replace(labelled=labels)
         texts: dict[str, int] = defaultdict(count().__next__)
         keys: list[Sequence[str]] = []
         lines, lengths, found, codes = [], [], array("q"), array("q")
@@ -164,7 +166,7 @@ class TextTable:
             found.extend(filled)
             codes.extend(map(texts.__getitem__, map(cells.__getitem__, filled)))
         row = np.repeat(np.arange(len(keys)), lengths)
-        return Grid(keys, lines, row, np.asarray(found), [*texts], np.asarray(codes))
+        return Grid(keys, lines, row, np.asarray(found), [*texts], np.asarray(codes), labels)
 
 
 def head_length(width: int) -> int:

@@ -14,7 +14,7 @@ _UNIT = "(m|km|cm|mm|ft|masl|c|deg|dd|m2|ha|g|kg)?"
 # Of several columns that could name the kind, the one whose role comes first here does.
 ROLES = {
     "feature": "(z?otu|asv|feature|clone|clonotype)s?(id)?|representativesequence",
-    "species": f"(species|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
+    "species": f"(species|spec|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
     "|genusspecies|вид|виды|物?[种種]名?",
     "taxon": f"(taxon|taxa|morphospecies|morfoespecie|organism|scientific|sci|latin|common){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
