@@ -103,11 +103,11 @@ def test_whole_percentages_are_shares(saved):
 
 
 def test_rows_that_share_a_name_stay_apart_unless_the_sample_is_named(saved):
-    path = saved("farm,trap,season,oak,ash\nA,1,wet,3,0\nA,2,wet,0,2\nB,1,dry,5,1\nB,2,dry,1,0\n")
+    path = saved("site,trap,season,oak,ash\nA,1,wet,3,0\nA,2,wet,0,2\nB,1,dry,5,1\nB,2,dry,1,0\n")
     survey = read_survey(path)
     assert list(survey) == ["A | 1", "A | 2", "B | 1", "B | 2"]
     assert survey.group("season").presence().efforts == [2, 2]
-    assert read_survey(path, group="farm").presence().efforts == [2, 2]
+    assert read_survey(path, group="site").presence().efforts == [2, 2]
     assert read_survey(path, sample="trap").counts()["1"] == {"oak": 8, "ash": 1}
 
 
