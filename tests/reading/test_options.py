@@ -59,6 +59,7 @@ OPTIONS = {
     "fold_case": False,
     "order": "visit",
     "unordered": True,
+    "independent": True,
     "umi": "XX",
     "cell": "XX",
     "gene": "XX",
@@ -70,7 +71,7 @@ OPTIONS = {
     "shares": True,
 }
 # These are obeyed where they find nothing to do: no NA, no order, one sample, no second spelling.
-CONDITIONAL = {"missing", "as_counts", "decimal", "unordered", "memory", "shares"}
+CONDITIONAL = {"missing", "as_counts", "decimal", "unordered", "independent", "memory", "shares"}
 IDLE = {
     "fold_case": {"prose", "items", "list", "dictionary", "matrix", "BIOM", "mothur", "SQLite"},
     "pool": {"histogram", "counts", "spectrum", "prose", "items", "list", "dictionary"},

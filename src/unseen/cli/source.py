@@ -67,6 +67,9 @@ OPTIONS = [
     click.option("--fold-case/--keep-case", default=None, help="Whether A and a are the same."),
     _single("--order", "COL", "The column that gives the order of the rows."),
     click.option("--unordered", is_flag=True, help="Ignore the order of the draws."),
+    click.option(
+        "--independent", is_flag=True, help="Ask about random further draws, not further units."
+    ),
     click.option("--umi", metavar="TAG", help="Tell molecules apart by this tag, such as RX."),
     click.option("--no-umi", is_flag=True, help="Ignore the UMIs that the reads carry."),
     click.option("--cell", metavar="TAG", help="The tag of the cell barcode, such as CB."),

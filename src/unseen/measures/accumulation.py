@@ -15,7 +15,7 @@ from unseen.values.estimate import normal_quantile
 from unseen.values.limits import whole_limits
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
-from unseen.values.survey import Survey
+from unseen.values.survey import Survey, in_order_of_arrival
 
 # A Survey, or units that each list their kinds or give {label: count}.
 Plots = Survey | Iterable[Iterable[Hashable]]
@@ -58,7 +58,7 @@ class Incidence(NamedTuple):
         if not survey.units:
             raise InputError("There are no units. Give the kinds in each, empty units included.")
         _refuse_totals(survey)
-        return _incidence(survey.unit, survey.kind, survey.pool().presence().efforts[0] or 0)
+        return _in_turn(survey, survey.unit, slice(None), survey.pool().presence().efforts[0] or 0)
 
     @property
     def starts(self) -> Integers:
@@ -74,16 +74,12 @@ def rows_by_group(survey: Survey, answer: Callable[[Incidence], Iterable[Row]]) 
     if not _grouped(survey):
         return Table(answer(Incidence.of(survey)))
     _refuse_totals(survey)
-    listed = np.bincount(survey.sample_of_unit, minlength=len(survey.names))
-    by_sample = np.argsort(survey.sample_of_unit, kind="stable")
-    place = np.empty_like(by_sample)
-    place[by_sample] = np.arange(len(place)) - np.repeat(listed.cumsum() - listed, listed)
     sample = survey.sample_of_unit[survey.unit]
-    ends = np.bincount(sample, minlength=len(listed)).cumsum()
+    ends = np.bincount(sample, minlength=len(survey.names)).cumsum()
     groups = np.split(np.argsort(sample, kind="stable"), ends[:-1])
     table = Table()
     for name, entries, units in zip(survey.names, groups, survey.presence().efforts, strict=True):
-        group = _incidence(place[survey.unit[entries]], survey.kind[entries], units or 0)
+        group = _in_turn(survey, survey.places[survey.unit[entries]], entries, units or 0)
         table += ({"sample": name} | row for row in answer(group))
     return table
 
@@ -193,8 +189,10 @@ def _over_random_orders(
     return squares / ORDERS
 
 
-def _incidence(unit: NDArray[Any], kind: NDArray[Any], units: int) -> Incidence:
-    pairs = np.sort(kind.astype(np.int64) * units + unit)
+def _in_turn(survey: Survey, unit: NDArray[Any], entries: Any, units: int) -> Incidence:
+    """Gather some entries, with their units in the survey's order if it has one."""
+    unit = in_order_of_arrival(unit, units) if survey.ordered and unit.size else unit
+    pairs = np.sort(survey.kind[entries].astype(np.int64) * units + unit)
     kind, unit = np.divmod(pairs[np.diff(pairs, prepend=-1) > 0], units)
     return Incidence(unit, np.cumsum(np.diff(kind, prepend=-1) > 0) - 1, units)
 

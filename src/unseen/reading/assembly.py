@@ -198,10 +198,9 @@ def _samples_of(
         part.found if in_engine and isinstance(part.found, Survey) else _labelled(part, purpose)
     )
     survey, remarks = regrouped(survey, part, workspace)
+    survey = _with_its_order(replace(survey, independent=options.independent), options)
     if options.wants != "spectra":
         return survey, remarks
-    if survey.ordered and options.order is not None and any(survey.efforts):
-        options.refuse("order", because="Presence data is forecast without an order")
     samples: Sequence[Spectrum | Shares | None]
     if in_engine:
         samples = in_engine.spectra(survey)
@@ -210,6 +209,17 @@ def _samples_of(
         samples = [listed.get(name) for name in survey.names]
     pairs = zip(survey.names, samples, strict=True)
     return {name: sample for name, sample in pairs if name != BLANK or sample is not None}, remarks
+
+
+def _with_its_order(survey: Survey, options: Options) -> Survey:
+    """Plots that are pooled stand in no order, unless a column gives one. Texts run on."""
+    if options.order is None:
+        in_plots = options.regroups and not options.prose and survey.replicated.any()
+        return replace(survey, ordered=False) if in_plots else survey
+    listed = np.bincount(survey.sample_of_unit, minlength=len(survey.names)).tolist()
+    if any(units and units != own for units, own in zip(survey.efforts, listed, strict=True)):
+        options.refuse("order", because="Not every unit has a row that says when it was taken")
+    return survey
 
 
 def _check_used(workspace: Workspace, partly_read: bool) -> None:
@@ -252,4 +262,6 @@ def _as_one(surveys: list[Survey], names: list[str], plans: list[Plan]) -> tuple
             if old in survey.stated_units
         }
         renamed.append(replace(survey, names=own, stated_units=stated))
-    return joined(renamed, max((plan.naming for plan in plans), key=lambda naming: naming.species))
+    naming = max((plan.naming for plan in plans), key=lambda naming: naming.species)
+    survey, remarks = joined(renamed, naming)
+    return replace(survey, independent=surveys[0].independent), remarks

@@ -34,8 +34,14 @@ NUMERALS = ("decimal", "missing", "as_counts")
 # These concern the file around a table. One of the inputs must have a use for each.
 CONTAINERS = ("sheet", "otu_label", "encoding", "table")
 # These hold of any input: one without an order is unordered, and a small one needs no memory.
-ALWAYS = ("unordered", "shares", "memory", "progress")
+ALWAYS = ("unordered", "independent", "shares", "memory", "progress")
 REPEATABLE = ("kind", "count", "sample", "unit", "group", "columns", "ignore", "keep")
+RIVALS = (
+    ("words", "characters", "lines"),
+    ("order", "independent"),
+    ("order", "unordered"),
+    ("pool", "group"),
+)
 
 Names = str | int | Sequence[str | int] | None
 
@@ -74,6 +80,7 @@ class Keywords:
     fold_case: bool | None = None
     order: str | None = None
     unordered: bool = False
+    independent: bool = False
     umi: str | bool | None = None
     cell: str | bool | None = None
     gene: str | None = None
@@ -118,6 +125,8 @@ class Options(Keywords):
         several: dict[str, Any] = {name: _names(keywords.get(name)) for name in REPEATABLE}
         # Labelled counts have no order, and are quicker without one.
         orderless = {"unordered": True} if job.get("wants") == "labels" else {}
+        if keywords.get("independent") and keywords.get("order") is None:
+            orderless = {"unordered": True}
         return Options(**{**keywords, **several, **orderless, **job})
 
     def __post_init__(self) -> None:
@@ -142,7 +151,7 @@ class Options(Keywords):
             self.refuse("as_counts", because="Presence needs no counts")
         if self.group and isinstance(self.metadata, Mapping):
             self.refuse("group", because="A dictionary of groups has no columns")
-        for rivals in (("words", "characters", "lines"), ("order", "unordered"), ("pool", "group")):
+        for rivals in RIVALS:
             if len(given := [self.spell(name) for name in rivals if getattr(self, name)]) > 1:
                 raise OptionError(f"Give only one of {' and '.join(given)}.")
 

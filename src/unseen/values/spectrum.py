@@ -21,6 +21,9 @@ from unseen.values.errors import InputError
 
 if TYPE_CHECKING:
     from unseen.diagnosis import Diagnosis
+    from unseen.values.replicates import Replicates
+
+COUNTS = ("k", "f", "kinds", "draws", "draws_known", "units", "censored")
 
 
 class Spectrum(Mapping[int, int]):
@@ -46,6 +49,8 @@ class Spectrum(Mapping[int, int]):
     draws_known: bool
     units: int | None
     censored: bool
+    replicates: "Replicates | None" = None
+    """The units that it was made from, if there were several. They play no part in equality."""
 
     def __init__(
         self,
@@ -103,6 +108,31 @@ class Spectrum(Mapping[int, int]):
         if not {*map(type, counts)} <= NEVER_MISSING:
             return Spectrum.from_counts([n for item, n in counts.items() if not is_missing(item)])
         return Spectrum.from_counts(counts)
+
+    @staticmethod
+    def from_replicates(replicates: "Replicates") -> "Spectrum":
+        """Build a sample that knows its units. `read` and `Survey.samples` do so for you."""
+        if replicates.count is None:
+            sample = Spectrum.from_counts(replicates.homes, units=replicates.units)
+        else:
+            sample = Spectrum.from_counts(np.bincount(replicates.kind, replicates.count))
+        return sample.knowing(replicates)
+
+    def knowing(self, replicates: "Replicates") -> "Spectrum":
+        """Return the same counts, with the units that they add up."""
+        known = Spectrum.__new__(Spectrum)
+        vars(known).update({name: vars(self)[name] for name in COUNTS}, replicates=replicates)
+        return known
+
+    def independent(self) -> "Spectrum":
+        """Forget any units and order, so as to ask about random further draws."""
+        return self._plain if self.replicates or type(self) is not Spectrum else self
+
+    @cached_property
+    def _plain(self) -> "Spectrum":
+        plain = Spectrum.__new__(Spectrum)
+        vars(plain).update({name: vars(self)[name] for name in COUNTS})
+        return plain
 
     @property
     def size(self) -> int:

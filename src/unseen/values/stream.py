@@ -69,7 +69,7 @@ class Stream(Spectrum):
 
     def unordered(self) -> Spectrum:
         """Forget the order, so as to ask about a random further sample."""
-        return Spectrum(self)
+        return self.independent()
 
     def starts(self) -> Iterator["Stream"]:
         """Yield the first half, the first quarter and so on, as far as they are kept."""

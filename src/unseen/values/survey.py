@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from unseen.values.arguments import Integers, as_counts, choose, encode
 from unseen.values.errors import InputError
 from unseen.values.notes import listing
+from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Shares, Spectrum
 
 if TYPE_CHECKING:
@@ -98,6 +99,8 @@ class Survey(Mapping[str, Counts]):
     """For presence data, a sample's number of units, where `units` does not list them all."""
     ordered: bool = False
     """Whether the entries, and so the units, stand in the order in which they were drawn."""
+    independent: bool = False
+    """Whether samples forget their units, so that answers are for random further draws."""
     plans: Sequence["Plan"] = ()
     """How each file, sheet or table was read."""
     notes: Sequence[str] = ()
@@ -278,10 +281,44 @@ class Survey(Mapping[str, Counts]):
         sums = np.bincount(kind, count).astype(count.dtype)
         return np.flatnonzero(sums), sums[sums > 0]
 
+    @cached_property
+    def replicated(self) -> Integers:
+        """Each sample's number of units, or 0 where its answers do not go by them."""
+        listed = np.bincount(self.sample_of_unit, minlength=len(self.names))
+        if self.independent or (self.stated_units and not self.by_presence):
+            return 0 * listed
+        units = np.array(self.efforts) if self.by_presence else listed
+        return np.where(units > 1, units, 0)
+
+    @cached_property
+    def places(self) -> Integers:
+        """Each unit's place among those of its sample."""
+        listed = np.bincount(self.sample_of_unit, minlength=len(self.names))
+        places = np.empty(len(self.units), dtype=np.int64)
+        in_turn = np.arange(len(places)) - np.repeat(listed.cumsum() - listed, listed)
+        places[np.argsort(self.sample_of_unit, kind="stable")] = in_turn
+        return places
+
+    def replicates(self, sample: int) -> Replicates | None:
+        """Return the units of the sample at a place in `names`, if its answers go by them."""
+        if not (units := int(self.replicated[sample])) or self.names[sample] not in self:
+            return None
+        kind, unit, count = (c[self._entries(sample)] for c in (self.kind, self.unit, self.count))
+        unit = unit if len(self.names) == 1 else self.places[unit]
+        if self.ordered:
+            runs = 1 + np.count_nonzero(np.diff(unit))
+            # Single draws, and units that take turns, are a Stream.
+            if not self.by_presence and (count.max() == 1 or runs > units):
+                return None
+            unit = in_order_of_arrival(unit, units)
+        return Replicates(unit, kind, None if self.by_presence else count, units, self.ordered)
+
     def _spectrum(self, sample: int) -> Spectrum | None:
         if self.names[sample] not in self:
             return None
-        units = self.efforts[sample]
+        units, replicates = self.efforts[sample], self.replicates(sample)
+        if replicates:
+            return Spectrum.from_replicates(replicates)
         if self.ordered and not units:
             from unseen.values.stream import Stream
 
@@ -291,6 +328,15 @@ class Survey(Mapping[str, Counts]):
         # Given the labels, the Spectrum names the kind that is in too many units.
         counts = self[self.names[sample]] if units and sums.max() > units else sums
         return Spectrum.from_counts(counts, units=units)
+
+
+def in_order_of_arrival(unit: NDArray[np.integer[Any]], units: int) -> Integers:
+    """Renumber units by their first entries. An empty one stays behind the one listed before it."""
+    first = np.full(units, len(unit))
+    np.minimum.at(first, unit, np.arange(len(unit)))
+    first = first[np.maximum.accumulate(np.where(first < len(unit), np.arange(units), 0))]
+    ranks = np.argsort(np.argsort(np.where(first < len(unit), first, -1), kind="stable"))
+    return np.asarray(ranks[unit])
 
 
 def _entries_of(name: str, sample: Any) -> tuple[list[Hashable], Integers]:

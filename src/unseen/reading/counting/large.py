@@ -25,6 +25,7 @@ from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import START_OF_TOTAL, UNIDENTIFIED
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode
+from unseen.values.errors import InputError
 from unseen.values.histories import stretch_edges
 from unseen.values.notes import rows_left_out
 from unseen.values.spectrum import Spectrum
@@ -226,12 +227,15 @@ class Cells:
         return [row] if row else []
 
     def spectra(self, survey: Survey) -> list[Spectrum | None]:
+        if survey.replicated.any() and (survey.by_presence or not survey.ordered):
+            found_by_name = self._numbered(survey).samples()
+            return [found_by_name.get(name) for name in survey.names]
         rows, sample, several = self.entries, "0", len(survey.names) > 1
         if several:
             units, samples = list(range(len(survey.units))), survey.sample_of_unit.tolist()
             self.put("samples", unit=("INT", units), sample=("INT", samples))
             rows, sample = f"{rows} JOIN samples USING (unit)", "sample"
-        if survey.ordered:
+        if survey.ordered and not survey.by_presence:
             in_position = not (self.places or self.weights or self.timed)
             columns = "hash(kind) AS kind" + ", sample" * several + ", position" * (not in_position)
             with self.workspace.watching(self.connection):
@@ -252,6 +256,31 @@ class Cells:
         for code, k, f in self.ask(f"SELECT *, count(*) FROM ({counts}) GROUP BY ALL"):
             classes[code][k] = f
         return {code: Spectrum(f, units=survey.efforts[code]) for code, f in classes.items()}
+
+    def _numbered(self, survey: Survey) -> Survey:
+        """Fetch each unit's counts, with numbers in place of the kinds' labels."""
+        numbers = (
+            "SELECT kind, row_number() OVER () - 1 AS code FROM (SELECT DISTINCT kind FROM cells)"
+        )
+        rows = f"{self.entries} JOIN ({numbers}) USING (kind)"
+        query = f"SELECT code::INT, unit::INT, count::BIGINT FROM {rows}"
+        # A table of counts has few rows to sum, and summing costs more than fetching does.
+        if survey.ordered or not self.weights or self.workspace.most_draws < math.inf:
+            query = f"SELECT code::INT, unit::INT, sum(count)::BIGINT FROM {rows} GROUP BY 1, 2"
+            query += " ORDER BY min(position)" * survey.ordered
+        if self.workspace.most_draws < math.inf:
+            [(cells,)] = self.ask(f"SELECT count(*) FROM ({query})")
+            if cells > self.workspace.most_draws:
+                spell = self.workspace.options.spell
+                raise InputError(
+                    f"The units of {self.table.source} hold {cells:,} counts, too many for this "
+                    f"{spell('memory')}. Allow more, or give {spell('independent', True)}."
+                )
+        with self.workspace.watching(self.connection):
+            kind, unit, count = map(np.asarray, self.connection.sql(query).fetchnumpy().values())
+        self.connection.close()
+        kinds = range(kind.max(initial=-1) + 1)
+        return replace(survey, kinds=kinds, kind=kind, unit=unit, count=count)
 
     def filled(self, survey: Survey) -> Survey:
         whole = not self.weights or self.ask(

@@ -67,6 +67,10 @@ def _query_for(relation: Relation, plan: Plan, options: Options) -> Query | None
     )
     if any(by_label) or options.wants != "spectra" or plan.of("count")[1:]:
         return None
+    # Answers for further units need each unit's counts, and not just the spectrum.
+    joins = plan.of("unit") or (plan.of("sample") and (options.pool or options.presence))
+    if joins and not options.independent:
+        return None
     columns = list(relation.columns.values())
     kind, sample, unit, count = (
         tuple(columns[c] for c in plan.of(role)) for role in ("kind", "sample", "unit", "count")

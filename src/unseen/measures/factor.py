@@ -1,0 +1,305 @@
+"""Test a factor, such as a treatment, with sites as the replicates.
+
+A site's value is its level's mean, plus a real difference between sites of variance τ², plus its
+own sampling error. That is the model of a random-effects meta-analysis. Sites are weighed by both
+variances, and standard errors come from how the sites really scatter (Hartung and Knapp 2001).
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtr, stdtrit
+
+from unseen.measures.batch import Row, Table
+from unseen.values.arguments import Floats, Integers, check_confidence, choose, encode
+from unseen.values.errors import InputError
+from unseen.values.estimate import normal_quantile
+from unseen.values.notes import Note, listing
+from unseen.values.survey import Survey
+
+MOST_LEVELS = 300
+# A level's variance is moved towards that of the others, as if by this many further sites.
+BORROWED = 1.0
+# No site counts as more than this many times as precise, or as vague, as the typical one.
+MOST_RATIO = 10
+# Sites that agree better than this share of their own sampling variance do so by luck.
+LEAST_SCATTER = 0.25
+
+NO_REPLICATES = Note(
+    "no-replicates",
+    "There is no test: that takes several sites a level, or several blocks that hold both levels.",
+)
+BORROWS = Note(
+    "one-site", "One level has a single site, and is taken to vary as the other level does."
+)
+
+
+class Contrast(NamedTuple):
+    value: float
+    variance: float
+    freedom: float
+    notes: tuple[Note, ...] = ()
+
+
+class Sites(NamedTuple):
+    """An entry for each site that has a value."""
+
+    value: Floats
+    variance: Floats
+    level: Integers
+    block: Integers
+
+    def where(self, kept: np.typing.NDArray[np.bool_]) -> "Sites":
+        return Sites(self.value[kept], self.variance[kept], self.level[kept], self.block[kept])
+
+
+def levels_of(survey: Survey, column: str) -> dict[str, str]:
+    """Give each sample's value in a column of metadata, on which its units must agree."""
+    if column not in survey.metadata:
+        known = listing(survey.metadata, most=25) or "none"
+        raise InputError(
+            f"No column {column!r} has one value for each site. Those that do: {known}. "
+            "A table that describes the sites can be given as metadata."
+        )
+    if (levels := _by_sample(survey, survey.metadata[column])) is None:
+        raise InputError(f"The units of a sample differ in {column!r}, so it has no one level.")
+    return levels
+
+
+def described(table: Table, survey: Survey, first: Sequence[str] = ()) -> Table:
+    """Add each sample's metadata to its rows: the `first` columns in front, and others behind."""
+    taken = {name for row in table[:1] for name in row}
+    front = {name: levels_of(survey, name) for name in first}
+    others = {
+        n: _by_sample(survey, cells) for n, cells in survey.metadata.items() if n not in front
+    }
+    # A column that only repeats the samples' names adds nothing.
+    back = {n: each for n, each in others.items() if each and [*each] != [*each.values()]}
+
+    def cells(row: Row, columns: Mapping[str, Mapping[str, str]]) -> Row:
+        return {
+            f"site_{name}" if name in taken else name: levels.get(row["sample"], "")
+            for name, levels in columns.items()
+        }
+
+    return Table(
+        {"sample": row["sample"]}
+        | cells(row, front)
+        | {name: cell for name, cell in row.items() if name != "notes"}
+        | cells(row, back)
+        | {"notes": row["notes"]}
+        for row in table
+    )
+
+
+def level_differences(
+    table: Sequence[Row],
+    factor: Mapping[str, object],
+    *,
+    block: Mapping[str, object] | None = None,
+    against: str | None = None,
+    name: str = "factor",
+    by: Sequence[str] = ("q",),
+    confidence: float = 0.95,
+) -> Table:
+    """Test the levels of a factor against each other, with sites as the replicates.
+
+    `table` has rows of `sample`, `value`, `low` and `high`, as `compare` gives at the same
+    `confidence`; rows that agree in the columns `by` are tested together. `factor` gives each
+    sample's level. With a `block` for each sample, levels are compared within blocks. Limits and
+    p-values are corrected for the number of pairs (Šidák), so they hold for all pairs at once.
+    A factor of numbers gives one slope instead, unless the others are set `against` one level.
+
+    >>> values = {"a": 20, "b": 23, "c": 21, "d": 30, "e": 34, "f": 31}
+    >>> rows = [dict(sample=s, q=0, value=v, low=v - 2, high=v + 2) for s, v in values.items()]
+    >>> (row,) = level_differences(rows, dict(zip(values, ["mown"] * 3 + ["wild"] * 3)))
+    >>> row["sample"], row["minus"], round(row["difference"], 1), row["p"] < 0.01
+    ('mown', 'wild', -10.3, True)
+    """
+    check_confidence(confidence)
+    samples = list(dict.fromkeys(row["sample"] for row in table))
+    placed = [s for s in samples if all(_is_given(c.get(s)) for c in (factor, block or factor))]
+    levels, codes = encode(str(factor[sample]) for sample in placed)
+    blocks = encode(str(block[sample]) if block else "" for sample in placed)[1]
+    design = dict(zip(placed, zip(codes.tolist(), blocks.tolist(), strict=True), strict=True))
+    if len(levels) < 2:
+        raise InputError(f"A test needs two levels of {name}; found {listing(levels) or 'none'}.")
+    numbers = None if against is not None else as_slope(levels)
+    pairs = [(0, 0)] if numbers is not None else _pairs(levels, against, name)
+    questions: dict[tuple[object, ...], list[Row]] = {}
+    for row in table:
+        questions.setdefault(tuple(row[column] for column in by), []).append(row)
+    found = {key: _sites(rows, design, confidence) for key, rows in questions.items()}
+
+    def rows() -> Iterator[Row]:
+        for a, b in pairs:
+            for key, (sites, notes) in found.items():
+                if numbers is not None:
+                    names = f"{name} + 1", name
+                    contrast = _slope(sites, numbers[sites.level], name)
+                else:
+                    names = levels[a], levels[b]
+                    both = sites.where((sites.level == a) | (sites.level == b))
+                    contrast = _within_blocks(both, a) if block else _between(both, a, b)
+                row = dict(zip(("sample", "minus", *by), (*names, *key), strict=True))
+                yield row | _tested(contrast, len(pairs), confidence, notes)
+
+    return Table(rows())
+
+
+def as_slope(levels: Sequence[str]) -> Floats | None:
+    """Return the levels as numbers, if they all are."""
+    try:
+        numbers = np.array([float(level) for level in levels])
+    except ValueError:
+        return None
+    return numbers if np.isfinite(numbers).all() else None
+
+
+def _is_given(level: object) -> bool:
+    return level is not None and str(level) not in ("", "NA", "nan")
+
+
+def _by_sample(survey: Survey, cells: Sequence[str]) -> dict[str, str] | None:
+    pairs = dict.fromkeys(zip(survey.sample_of_unit.tolist(), cells, strict=True))
+    levels = {survey.names[sample]: cell for sample, cell in pairs}
+    return levels if len(levels) == len(pairs) else None
+
+
+def _pairs(levels: list[str], against: str | None, name: str) -> list[tuple[int, int]]:
+    if against is not None:
+        base = choose({level: place for place, level in enumerate(levels)}, against, "level")
+        return [(place, base) for place in range(len(levels)) if place != base]
+    if len(levels) > MOST_LEVELS:
+        raise InputError(
+            f"{name} has {len(levels):,} levels, and every pair is tested for at most "
+            f"{MOST_LEVELS}. Name one level to set the others against."
+        )
+    return list(combinations(range(len(levels)), 2))
+
+
+def _sites(
+    rows: list[Row], design: Mapping[str, tuple[int, int]], confidence: float
+) -> tuple[Sites, tuple[Note, ...]]:
+    """Read each site's variance from its limits, or from the one limit that it has."""
+    used = [row for row in rows if row["sample"] in design and math.isfinite(row["value"])]
+    value, low, high = (np.array([r[c] for r in used], float) for c in ("value", "low", "high"))
+    margin = np.where(np.isfinite(high), (high - low) / 2, value - low)
+    variance = (np.nan_to_num(margin, posinf=0) / normal_quantile(confidence)) ** 2
+    level, block = np.array([design[row["sample"]] for row in used], np.int64).reshape(-1, 2).T
+    kept = {row["sample"] for row in used}
+    lacking = [row["sample"] for row in rows if row["sample"] not in kept]
+    text = f"The test leaves out {listing(lacking)}, for want of a value or a level."
+    notes = [Note("sites-left-out", text, sites=lacking)] * bool(lacking)
+    notes += [note.about(f"Of {row['sample']}") for row in used for note in row.get("notes", ())]
+    # One site stands for all that share a remark.
+    once = {note.code: note for note in reversed(notes)}
+    return Sites(value, variance, level, block), tuple(reversed(once.values()))
+
+
+def _weights(sites: Sites, residuals: Floats, freedom: float) -> Floats:
+    """Weigh by 1/(τ² + own variance), with τ² by the method of moments.
+
+    A site that is high by chance has wider limits too. So own variances count relative to the
+    values, or weighing would favour the low ones.
+    """
+    fitted = sites.value - residuals
+    own = sites.variance
+    if (sites.value > 0).all():
+        own = own * (np.abs(fitted) / sites.value) ** 2
+    typical = np.median(own)
+    own = np.clip(own, typical / MOST_RATIO, typical * MOST_RATIO)
+    total = own + max(residuals @ residuals / freedom - own.mean(), own.mean())
+    return np.asarray(1 / total if total.all() else np.ones(len(own)))
+
+
+def _between(sites: Sites, a: int, b: int) -> Contrast:
+    """Welch's test on weighted means, with each level's variance steadied by the other's."""
+    member = np.array([sites.level == a, sites.level == b], float)
+    count = member.sum(axis=1)
+    if not count.all():
+        return Contrast(math.nan, math.nan, 0, (NO_REPLICATES,))
+    means = member @ sites.value / count
+    if count.sum() < 3:
+        return Contrast(means[0] - means[1], math.nan, 0, (NO_REPLICATES,))
+    weights = _weights(sites, sites.value - means @ member, count.sum() - 2)
+    totals = member @ weights
+    means = member @ (weights * sites.value) / totals
+    squares = member @ (weights * (sites.value - means @ member) ** 2)
+    pooled = squares.sum() / (count.sum() - 2)
+    scatter = np.where(count > 1, squares / np.maximum(count - 1, 1), pooled)
+    steadied = (squares + BORROWED * pooled) / (count - 1 + BORROWED) / totals
+    freedom = steadied.sum() ** 2 / max((steadied**2 / np.maximum(count - 1, 1)).sum(), 1e-300)
+    freedom = count.sum() - 2 if count.min() == 1 else max(freedom, count.min() - 1)
+    least = LEAST_SCATTER * (member @ (weights**2 * sites.variance) / totals**2).sum()
+    variance = max((scatter / totals).sum(), least)
+    return Contrast(means[0] - means[1], variance, freedom, (BORROWS,) * int(count.min() == 1))
+
+
+def _within_blocks(sites: Sites, a: int) -> Contrast:
+    """The paired test, on the difference between the two levels' means in each block."""
+    cell, cells = 2 * sites.block + (sites.level != a), 2 * (sites.block.max(initial=0) + 1)
+    count, total, variance = (
+        np.bincount(cell, each, cells).reshape(-1, 2) for each in (None, *sites[:2])
+    )
+    full = count.all(axis=1)
+    means, own = total[full] / count[full], (variance[full] / count[full] ** 2).sum(axis=1)
+    gaps, blocks = means @ [1, -1], int(full.sum())
+    if blocks < 2:
+        return Contrast(gaps[0] if blocks else math.nan, math.nan, 0, (NO_REPLICATES,))
+    own = np.clip(own, np.median(own) / MOST_RATIO, np.median(own) * MOST_RATIO)
+    spread = own + max(gaps.var(ddof=1) - own.mean(), own.mean())
+    weights = 1 / spread if spread.all() else np.ones(blocks)
+    weights /= weights.sum()
+    mean = weights @ gaps
+    scatter = max(weights @ (gaps - mean) ** 2 / (blocks - 1), LEAST_SCATTER * weights**2 @ own)
+    lone = int((count.any(axis=1) & ~full).sum())
+    text = f"Of {blocks + lone} blocks, only the {blocks} that hold both levels are compared."
+    return Contrast(mean, scatter, blocks - 1, (Note("blocks-left-out", text),) * bool(lone))
+
+
+def _slope(sites: Sites, x: Floats, name: str) -> Contrast:
+    """Weighted least squares, with an intercept for each block."""
+    block = np.unique(sites.block, return_inverse=True)[1]
+    freedom = len(x) - block.max(initial=-1) - 2
+
+    def fit(weights: Floats) -> tuple[float, Floats, Floats]:
+        totals = np.bincount(block, weights)
+        u, v = (each - (np.bincount(block, weights * each) / totals)[block] for each in (x, y))
+        share = weights * u / (weights @ u**2)
+        return float(share @ v), v - (share @ v) * u, share
+
+    y = sites.value
+    if len({*zip(block.tolist(), x.tolist(), strict=True)}) <= block.max(initial=-1) + 1:
+        return Contrast(math.nan, math.nan, 0, (NO_REPLICATES,))
+    slope, residuals, _ = fit(np.ones(len(x)))
+    if freedom < 1:
+        return Contrast(slope, math.nan, 0, (NO_REPLICATES,))
+    weights = _weights(sites, residuals, freedom)
+    slope, residuals, share = fit(weights)
+    scatter = weights @ residuals**2 / freedom * (share**2 / weights).sum()
+    note = Note(
+        "slope",
+        f"{name} holds numbers, so this is a slope: the change as it rises by 1. To compare its "
+        "values as levels, name one to set the others against.",
+    )
+    return Contrast(
+        slope, max(scatter, float(LEAST_SCATTER * share**2 @ sites.variance)), freedom, (note,)
+    )
+
+
+def _tested(contrast: Contrast, pairs: int, confidence: float, notes: tuple[Note, ...]) -> Row:
+    value, error = float(contrast.value), math.sqrt(contrast.variance)
+    margin = p = math.nan
+    if contrast.freedom:
+        margin = -stdtrit(contrast.freedom, (1 - confidence ** (1 / pairs)) / 2) * error
+        alone = 2 * stdtr(contrast.freedom, -abs(value) / error) if error else float(not value)
+        p = -math.expm1(pairs * math.log1p(-alone)) if alone < 1 else 1.0
+    if pairs > 1:
+        text = f"Limits and p-values are corrected for the {pairs:,} pairs of levels."
+        notes = (Note("corrected", text, pairs=pairs), *notes)
+    limits = {"low": float(value - margin), "high": float(value + margin)}
+    return {"difference": value, **limits, "p": p, "notes": (*contrast.notes, *notes)}
