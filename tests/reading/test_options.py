@@ -40,6 +40,7 @@ OPTIONS = {
     "columns": "age:age",
     "ignore": "ash",
     "keep": "NA",
+    "repeated": "apart",
     "missing": 1,
     "as_counts": True,
     "decimal": ",",
@@ -71,7 +72,16 @@ OPTIONS = {
     "shares": True,
 }
 # These are obeyed where they find nothing to do: no NA, no order, one sample, no second spelling.
-CONDITIONAL = {"missing", "as_counts", "decimal", "unordered", "independent", "memory", "shares"}
+CONDITIONAL = {
+    "repeated",
+    "missing",
+    "as_counts",
+    "decimal",
+    "unordered",
+    "independent",
+    "memory",
+    "shares",
+}
 IDLE = {
     "fold_case": {"prose", "items", "list", "dictionary", "matrix", "BIOM", "mothur", "SQLite"},
     "pool": {"histogram", "counts", "spectrum", "prose", "items", "list", "dictionary"},

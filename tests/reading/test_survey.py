@@ -121,3 +121,36 @@ def test_a_second_block_of_counts_is_never_dropped_unasked(saved):
         read(path)
     both = read(path, columns=["aaa:lll", "rrr:ttt"], pool=True)
     assert both["data"].draws == first.sum() + second.sum()
+
+
+def test_otus_under_one_lineage_are_different_kinds(saved):
+    lineage = "k__Bacteria; p__Firmicutes; c__Bacilli"
+    path = saved(f"site\t{lineage}\t{lineage}\tk__Archaea; p__; c__\nA\t1\t1\t4\nB\t0\t2\t1\n")
+    assert read(path)["A"] == Spectrum({1: 2, 4: 1})
+    assert read(path, repeated="add")["A"] == Spectrum({2: 1, 4: 1})
+
+
+def test_plots_that_may_be_numbered_afresh_in_each_zone_are_asked_about(saved):
+    rows = [
+        f"{zone},{plot},{kind},{plot + 2}" for zone in "NS" for plot in (1, 2, 3) for kind in "abcd"
+    ]
+    with pytest.raises(InputError, match=r"(?s)may number replicates.* 6 samples.* 3 samples"):
+        read(saved("\n".join(["zone,plot,species,count", *rows])))
+
+
+def test_a_legend_below_the_table_is_no_empty_sample(saved):
+    rows = "".join(f"P{n},wood,{n % 3},{n * n % 5}\n" for n in range(8))
+    found = read(
+        saved(f"plot,habitat,oak,ash\n{rows}P8,wood,0,0\nCounted in May,,,\n"), presence=True
+    )
+    assert found["data"].units == 9
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_whole_number_in_json_is_one_value_however_it_is_written(large, saved, as_if_large):
+    if large:
+        as_if_large()
+    path = saved(
+        "".join(f'{{"user": {value}}}\n' for value in ("7", "7.0", '"7.0"', "7.5", "null"))
+    )
+    assert unseen.read_counts(path, kind="user")["data"] == {"7": 2, "7.0": 1, "7.5": 1}

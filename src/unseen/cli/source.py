@@ -46,6 +46,7 @@ OPTIONS = [
     click.option(
         "--keep", metavar="NAME", multiple=True, help="A column or row to count after all."
     ),
+    click.option("--repeated", metavar="add|apart", help="What to do with lines of one name."),
     click.option("--missing", type=int, metavar="0|1", help="The count that NA stands for."),
     click.option(
         "--as-counts", is_flag=True, help="Numbers that look like cover or 0/1 are counts."

@@ -61,6 +61,7 @@ class Keywords:
     columns: Names = ()
     ignore: Names = ()
     keep: Names = ()
+    repeated: str | None = None
     missing: int | None = None
     as_counts: bool = False
     decimal: str | None = None
@@ -137,6 +138,7 @@ class Options(Keywords):
         self._require("ngram", 1 <= self.ngram <= LONGEST_NGRAM, f"from 1 to {LONGEST_NGRAM}")
         self._require("units", self.units is None or self.units >= 1, "at least 1")
         self._require("missing", self.missing in (None, 0, 1), "0 or 1")
+        self._require("repeated", self.repeated in (None, "add", "apart"), "add or apart")
         self._require("memory", not 0 <= self.memory_bytes < LEAST_MEMORY, "250MB or more")
         self._require("encoding", _is_encoding(self.encoding), "a name such as utf-8 or cp1252")
         grouped = self.group or isinstance(self.metadata, Mapping) or self.wants == "survey"

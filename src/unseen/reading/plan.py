@@ -57,6 +57,8 @@ class Plan:
     """Whether the numbers are cover, biomass or the like, even if they are whole."""
     numbered: bool = False
     """Whether it takes the number of a wide table's row to tell it from the others."""
+    apart: bool = False
+    """Whether a wide table's kinds of one name are different kinds, as its OTUs may be."""
     units_line: int | None = None
     """For incidence frequencies, the row or column that gives each sample's number of units."""
     cell: int | None = None

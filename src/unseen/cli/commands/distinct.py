@@ -70,6 +70,7 @@ def command(
             yield sizes | limits | {"method": found.method, "notes": found.notes}
 
     options = source.checked(verbatim=True)
+    options.refuse("unit", "presence", "units", because="Distinct values are counted in rows")
     if population is None and _can_draw(source, options):
         table = []
         for file in source.files:
@@ -78,11 +79,17 @@ def command(
             table += [
                 {"sample": drawn.name} | row for row in answer(drawn.sample, [drawn.population])
             ]
-    elif rows:
-        raise InputError(
-            "--rows draws a sample from Parquet or a database, with only --kind and --table. "
-            "It does not go with --population, which says that the input is already a sample."
+    elif rows or seed:
+        flag, others = "--rows" if rows else "--seed", _bars_to_drawing(options)
+        why = (
+            "--population says that the input is already a sample"
+            if population
+            else "this input is counted exactly"
         )
+        why += f", because of {', '.join(map(options.spell, others))}" * bool(
+            others and not population
+        )
+        raise InputError(f"{flag} is for drawing a sample from Parquet or a database, but {why}.")
     else:
         samples = source.samples(verbatim=True, unordered=options.order is None)
         totals = _populations(samples, population, confidence)
@@ -91,9 +98,14 @@ def command(
     emit(table, form)
 
 
+def _bars_to_drawing(options: Options) -> list[str]:
+    return [name for name in KEYWORDS if options.given(name) and name not in NO_BAR_TO_SAMPLING]
+
+
 def _can_draw(source: Source, options: Options) -> bool:
-    given = set(filter(options.given, KEYWORDS))
-    return bool(source.files) and given <= NO_BAR_TO_SAMPLING and all(map(can_sample, source.files))
+    return (
+        bool(source.files) and not _bars_to_drawing(options) and all(map(can_sample, source.files))
+    )
 
 
 def _populations(

@@ -1,5 +1,6 @@
 """Count a table with a count in every cell, or numbers that come with their coordinates."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from unseen.reading.counting.long import moments
-from unseen.reading.counting.part import Part, Units, labelled, units_of
+from unseen.reading.counting.part import AND, Part, Units, labelled, units_of
 from unseen.reading.options import GROUPING, LABELS
 from unseen.reading.plan import Field, Plan, Question
 from unseen.reading.tables.cells import JOINT, Naming, as_text, clean, label_in
@@ -35,14 +36,20 @@ def read_wide(table: TextTable, plan: Plan, grid: Grid, workspace: Workspace) ->
         named = np.array(list(map(bool, kinds)), dtype=bool)
         remarks += rows_left_out(int(np.sum(kept & filled & ~named)), "without a kind")
         kinds = [kind * is_kept for kind, is_kept in zip(kinds, kept.tolist(), strict=True)]
+        names = [name or str(c + 1) for name, c in zip(headings, counted, strict=True)]
         units, kept = (
-            Units.named(name or str(c + 1) for name, c in zip(headings, counted, strict=True)),
+            Units.named(names if options.repeated == "add" else _numbered(names)),
             kept & named,
         )
         kind, unit = grid.row, units.code[across]
     else:
         units, kinds = _units_of_rows(table, plan, grid, kept, filled, workspace), headings
         kind, unit, kept = across, units.code[grid.row], units.code >= 0
+    uses = Counter(filter(None, kinds))
+    if twice := [kind for kind, times in uses.items() if times > 1]:
+        verb = "kept apart" if plan.apart else "added up"
+        remarks.append(f"{verb} the kinds that share a name: {listing(twice, most=3)}")
+        kinds = _numbered(kinds) if plan.apart else kinds
     chosen = np.flatnonzero(kept[grid.row] & (across >= 0))
     if plan.of("order"):
         times = table.grid(plan.of("order"), []).keys
@@ -54,13 +61,23 @@ def read_wide(table: TextTable, plan: Plan, grid: Grid, workspace: Workspace) ->
         units.metadata = _metadata(table, plan, units, down)
     raw = units.survey(kinds, (kind[chosen], unit[chosen], count), bool(plan.of("order")))
     raw = replace(raw, stated_units=_stated_units(table, plan, grid, units, column, workspace))
-    uses = np.bincount(units.code[units.code >= 0], minlength=len(units.names))
-    if repeated := list(compress(units.names, uses > 1)):
+    lines = np.bincount(units.code[units.code >= 0], minlength=len(units.names))
+    if repeated := list(dict.fromkeys(compress(units.names, lines > 1))):
         remarks.append(f"added up the repeats of {listing(repeated)}")
     if plan.missing_count is not None and "NA" in grid.texts:
         remarks.append(f"took NA for {plan.missing_count}")
     plan = replace(plan, rows=[*plan.rows, *units.rows])
     return labelled(plan, raw, workspace, [*table.remarks, *units.remarks, *remarks])
+
+
+def _numbered(names: list[str]) -> list[str]:
+    """Tell the lines of one name apart, as the first, the second and so on."""
+    uses, so_far = Counter(names), Counter[str]()
+    numbered = []
+    for name in names:
+        so_far[name] += 1
+        numbered.append(f"{name}{AND}{so_far[name]}" if name and uses[name] > 1 else name)
+    return numbered
 
 
 def _units_of_rows(

@@ -29,8 +29,9 @@ MOTHUR_COMPRESSED = b"#Compressed Format"
 JSON = re.compile(rb'(\xef\xbb\xbf)?\s*(\{\s*["}]|\[\s*(\{|"|\d[\d.]*\s*(,|\]\s*$)))')
 UNREAD = {
     b"%PDF-": "PDF",
+    b"(?s).{8}DUCK.\0\0": "a DuckDB database, which duckdb:FILE reads",
     b"SQLite format 3": "an SQLite database, which sqlite:FILE reads",
-    b"\x28\xb5\x2f\xfd": "zstd",
+    b"[(]\xb5/\xfd": "zstd",
 }
 MARKUP = re.compile(rb"(?i)\s*<(\?xml|!doctype|html)")
 PLAIN_PACKAGES = ("builtins", "collections", "numpy", "unseen")
@@ -135,7 +136,7 @@ def _read_zip(file: File, workspace: Workspace, in_archive: bool) -> Iterator[Pa
 def _read_plain(file: File, workspace: Workspace) -> Part:
     options, start = workspace.options, file.start
     for magic, name in UNREAD.items():
-        if start.startswith(magic):
+        if re.match(magic, start):
             raise InputError(f"{file.source} cannot be read as a file of data: it is {name}.")
     if start.startswith(MAGIC):
         return read_parquet(Parquet(file, [file.path]), workspace)

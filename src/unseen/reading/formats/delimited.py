@@ -57,7 +57,9 @@ def delimited_table(
         return replace(
             whole, torn=torn, remarks=[*whole.remarks, "left out a half-written last line"]
         )
-    table = replace(table, line_word="line", large=file.large)
+    guessed = not (file.stated_encoding or file.start_encoding.lower().startswith("utf"))
+    remarks = [*table.remarks, *[f"took its encoding for {file.start_encoding}"] * guessed]
+    table = replace(table, line_word="line", large=file.large, remarks=remarks)
     # DuckDB does not see a quotation mark that follows a space.
     spaced = dialect.delimiter == " " or any(f'{dialect.delimiter} "' in line for line in glance)
     if not file.large or ruled or (spaced and dialect.quoted) or file.start_encoding != "utf-8-sig":

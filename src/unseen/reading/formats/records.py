@@ -64,7 +64,7 @@ def _parsed(file: File, text: str, line: int) -> Any:
     except json.JSONDecodeError as error:
         raise InputError(
             f"{file.source}, line {line + error.lineno - 1}, column {error.colno} is not JSON: "
-            f"{error.msg}. Is the file cut short?"
+            f"{error.msg}. The file may be damaged or cut short."
         ) from None
     except (RecursionError, ValueError) as error:
         raise InputError(f"{file.source}, line {line} cannot be read as JSON: {error}.") from None
@@ -92,6 +92,11 @@ def _table(file: File, records: Records, workspace: Workspace, by_line: bool = F
 
     keys = dict.fromkeys(key for line, record in first for key in checked(line, record))
 
+    # A log may gain a key after the lines that were searched.
+    options = workspace.options
+    named = (*options.kind, *options.count, *options.sample, *options.unit) if large else ()
+    keys |= dict.fromkeys(name for name in named if name.casefold() not in map(str.casefold, keys))
+
     def rows(numbered: Iterator[tuple[int, Any]]) -> Iterator[Row]:
         for line, record in numbered:
             if not checked(line, record).keys() <= keys.keys() and not workspace.options.kind:
@@ -118,7 +123,7 @@ def _table(file: File, records: Records, workspace: Workspace, by_line: bool = F
 def _cell(value: object) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return repr(value) if isinstance(value, float) else as_text(value)
+    return as_text(value)
 
 
 def _scan(
@@ -126,9 +131,13 @@ def _scan(
 ) -> "DuckDBPyRelation":
     rows = connection.read_json(
         file.pattern,
-        columns={keys[column]: "VARCHAR" for column in columns},
+        columns={keys[column]: "JSON" for column in columns},
         format="newline_delimited",
         compression="none",
         hive_partitioning=False,
     )
-    return rows.select(", ".join(f"#{n} AS c{column}" for n, column in enumerate(columns, 1)))
+    # The number 7.0 is 7, while the text "7.0" is not.
+    text = r"""CASE WHEN starts_with({0}, '"') THEN {0} ->> '$'
+        ELSE regexp_replace(nullif({0}::VARCHAR, 'null'), '^(-?\d+)\.0+$', '\1') END"""
+    fields = (f"{text.format(f'#{n}')} AS c{column}" for n, column in enumerate(columns, 1))
+    return rows.select(", ".join(fields))

@@ -230,6 +230,8 @@ def _shape_without_kind(draft: Draft) -> str:
     named = [column for column in numbers[:40] if long.is_named_count(draft, column)]
     labels = [c for c in draft.spare("text") if table.roles[c] not in (*SAMPLES, *DETAILS)]
     placed = [*draft.of("sample", "unit"), *draft.group] or draft.named(*SAMPLES)
+    # Several columns of counts make a block.
+    named = named * (len(named) < 3)
     others = [c for c in numbers if c not in named]
     kinds_across = look_like_kinds([table.header[column] for column in others])
     # A long table repeats its places, and has few columns of numbers.
@@ -271,7 +273,10 @@ def _label_candidates(draft: Draft) -> list[int]:
         for c in draft.spare("text", "numbers")
         if table.roles[c] not in (*SAMPLES, *DETAILS, "count")
     ]
+    # An identifier that recurs names something, though it is a number.
+    recurring = [c for c in free if table.roles[c] == "name" and draft.distinct([c]) < 1]
     texts = [column for column in free if table.contents[column] == "text"]
+    texts += [column for column in recurring if column not in texts and texts[1:]]
     return texts or [column for column in free if table.roles[column] != "unnamed"]
 
 

@@ -83,7 +83,7 @@ class Draft:
         return listing((self.table.header[column] for column in columns), most=12)
 
     def question(self, problem: str, readings: Iterable[Reading]) -> LayoutError:
-        flags = ", ".join(map(self.options.spell, ("kind", "count", "sample")))
+        flags = ", ".join(map(self.options.spell, ("kind", "count", "sample", "columns")))
         names = listing(self.table.header if self.table.headed else self.table.head[0], most=25)
         hint = f"If none fits, name the columns with {flags}: {names}."
         return LayoutError(
@@ -146,7 +146,9 @@ class Draft:
             if content == "nothing":
                 fields.append(Field(name, "ignored", "empty", column))
             else:
-                fields.append(Field(name, "metadata", f"holds {content}, and has no part", column))
+                fields.append(
+                    Field(name, "metadata", f"holds {content}, and is not counted", column)
+                )
         return Plan(
             table.source,
             table.format,

@@ -22,6 +22,7 @@ from unseen.reading.tables.vocabulary import (
     role_of,
     share_like,
     style_of,
+    words_in,
 )
 from unseen.values.arguments import Floats, Integers
 
@@ -160,6 +161,8 @@ class Evidence:
 
     def label_vote(self, line: int) -> Vote:
         label = self.lines.labels[line]
+        if role_of(label) is None and words_in(label)[-1:] == ["count"]:
+            return Vote(6)
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):
             return Vote(6 if is_numbered_kind(label) else 3)
         style = self._style(label)
@@ -173,12 +176,19 @@ class Evidence:
         uniform = uses >= max(
             0.7 * total, 2 if usual == "kind" else 3 if self.lines.of_kinds else 5
         )
-        if not uniform:
+        capitals = np.mean([other[0].isupper() for other in self.labels])
+        if total >= 10 and capitals > 0.9 and label[:1].islower():
+            return Vote(-3, "its label is unlike the others")
+        if not uniform or (usual == "kind" and self._has_usual_form(label)):
             return Vote(0)
         # Latin names end in many ways, so any two words may be one.
         binomial = usual == "kind" and look_like_species([label[:1].upper() + label[1:]])
         weight = -1 if binomial else -3 if self.lines.of_kinds and usual != "Aa" else -2
         return Vote(weight + (others[style] > 2), "its label is unlike the others")
+
+    def _has_usual_form(self, label: str) -> bool:
+        """Among names of families, one capital word is one more, however it ends."""
+        return label.isalpha() and label.istitle() and share_like("[A-Z][a-z]+", self.labels) > 0.3
 
     def _number_votes(self, values: Floats, line: int) -> Iterator[Vote]:
         filled, least, most = values[values != 0], values.min(), values.max()

@@ -33,6 +33,7 @@ from unseen.values.arguments import Floats, encode
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
 WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
+MOST_REPLICATES = 12
 DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
 
@@ -57,7 +58,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
     # "Number" and "N" may as well number the rows.
     values = values_of(draft, column)
     serial = len(values) > 4 and bool((np.diff(values) > 0).mean() > 0.9)
-    return not (serial and simplified(name) in ("number", "n"))
+    return not (serial and column == 0 and simplified(name) in ("number", "n"))
 
 
 def may_count(draft: Draft, column: int) -> bool:
@@ -164,6 +165,13 @@ def _is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
     return draft.distinct([*key, *design]) >= 0.9
 
 
+def _has_individuals(draft: Draft) -> bool:
+    """Tell rows that each have an identifier, while their kinds recur within a place."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    identified = any(draft.distinct([column]) == 1 for column in draft.named("name"))
+    return identified and draft.distinct([*draft.of("kind"), *place]) < 0.8
+
+
 def _is_melted(draft: Draft) -> bool:
     """Tell whether every kind is listed at every place, as when a wide table is made long."""
     place = [*draft.of("sample", "unit"), *draft.group]
@@ -212,9 +220,13 @@ def _find_count(draft: Draft) -> bool:
     candidates.sort(key=lambda column: not are_skewed(values[column]))
     if options.by_presence:
         candidates = [column for column in candidates if not values[column].all() and tallied]
-    elif not tallied:
-        # In records of individuals, fractions are their measurements, and zeros their flags.
-        candidates = [c for c in candidates if not (values[c] % 1).any() and np.median(values[c])]
+    elif not tallied or _has_individuals(draft):
+        # In records of individuals, other numbers are their measurements or flags.
+        candidates = [
+            c
+            for c in candidates
+            if are_skewed(values[c]) and np.median(values[c]) and values[c].max() > 2
+        ]
     if options.shape == "long" or not table.headed:
         candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
         if options.shape == "long" and not candidates:
@@ -276,6 +288,7 @@ def find_sample(draft: Draft) -> None:
         draft.remarks += [f"{flag} would split it" for flag in flags]
         return
     if len(named) == 1:
+        _ask_if_replicate(draft, named[0])
         draft.give("sample", named, "its name")
     elif not named and (sure := _unnamed_places(draft, sure=True)):
         draft.give("sample", sure, "tells the rows of a kind apart")
@@ -293,6 +306,34 @@ def find_sample(draft: Draft) -> None:
             f"{table.source} does not say which column names the sample: {draft.listed(columns)}."
         )
         raise Question(problem, readings)
+
+
+def _ask_if_replicate(draft: Draft, column: int) -> None:
+    """Plots 1 to 4 may be the same plots at every visit, or numbered afresh in each zone."""
+    table, kind = draft.table, draft.of("kind")
+    numbers = sorted(int(cell) for cell in {*table.cells(column)} if is_whole(cell))
+    if (
+        not draft.of("count")
+        or not 1 < len(numbers) <= MOST_REPLICATES
+        or numbers != [*range(1, len(numbers) + 1)]
+    ):
+        return
+    key = [column]
+    for other in draft.spare("text", "numbers")[:60]:
+        is_level = table.contents[other] == "text" or table.roles[other] == "setting"
+        splits = draft.levels(*kind, *key, other) >= 1.5 * draft.levels(*kind, *key)
+        key += [other] * (is_level and splits and 2 * draft.levels(other) < len(table.head))
+    if key[1:] and draft.distinct([*kind, *key]) >= 0.9:
+        readings = [
+            Reading(
+                f"a sample for each {draft.listed(sorted(key))}",
+                {"sample": draft.called(*sorted(key))},
+            ),
+            Reading(f"a sample for each {table.header[column]}", {"sample": draft.called(column)}),
+        ]
+        raise Question(
+            f"In {table.source}, {table.header[column]} may number replicates.", readings
+        )
 
 
 def _distinct_places(draft: Draft) -> list[int]:
@@ -322,7 +363,7 @@ def _unnamed_places(draft: Draft, sure: bool) -> list[int]:
         return labelled if len(labelled) == 1 else keys[:1] if alike else []
     # Those who keep records put the sample first, and write it down a sample at a time.
     first = [column for column in columns if column < min(kind) and _in_runs(draft, column)]
-    return keys or (columns if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
+    return keys or (first if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
 
 
 def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
@@ -352,6 +393,7 @@ def _in_runs(draft: Draft, column: int) -> bool:
 
 def finished(draft: Draft, standard: str, **details: Any) -> Plan:
     table, options, counted = draft.table, draft.options, bool(draft.of("count"))
+    options.refuse("repeated", because=f"{table.source} has a row for each sighting of a kind")
     if not counted:
         options.refuse("missing", because=f"No counts are read from {table.source}")
     if options.presence and draft.group and not draft.of("sample", "unit"):

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 
 from unseen.reading.options import SHAPES, OptionError
-from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading
+from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Role
 from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
-from unseen.reading.tables.cells import clean, is_whole, number_in
-from unseen.reading.tables.table import Grid
+from unseen.reading.tables.cells import clean, is_unidentified, is_whole, number_in
+from unseen.reading.tables.table import HEAD_ROWS, Grid
 from unseen.reading.tables.vocabulary import (
     DETAILS,
     KINDS,
@@ -23,6 +23,7 @@ from unseen.reading.tables.vocabulary import (
     look_like_species,
     role_of,
     share_like,
+    style_of,
 )
 from unseen.values.arguments import Floats
 from unseen.values.notes import listing
@@ -32,6 +33,7 @@ KINDS_DOWN, KINDS_ACROSS = WIDE = "kinds-by-samples", "samples-by-kinds"
 ENOUGH = 3
 CODE_OF_SPECIES = r"[A-Za-z]{4,8}|[A-Z]{5,8}\d|[A-Za-z]{1,5}[._ ][A-Za-z]{2,6}"
 CODE_OF_SAMPLE = r"\d+|(?!V\d+$)[^\W\d]{1,8}[\W_]?\d+[\w.-]*|\d[\d/.-]{5,}.*"
+LINEAGE = r".*[;|].*[;|].*|[dk]__.*"
 WORDS_FOR_YES = ("true", "false", "yes", "no")
 
 
@@ -59,6 +61,12 @@ def way_of(draft: Draft) -> str | None:
     lead = for_down - for_across + _lead_of_sums(draft, numbers)
     # Dates and depths describe samples. A wide table that lacks labels lacks those of samples.
     lead -= min(len(draft.named("setting")), 2) + 2 * (not labelled and len(across) >= 10)
+    # A kind has one row, while a site's name may recur.
+    lead -= ENOUGH * (bool(labelled) and len(table.head) > 5 and draft.distinct(labelled[:1]) < 0.5)
+    # Few studies have a thousand samples, and many have a thousand OTUs.
+    lead += 2 * (
+        (len(table.head) >= HEAD_ROWS - 30 > 5 * len(numbers)) - (len(numbers) >= HEAD_ROWS)
+    )
     return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
 
 
@@ -143,7 +151,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         _tell_rows_apart(draft)
     counted = draft.of("count")
     if not counted:
-        raise LayoutError(f"{table.source} has no column of counts: {draft.listed(columns)}.")
+        among = draft.listed(sorted(block_of(draft)) or columns or draft.spare())
+        raise LayoutError(f"{table.source} has no column of counts among {among}.")
     units = [
         n for n, (role, _) in (by_row if down else by_column).left_out.items() if role == "unit"
     ]
@@ -159,6 +168,9 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         shape.replace("-", " "),
         rows=rows,
         numbered=draft.numbered,
+        apart=_are_apart(
+            draft, [names[n] for n in range(len(names)) if not down or n not in by_row.left_out]
+        ),
         units_line=next(iter(units), None),
         amounts=not units and draft.are_amounts(values[inside], sums[sums > 0]),
         naming=draft.naming(names[:200], species=species, totals=not words),
@@ -304,6 +316,9 @@ def _judged(
         by_column = lines(False, odd(by_row, rows)).judge(columns, vouched, texts)
         if odd(by_column, columns) != odd_columns:
             by_row = lines(True, odd(by_column, columns)).judge(rows, kept_rows)
+    notes = {} if down else _footnotes(draft, labels, columns)
+    by_row.left_out |= {row: why for row, why in notes.items() if row not in kept_rows}
+    by_row.doubtful = {row: why for row, why in by_row.doubtful.items() if row not in notes}
     why = f"given by {options.spell('ignore')}"
     by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
     return by_row, by_column
@@ -390,6 +405,39 @@ def _question(
         readings[:1] = shapes("records")
     problem = f"{table.source} may or may not hold counts in {listing(doubts, 40, longest=200)}."
     return Question(problem, readings)
+
+
+def _are_apart(draft: Draft, kinds: list[str]) -> bool:
+    """A few kinds that come twice are slips. Many may be OTUs, each under its lineage."""
+    named = [kind for kind in kinds if kind and not is_unidentified(kind)]
+    repeats = len(named) - len({*named})
+    if draft.options.repeated or not repeats:
+        return draft.options.repeated == "apart"
+    if share_like(LINEAGE, named) > 0.5:
+        return True
+    if repeats >= max(10, len(named) / 5):
+        readings = [
+            Reading("lines of one name are one kind", {"repeated": "add"}),
+            Reading("each line is a kind of its own", {"repeated": "apart"}),
+        ]
+        raise Question(f"{draft.table.source} repeats the names of {repeats:,} kinds.", readings)
+    return False
+
+
+def _footnotes(draft: Draft, labels: list[str], columns: list[int]) -> dict[int, tuple[Role, str]]:
+    """Find the lines below the table that have a label, but lack what every other row has."""
+    head, found = draft.table.head, dict[int, tuple[Role, str]]()
+    filled = [sum(map(bool, map(str.strip, row))) for row in head]
+    usual = {style_of(label) for label in labels[: len(labels) * 3 // 4]}
+    for row in reversed(range(len(head) * 3 // 4, len(head)) if len(head) == len(labels) else []):
+        bare = (
+            filled[row] < min(filled[: len(head) * 3 // 4], default=0)
+            or style_of(labels[row]) not in usual
+        )
+        if any(head[row][column].strip() for column in columns) or not bare:
+            break
+        found[row] = ("ignored", "a note below the table")
+    return found
 
 
 def _na_for_zero(draft: Draft, grid: Grid) -> int | None:

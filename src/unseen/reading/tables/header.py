@@ -64,9 +64,10 @@ def table_in(
     if not plain:
         raise LayoutError(f"{source} is empty.")
     start = plain[_start([grid[n] for n in plain], options)]
+    start = start if options.lines else _last_of_header(grid, start)
     header = _header(grid[start], grid[start + 1 :], options)
-    if header and start:
-        header = _under_groups(header, grid[start - 1])
+    for above in reversed(grid[max(start - 4, 0) : start]) if header else ():
+        header = _under_groups(header or [], above)
     names = header or [str(number + 1) for number in range(len(grid[start]))]
     below = top[start + bool(header) :]
     first_line = below[0][0] if below else top[-1][0] + 1
@@ -79,6 +80,19 @@ def table_in(
     titles = rows_left_out(plain.index(start), "above the table")
     table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
     return replace(table, above=grid[:start], remarks=titles), first_line
+
+
+def _last_of_header(rows: list[list[str]], start: int) -> int:
+    """A header of several rows leaves its corner blank, until the row that names the labels."""
+    last = start
+    while last + 2 < min(len(rows), start + 7) and not rows[last][0] and not rows[last + 1][0]:
+        last += 1
+    labelled = len(rows) > last + 3 and all(cells[0] for cells in rows[last + 1 : last + 4])
+    if last == start or not labelled:
+        return start
+    return last + (
+        not any(map(is_number, rows[last + 1])) and _length(rows[last + 1]) > len(rows[last]) / 2
+    )
 
 
 def _under_groups(header: list[str], above: list[str]) -> list[str]:

@@ -203,6 +203,7 @@ def _answers(fault: str, cell: str) -> list[Reading]:
         return [
             Reading(f"{cell.strip()} means none", {"missing": 0}),
             Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
+            BY_PRESENCE,
         ]
     if fault == "two ways":
         own, other = ".," if "." in cell else ",."

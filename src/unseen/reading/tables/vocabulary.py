@@ -16,13 +16,14 @@ ROLES = {
     "feature": "(z?otu|asv|feature|clone|clonotype)s?(id)?|representativesequence",
     "species": f"(species|spec|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
     "|genusspecies|вид|виды|物?[种種]名?",
-    "taxon": f"(taxon|taxa|morphospecies|morfoespecie|organism|scientific|sci|latin|common){_OF}"
+    "taxon": f"(taxon|taxa|morphospecies|morfoespecie|organism|scientific|sci|latin|common|valid"
+    f"|accepted){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
     "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
-    "sample": f"(sample|site|(sub)?plot|station|quadrat|transect|trap|location|locality)s?{_OF}"
+    "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location|locality)s?{_OF}"
     "|community|assemblage|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
-    "|estacion|estacao|localidade?|ponto|punto|участок|проба|станция|样地|样方|地点",
+    "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
     "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|number|anzahl|aantal|antal"
     "|reads|occurrences|sightings|(n|no|num|number|nb)?(of|de)?(individu(al|o)?s|inds?|indiv)"
