@@ -236,8 +236,10 @@ class Evidence:
         """Whether the block holds whole numbers. Lines with zeros are the likeliest to be of it."""
         sparse = [values for values in self.filled if 4 * np.sum(values == 0) >= len(values)]
         lines = sparse if len(sparse) > 2 else self.filled
-        wholes = sum(not (values % 1).any() for values in lines)
-        return wholes >= (0.75 if lines is sparse else 0.3) * len(lines)
+        wholes = [not (values % 1).any() for values in lines]
+        # Counts may be followed by as many densities, while amounts that are whole come scattered.
+        parted = sum(wholes) > 2 and np.count_nonzero(np.diff(wholes)) == 1
+        return sum(wholes) >= (0.3 if lines is not sparse else 0.5 if parted else 0.75) * len(lines)
 
     @cached_property
     def binary(self) -> bool:

@@ -21,7 +21,8 @@ ROLES = {
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
     "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
-    "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location|locality)s?{_OF}"
+    "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location"
+    f"|locality)s?{_OF}"
     "|community|assemblage|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
     "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
