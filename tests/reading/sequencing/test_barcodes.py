@@ -136,7 +136,13 @@ def test_cells_without_umis_are_keyed_by_position_too(name, tags, bam):
 
 def test_genes_are_used_though_the_first_reads_of_cell_ranger_have_none(bam):
     with pytest.raises(InputError, match="without one value in GX"):
-        classes(bam([("r", 5, "CB:Z:ACGT-1 UB:Z:ACGT xf:i:0")]))
+        classes(bam([("r", 5, "CB:Z:ACGT-1 UB:Z:ACGT xf:i:1")]))
+
+
+def test_reads_that_cell_ranger_does_not_count_are_left_out(bam):
+    reads = [("ACGT", 25), ("ACGT", 17), ("GGGG", 0), ("TTTT", 19)]
+    tagged = [(f"r{xf}", 5, f"CB:Z:ACGT-1 UB:Z:{umi} GX:Z:g xf:i:{xf}") for umi, xf in reads]
+    assert classes(bam(tagged)) == {2: 1}
 
 
 @pytest.mark.parametrize("umi", [None, "RX"])

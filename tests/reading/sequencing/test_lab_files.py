@@ -45,6 +45,9 @@ def figures(line):
         ("duplex.sam --umi RX", 106, 30),
         ("optical.bam", 2000, 1965),
         ("regexnull.metrics", 336, 200),
+        ("totals_only.csv", 2_000_000, 1_600_000),
+        ("markdup_stats.txt", 995_000, 795_000),
+        ("hic.stats", 800_000, 700_000),
         ("spaces.bed", 3, 2),
         ("small_contigs.sam", 24, 16),
     ],
@@ -62,9 +65,6 @@ def test_optical_duplicates_do_not_make_a_library_look_poor():
 @pytest.mark.parametrize(
     ("name", "message"),
     [
-        ("totals_only.csv", "1,600,000 distinct of 2,000,000 reads"),
-        ("markdup_stats.txt", "1,596,000 distinct of 1,999,000 reads"),
-        ("hic.stats", "700,000 distinct of 800,000 mapped pairs"),
         ("one.fasta", "FASTA"),
         ("ntc.sam", "only 1 unmapped"),
     ],
@@ -78,15 +78,10 @@ def test_what_gives_no_histogram_is_refused_as_what_it_is(name, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("sample;total_reads;unique\na;900;700\nb;50;9\n", "700 distinct of 900 reads in a"),
-        (
-            '{\n"COMMAND": "x",\n"READ": 9,\n"WRITTEN": 9,\n"EXAMINED": 9,\n"DUPLICATE PAIR": 2,\n'
-            '"DUPLICATE SINGLE": 1\n}',
-            "6 distinct of 9 reads",
-        ),
         ("## METRICS CLASS\tpicard.analysis.InsertSizeMetrics\n", "other than duplicates"),
         ("90 + 0 in total (QC-passed reads + QC-failed reads)\n", "statistics of samtools"),
-        ("@r1\nACGT\n+\nIIII\n", "FASTQ"),
+        ("%%MatrixMarket matrix coordinate integer general\n2 2 1\n1 1 4\n", "no read counts"),
+        ("reads,distinct\n900,0\n", "cannot both be right"),
         ("total_reads\tdistinct_reads\n0\t0\n100\t90\n", "curve from preseq"),
         ("chr1\t0\t50\t3\nchr1\t50\t90\t4\nchr1\t90\t200\t1\n", "coverage"),
         ("chr1\t0\t50\tp1\t9\t.\t4.5\t3.2\t1.1\t20\n", "peaks"),
@@ -96,6 +91,32 @@ def test_the_other_files_of_a_pipeline_are_refused(text, message):
     Path("other.txt").write_text(text)
     result = run("other.txt")
     assert (result.exit_code, message in result.stderr) == (2, True)
+
+
+def test_a_table_of_totals_has_a_library_in_each_row():
+    Path("totals.csv").write_text("sample;total_reads;unique\na;900;700\nb;50;9\n")
+    found = read_library("totals.csv")[0]
+    assert {name: (each.draws, each.kinds) for name, each in found.items()} == {
+        "a": (900, 700),
+        "b": (50, 9),
+    }
+
+
+def test_samtools_totals_are_of_pairs_without_optical_duplicates():
+    counts = {"READ": 2000, "WRITTEN": 2000, "EXAMINED": 2000, "PAIRED": 2000}
+    counts |= {"DUPLICATE PAIR": 600, "DUPLICATE SINGLE": 0, "DUPLICATE PAIR OPTICAL": 200}
+    Path("lab.json").write_text(json.dumps({"COMMAND": "x"} | counts, indent=1))
+    found = figures("lab.json")
+    assert (found["reads"], found["molecules"]) == (900, 700)
+    assert figures("lab.json --no-optical")["reads"] == 1000
+
+
+def test_hi_c_pairs_are_copies_if_both_sides_agree():
+    sides = ["a 5 b 9 + -", "b 9 a 5 - +", "a 5 b 9 + +", "! 0 a 5 - +", "a 5 b 8 + -"]
+    header = ["## pairs format v1.0", *(f"#chromsize: contig{n} 900" for n in range(9000))]
+    lines = (f"r{n} {each} UU".replace(" ", "\t") for n, each in enumerate(sides))
+    Path("hic.pairs").write_text("\n".join([*header, *lines, ""]))
+    assert read_library("hic.pairs")[0] == {"hic": {1: 2, 2: 1}}
 
 
 def test_a_histogram_may_be_headed_reads_and_molecules():

@@ -52,8 +52,8 @@ def test_totals_without_a_duplicate_are_a_histogram(tmp_path):
 
 
 def test_a_library_of_single_reads_is_not_judged_by_its_few_pairs(tmp_path):
-    with pytest.raises(InputError, match="only totals: 700 distinct of 900 reads"):
-        read_library(picard(tmp_path, ["A 3 0 0 900 200"], "set_size all_sets", "1.0 3"))
+    found, _ = read_library(picard(tmp_path, ["A 3 0 0 900 200"], "set_size all_sets", "1.0 3"))
+    assert found["lab"] == Spectrum({1: 700}, censored=True, draws=900)
 
 
 def test_library_complexity_gives_a_spectrum_for_each_library(tmp_path):
@@ -67,16 +67,22 @@ def test_library_complexity_gives_a_spectrum_for_each_library(tmp_path):
     [
         (
             ["BIN VALUE", "1.0 1.0", "2.0 2"],
-            "75 distinct of 100 pairs. Its BIN/VALUE table is Picard's own forecast",
+            "BIN/VALUE table is Picard's own forecast",
         ),
         ([], "no histogram"),
-        (["set_size all_sets", "1.0 50", "2.0"], "cut short"),
-        (["set_size all_sets", "1.0 90", "2.0 40"], "does not fit its own totals"),
+        (["set_size all_sets", "1.0 90", "2.0 40"], "does not fit them"),
     ],
 )
-def test_metrics_without_a_usable_histogram_are_refused(histogram, message, tmp_path):
-    with pytest.raises(InputError, match=message):
-        read_library(picard(tmp_path, ["A 100 25 0"], *histogram))
+def test_metrics_without_a_usable_histogram_give_their_totals(histogram, message, tmp_path):
+    found, notes = read_library(picard(tmp_path, ["A 100 25 5"], *histogram))
+    assert found["lab"] == Spectrum({1: 75}, censored=True, draws=95)
+    assert found["lab"].optical == 5
+    assert message in notes[0]
+
+
+def test_a_histogram_that_is_cut_short_is_refused(tmp_path):
+    with pytest.raises(InputError, match="cut short"):
+        read_library(picard(tmp_path, ["A 100 25 0"], "set_size all_sets", "1.0 50", "2.0"))
 
 
 def test_optical_duplicates_known_only_in_total_are_taken_out():

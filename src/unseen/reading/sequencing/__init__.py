@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextvars import ContextVar
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -13,9 +14,12 @@ from unseen.reading.sequencing.formats import (
     IN_NAME,
     INTERVALS,
     KEYS,
+    MATRIX,
+    MOLECULE_INFO,
     NO_LIBRARY,
     Libraries,
     format_of,
+    no_read_counts,
 )
 from unseen.values.arguments import choose
 from unseen.values.errors import InputError
@@ -33,8 +37,11 @@ OBEYED = {
     "BED": ("umi", "cell", "key", "bed", "optical"),
     "BEDPE": ("umi", "cell", "key", "optical"),
     "fragments": ("cell", "bed"),
-    "Picard": ("optical",),
+    **dict.fromkeys(("FASTQ", "pairs"), ("umi", "cell", "optical")),
+    **dict.fromkeys(("Picard", "samtools markdup"), ("optical",)),
 }
+# By the name of its first file, each library that `plates.libraries_in` has taken in hand.
+BEGUN: ContextVar[dict[Path, Callable[[Options], Libraries]]] = ContextVar("begun")
 
 
 def recognises(path: str | Path) -> bool:
@@ -74,11 +81,7 @@ def read_library(
     progress
         Hears the share that has been read.
     """
-    file = Path(path)
-    if not file.is_file():
-        # It may be a URL or a connection string, with a password.
-        shown = "That path" if re.search("[:@=]", str(path)) else path
-        raise InputError(f"{shown} is not a file. A library is read from a file on disk.")
+    file = file_on_disk(path)
     options = Options(
         umi=umi, cell=cell, gene=gene, key=key, bed=bed, optical=optical, progress=progress
     )
@@ -95,15 +98,10 @@ def read_molecules(
     path: Path, source: str, name: str, options: Options, seg_len: float = SEG_LEN
 ) -> Libraries:
     """Count the copies of each molecule. `source` names the file, and `name` a lone library."""
-    form = format_of(path)
-    if form is None or form in NO_LIBRARY:
-        what = f"holds {form}" if form else "is not BAM, CRAM, SAM or BED, nor duplicate metrics"
-        advice = "Give aligned reads, or a histogram of their duplicates or k-mers"
-        raise InputError(f"{source} {what}, so it has no copies of molecules to count. {advice}.")
-    _check(options, form, source)
+    if begun := BEGUN.get({}).get(path):
+        return begun(options)
+    form = checked_format(path, source, options)
     if form in ALIGNMENTS:
-        if not (find_spec("pysam") and find_spec("deflate")):
-            raise InputError(f"{source} is a {form} file. To read it: pip install 'unseen[bam]'")
         from unseen.reading.sequencing.alignments import read_alignments
 
         return read_alignments(path, source, name, form, options, seg_len)
@@ -111,9 +109,40 @@ def read_molecules(
         from unseen.reading.sequencing.bed import read_bed
 
         return read_bed(path, source, name, form, options)
+    if form == "FASTQ":
+        from unseen.reading.sequencing.fastq import read_fastq
+
+        return read_fastq([[path]], source, name, options)
+    if form == MOLECULE_INFO:
+        from unseen.reading.sequencing.molecule_info import read_all_molecules
+
+        return read_all_molecules(path, source, name, options)
     from unseen.reading.sequencing.metrics import read_metrics
 
     return read_metrics(path, source, name, form, options)
+
+
+def checked_format(path: Path, source: str, options: Options) -> str:
+    """Name a file's format, if it holds a library and can obey the options."""
+    form = format_of(path)
+    if form == MATRIX:
+        raise no_read_counts(source)
+    if form is None or form in NO_LIBRARY:
+        what = f"holds {form}" if form else "is not BAM, CRAM, SAM or BED, nor duplicate metrics"
+        advice = "Give reads, or a histogram of their duplicates or k-mers"
+        raise InputError(f"{source} {what}, so it has no copies of molecules to count. {advice}.")
+    _check(options, form, source)
+    if form in ALIGNMENTS and not (find_spec("pysam") and find_spec("deflate")):
+        raise InputError(f"{source} is a {form} file. To read it: pip install 'unseen[bam]'")
+    return form
+
+
+def file_on_disk(path: str | Path) -> Path:
+    if not Path(path).is_file():
+        # It may be a URL or a connection string, with a password.
+        shown = "That path" if re.search("[:@=]", str(path)) else path
+        raise InputError(f"{shown} is not a file. A library is read from a file on disk.")
+    return Path(path)
 
 
 def _check(options: Options, form: str, source: str) -> None:

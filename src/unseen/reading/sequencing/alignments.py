@@ -1,11 +1,8 @@
 """Duplicate spectra from BAM, CRAM and SAM, in one pass: records, templates, then molecules."""
 
-import errno
 import re
-import sqlite3
 from collections import Counter
 from collections.abc import Iterable
-from contextlib import ExitStack
 from itertools import chain
 from pathlib import Path
 
@@ -17,7 +14,7 @@ from unseen.reading.sequencing import bam
 from unseen.reading.sequencing.bam import Records
 from unseen.reading.sequencing.barcodes import OPENING_READS, TAGS, Barcodes, Opening, barcodes_of
 from unseen.reading.sequencing.formats import KEYS, Libraries, no_reads
-from unseen.reading.sequencing.tally import END_OF_GENOME, Tally
+from unseen.reading.sequencing.tally import END_OF_GENOME, Tally, scratch_for
 from unseen.reading.sequencing.templates import (
     TEMPLATE,
     Mates,
@@ -41,7 +38,9 @@ SLACK = 10_000
 # After duplicates are removed, a key other than the remover's still finds up to about this share.
 RESIDUAL_DUPLICATES = 0.1
 
-NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+# In Cell Ranger's tag xf, these bits mark a confident mapping and a UMI that lost to another gene.
+CONFIDENT, OUTVOTED = 1, 2
+NO_TEMPLATE = bam.SECONDARY | bam.SUPPLEMENTARY | bam.LAST
 NOT_PRIMARY = {
     "unmapped": bam.UNMAPPED,
     "secondary": bam.SECONDARY,
@@ -53,22 +52,11 @@ NOT_PRIMARY = {
 def read_alignments(
     path: Path, source: str, name: str, form: str, options: Options, seg_len: float
 ) -> Libraries:
-    with (
-        bam.opened(path, source, form, options.progress) as (header, batches),
-        ExitStack() as stack,
-    ):
-        sweep = Sweep(source, header, options, seg_len, stack)
-        try:
-            sweep.run(batches)
-        except (OSError, sqlite3.OperationalError) as error:
-            if isinstance(error, OSError) and error.errno not in NO_ROOM:
-                raise
-            problem = f"Cannot write the temporary files for {source}: {error}"
-            raise InputError(f"{problem}. Point TMPDIR to a folder with more room.") from None
+    sweep = swept(path, source, form, options, seg_len)
     spectra, notes = sweep.spectra(name), sweep.notes(name)
     # Optical duplicates would have been the first to go.
     kept = sweep.any_marked or sweep.tally.optical.total() > sweep.tally.molecules / 100
-    finder = None if kept else _duplicate_finder(header)
+    finder = None if kept else _duplicate_finder(sweep.header)
     for library, spectrum in spectra.items():
         if finder and spectrum and spectrum.kinds > (1 - RESIDUAL_DUPLICATES) * spectrum.draws:
             spectra[library] = Spectrum({1: spectrum.kinds})
@@ -80,11 +68,23 @@ def read_alignments(
     return Libraries(sweep.plan(form), spectra, sweep.remarks(), list(dict.fromkeys(notes)))
 
 
+def swept(
+    path: Path, source: str, form: str, options: Options, seg_len: float, tally: type[Tally] = Tally
+) -> "Sweep":
+    with (
+        bam.opened(path, source, form, options.progress) as (header, batches),
+        scratch_for(source) as scratch,
+    ):
+        sweep = Sweep(source, header.text, options, seg_len, Mates(scratch), tally(scratch))
+        sweep.run(batches)
+    return sweep
+
+
 class Sweep:
     """One pass along the genome."""
 
     def __init__(
-        self, source: str, header: str, options: Options, seg_len: float, scratch: ExitStack
+        self, source: str, header: str, options: Options, seg_len: float, mates: Mates, tally: Tally
     ) -> None:
         self.source, self.options, self.key_name = source, options, options.key or "molecule"
         keys = {"preseq": PreseqSingle(), "preseq-pe": PreseqPaired(seg_len)}
@@ -93,7 +93,8 @@ class Sweep:
         as_preseq = self.key_name in keys
         self.groups = ReadGroups("" if as_preseq else header)
         self.flags = list(NOT_PRIMARY.items())[: 2 if as_preseq else None]
-        self.barcodes, self.mates, self.tally = Barcodes({}), Mates(scratch), Tally(scratch)
+        self.barcodes, self.mates, self.tally = Barcodes({}), mates, tally
+        self.header, self.templates = header, 0
         self.left_out: Counter[str] = Counter()
         self.any_marked, self.reached, self.slack = False, 0, SLACK
 
@@ -107,6 +108,8 @@ class Sweep:
         for records in chain([first], mapped):
             if self.barcodes.by_position:
                 self._advance(records)
+            else:
+                records = self._accepted(records)
             templates, mated = self._templates(records.where(self.key.counted(records)))
             self._count(templates.compress(~mated))
             self.mates.arrivals.append(templates if mated.all() else templates.compress(mated))
@@ -121,6 +124,8 @@ class Sweep:
 
     def _primary(self, records: Records) -> Records:
         self.any_marked |= bool(records.flagged(bam.DUPLICATE).any())
+        if self.tally.together == "cell":
+            self.templates += int(np.count_nonzero(~records.flagged(NO_TEMPLATE)))
         kept = np.ones(len(records.starts), bool)
         for reason, flag in self.flags:
             flagged = records.flagged(flag)
@@ -128,14 +133,16 @@ class Sweep:
             kept &= ~flagged
         return records.where(kept)
 
+    def _accepted(self, records: Records) -> Records:
+        """Cell Ranger gives a gene also to reads that it does not count."""
+        verdicts = records.tag("xf")
+        bits = verdicts.data[verdicts.starts] & (CONFIDENT | OUTVOTED)
+        rejected = (verdicts.lengths > 0) & (bits != CONFIDENT)
+        self.left_out["that Cell Ranger does not count"] += int(rejected.sum())
+        return records.where(~rejected)
+
     def _advance(self, records: Records) -> None:
-        backwards = np.flatnonzero(np.diff(records.place, prepend=self.reached) < 0)
-        if backwards.size:
-            name = records.names.decoded()[backwards[0]]
-            raise InputError(
-                f"{self.source} is not sorted by position: the read {name!r} comes too late. "
-                "Sort it with: samtools sort -o sorted.bam FILE"
-            )
+        records.check_sorted(self.reached, self.source)
         self.reached = int(records.place[-1])
         self.slack = max(self.slack, SLACK + 2 * int(records.extent.left_clip.max()))
 
@@ -150,7 +157,8 @@ class Sweep:
         flipped = is_flipped(records) if "umi" in self.barcodes.used else mated
         columns, kept = self.barcodes.read(records.names, records.tag, flipped, self.left_out)
         for name, column in columns.items():
-            templates[name] = column
+            # A gene takes the place of the ends.
+            templates["own" if name == "gene" else name] = column
         return (templates, mated) if kept.all() else (templates.compress(kept), mated[kept])
 
     def _join(self) -> None:
@@ -172,18 +180,19 @@ class Sweep:
         columns = {name: templates[name] for name in ("cell", "umi", "spot")}
         site = combined(templates["library"], left, right)
         counted = self.barcodes.for_tally(site, columns)
+        if self.tally.together == "cell":
+            counted["cell"] = templates["cell"].copy()
+            if "gene" in self.barcodes.used:
+                counted["gene"] = templates["own"].copy()
         counted["library"] = templates["library"].astype(np.int32)
         self.tally.add(counted | ({"right": right >> 1} if self.barcodes.by_position else {}))
 
     def spectra(self, name: str) -> dict[str, Spectrum | None]:
         """A lone library is named after the file."""
-        classes = self.tally.classes
-        return {
-            library: Spectrum(classes[number]) if number in classes else None
-            for number, library in self._names(name).items()
-        }
+        names = self.names(name)
+        return {library: self.tally.spectrum(number) for number, library in names.items()}
 
-    def _names(self, name: str) -> dict[int, str]:
+    def names(self, name: str) -> dict[int, str]:
         """List empty libraries too, unless most are: the file was then cut from a larger one."""
         seen, declared = set(self.tally.classes), set(range(len(self.groups.names) - 1))
         numbers = sorted(seen | declared if len(declared - seen) <= len(seen) else seen)
@@ -229,7 +238,7 @@ class Sweep:
                 "Each counts once, by what its own record says."
             )
             notes.append(Note("mates-missing", text, reads=orphans))
-        names = self._names(name)
+        names = self.names(name)
         if unused := [n for at, n in enumerate(self.groups.names[:-1]) if at not in names]:
             text = f"The header of {source} also lists {listing(unused)}, with no reads to count."
             notes += [Note("no-reads", text)] * self.groups.several

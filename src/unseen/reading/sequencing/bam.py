@@ -1,7 +1,7 @@
 """Any alignment file as columns of BAM records, tens of thousands at a time.
 
 BAM is a series of gzip blocks that hold a header and records (SAM specification, section 4).
-libdeflate opens the blocks on another core, and htslib turns SAM and CRAM into such blocks.
+Another core opens the blocks and finds the records. htslib turns SAM and CRAM into such blocks.
 docs/speed.md times this beside a loop over pysam's records.
 """
 
@@ -11,11 +11,12 @@ import struct
 import subprocess
 import sys
 import tempfile
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -24,12 +25,13 @@ import deflate
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.reading.sequencing.formats import CONTIG_BIT
 from unseen.reading.sequencing.texts import LONGEST_TEXT, Mask, Octets, Texts, gather
 from unseen.values.arguments import Integers
 from unseen.values.errors import InputError
 
 PAIRED, PROPER, UNMAPPED, MATE_UNMAPPED, REVERSE, MATE_REVERSE, FIRST = (1 << n for n in range(7))
-SECONDARY, FAILED, DUPLICATE, SUPPLEMENTARY = (1 << n for n in range(8, 12))
+LAST, SECONDARY, FAILED, DUPLICATE, SUPPLEMENTARY = (1 << n for n in range(7, 12))
 
 # fmt: off
 HEAD = np.dtype([
@@ -38,15 +40,16 @@ HEAD = np.dtype([
     ("mate_contig", "<i4"), ("mate_position", "<i4"), ("insert", "<i4"),
 ])
 # fmt: on
-# One number places a base in the genome: its contig above this bit, and its position below.
-CONTIG_BIT = 33
 
 ON_REFERENCE = np.array([operation in "MDN=X" for operation in "MIDNSHP=X".ljust(16)])
+ALIGNED = np.array([operation in "M=X" for operation in "MIDNSHP=X".ljust(16)])
 CLIPS = np.array([operation in "SH" for operation in "MIDNSHP=X".ljust(16)])
 VALUE_BYTES = np.zeros(256, np.int64)
 VALUE_BYTES[list(b"AcCsSiIf")] = 1, 1, 1, 2, 2, 4, 4, 4
 
 CHUNK_BYTES = 1 << 22
+# The batches that the other core may have ready.
+AHEAD = 3
 BLOCK_HEAD = 18
 BLOCK_MAGIC = b"\x1f\x8b\x08\x04"
 LARGEST_BLOCK = 1 << 16
@@ -73,6 +76,12 @@ class Damaged(Exception):
     """The bytes are not what the format promises."""
 
 
+class Header(NamedTuple):
+    text: str
+    bases: int
+    """The length of all contigs."""
+
+
 class Extent(NamedTuple):
     """The bases of the reference that each read covers, and those clipped on either side."""
 
@@ -97,6 +106,15 @@ class Records:
     def flagged(self, flags: int) -> Mask:
         """Mark the records that have any of the flags."""
         return (self._flags & flags).astype(bool)
+
+    def check_sorted(self, reached: int, source: str) -> None:
+        backwards = np.flatnonzero(np.diff(self.place, prepend=reached) < 0)
+        if backwards.size:
+            raise InputError(
+                f"{source} is not sorted by position: the read "
+                f"{self.names.decoded()[backwards[0]]!r} comes too late. "
+                "Sort it with: samtools sort -o sorted.bam FILE"
+            )
 
     @cached_property
     def _flags(self) -> NDArray[np.uint16]:
@@ -127,10 +145,8 @@ class Records:
         counts = self.head["operations"][others].astype(np.int64)
         ends = np.cumsum(counts)
         firsts = ends - counts
-        places = np.repeat(self._cigar_starts[others] - 4 * firsts, counts)
-        places += 4 * np.arange(len(places))
         # Two spare operations, so that a read with few has neighbours to look at.
-        operations = np.append(gather(self.data, places, "<u4"), [0, 0])
+        operations = np.append(self._operations(others), [0, 0])
         lengths, kinds = operations >> 4, operations & 15
         covered = np.append(0, np.cumsum(lengths * ON_REFERENCE[kinds]))
         span[others] = covered[ends] - covered[firsts]
@@ -143,6 +159,22 @@ class Records:
             inside = clips[inner] * (counts > 2) * (clips[outer] > 0)
             side[others] = clips[outer] * (counts > 1) + inside
         return Extent(span, left_clip, right_clip)
+
+    def blocks(self) -> tuple[Integers, Integers, Integers]:
+        """List the stretches of the reference that are aligned: their record, start and end."""
+        every, counts = np.arange(len(self.starts)), self.head["operations"].astype(np.int64)
+        operations, owners = self._operations(every).astype(np.int64), np.repeat(every, counts)
+        lengths = (operations >> 4) * ON_REFERENCE[operations & 15]
+        passed = np.append(0, np.cumsum(lengths))
+        starts = (self.place - passed[np.cumsum(counts) - counts])[owners] + passed[:-1]
+        aligned = ALIGNED[operations & 15]
+        return owners[aligned], starts[aligned], (starts + lengths)[aligned]
+
+    def _operations(self, chosen: Integers) -> NDArray[np.uint32]:
+        """Join the CIGARs of some records."""
+        counts = self.head["operations"][chosen].astype(np.int64)
+        places = np.repeat(self._cigar_starts[chosen] - 4 * (np.cumsum(counts) - counts), counts)
+        return gather(self.data, places + 4 * np.arange(len(places)), "<u4")
 
     def tag(self, name: str) -> Texts:
         """Return each record's value: a text without its closing zero, or a number's bytes."""
@@ -211,19 +243,19 @@ def _past_zero(data: Octets, places: Integers, window: int = 32) -> Integers:
 @contextmanager
 def opened(
     path: Path, source: str, form: str, progress: Callable[[float], object]
-) -> Iterator[tuple[str, Iterator[Records]]]:
-    """Yield the text of the header, and the records in batches of a few megabytes."""
+) -> Iterator[tuple[Header, Iterator[Records]]]:
+    """Yield the header, and the records in batches of a few megabytes."""
     size = path.stat().st_size
     if not size:
         raise InputError(f"{source} is empty. The step that wrote it probably failed.")
     with path.open("rb", buffering=0) as file, ThreadPoolExecutor(1) as reader:
 
-        def one_ahead(blocks: IO[bytes]) -> Iterator[Chunk]:
-            coming = reader.submit(_inflate_chunk, blocks)
-            while chunk := coming.result():
-                coming = reader.submit(_inflate_chunk, blocks)
+        def ahead(batches: Iterator[Records]) -> Iterator[Records]:
+            coming = deque(reader.submit(next, batches, None) for _ in range(AHEAD))
+            while (records := coming.popleft().result()) is not None:
+                coming.append(reader.submit(next, batches, None))
                 progress(file.tell() / size)  # The converter shares this position.
-                yield chunk
+                yield records
 
         try:
             if END_MARKS.get(form, b"") not in os.pread(file.fileno(), 38, max(size - 38, 0)):
@@ -232,7 +264,8 @@ def opened(
             if form == "CRAM" and os.pread(file.fileno(), 4, 0) != b"CRAM":
                 raise Damaged("it does not start as CRAM")
             with io.BufferedReader(file, 1 << 20) if form == "BAM" else _converted(file) as blocks:
-                yield _parse(one_ahead(blocks))
+                header, batches = _parse(iter(partial(_inflate_chunk, blocks), []))
+                yield header, ahead(batches)
         except (Damaged, deflate.DeflateError) as error:
             raise InputError(
                 f"{source} is truncated or damaged: {error}. Copy or write the file again."
@@ -269,7 +302,7 @@ def _inflate_chunk(blocks: IO[bytes]) -> Chunk:
     return parts
 
 
-def _parse(chunks: Iterator[Chunk]) -> tuple[str, Iterator[Records]]:
+def _parse(chunks: Iterator[Chunk]) -> tuple[Header, Iterator[Records]]:
     waiting = bytearray()
 
     def take(size: int) -> bytearray:
@@ -287,9 +320,9 @@ def _parse(chunks: Iterator[Chunk]) -> tuple[str, Iterator[Records]]:
     if take(4) != b"BAM\x01":
         raise Damaged("it does not start as BAM")
     text = take(number()).decode(errors="replace").rstrip("\0")
-    for _ in range(number()):
-        take(number() + 4)  # A contig's name and length.
-    return text, _batches(chain([[waiting]], chunks))
+    # A contig's length follows its name.
+    bases = sum(int.from_bytes(take(number() + 4)[-4:], "little") for _ in range(number()))
+    return Header(text, bases), _batches(chain([[waiting]], chunks))
 
 
 def _batches(chunks: Iterator[Chunk]) -> Iterator[Records]:
@@ -317,14 +350,19 @@ def _batches(chunks: Iterator[Chunk]) -> Iterator[Records]:
 
 def _starts_by_block(data: bytes, edges: Integers) -> tuple[Integers, int] | None:
     """Hop through all blocks at once, if each starts with a record, as those of htslib do."""
-    lengths: NDArray[np.uint32] = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
+    # As plain bytes, the lengths need no alignment, and NumPy fetches them faster.
+    lengths: NDArray[np.void] = np.ndarray(len(data) - 3, "V4", data, strides=(1,))
     hops, ends = [edges[:-1]], edges[1:]
     while (hops[-1] < ends).any():
         for _ in range(16):
-            hops.append(np.minimum(hops[-1] + lengths[hops[-1]] + 4, ends))
+            hop = hops[-1] + lengths[hops[-1]].view("<u4")
+            hop += 4
+            hops.append(np.minimum(hop, ends, out=hop))
     places = np.transpose(hops)
     starts = places[places < ends[:, None]]
-    chained = np.array_equal(starts + lengths[starts] + 4, np.append(starts[1:], edges[-1]))
+    chained = np.array_equal(
+        starts + lengths[starts].view("<u4") + 4, np.append(starts[1:], edges[-1])
+    )
     return (starts, int(edges[-1])) if chained else None
 
 

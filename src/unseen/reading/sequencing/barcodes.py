@@ -115,7 +115,7 @@ class Barcodes:
     def read(
         self, names: Texts, tag: TagReader, flipped: Mask, left_out: Counter[str]
     ) -> tuple[dict[str, Words], Mask]:
-        """Return the columns `cell`, `umi` and `spot` as far as used, and mark the reads to count.
+        """Return the columns `cell`, `umi`, `gene` and `spot` as far as used, and what to count.
 
         `flipped` marks the templates that were read from the molecule's other strand.
         """
@@ -126,8 +126,7 @@ class Barcodes:
             if part == "umi":
                 columns["umi"] = self._umis(values, flipped) * known
             else:
-                prints = values.fingerprints()
-                columns["cell"] = combined(columns["cell"], prints) if part == "gene" else prints
+                columns[part] = values.fingerprints()
             if part in self.required:
                 left_out[f"without one value in {barcode}"] += int((kept & ~known).sum())
                 kept &= known

@@ -1,8 +1,10 @@
-"""Duplicate spectra from BED and its kin, read by DuckDB, with the lines in any order."""
+"""Duplicate spectra from BED, Hi-C pairs and their kin, read by DuckDB in any order."""
 
 import glob
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import dropwhile, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,15 +16,14 @@ from unseen.reading.plan import Field, Plan
 from unseen.reading.sequencing import formats
 from unseen.reading.sequencing.barcodes import OPENING_READS, Barcodes, Opening, barcodes_of
 from unseen.reading.sequencing.formats import BED_LINES, KEYS, Libraries
-from unseen.reading.sequencing.tally import END_OF_GENOME, Tally, chosen
+from unseen.reading.sequencing.tally import END_OF_GENOME, Columns, Tally, chosen
 from unseen.reading.sequencing.texts import Texts
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
-from unseen.values.spectrum import Spectrum
 
 # Beyond this, DuckDB counts on disk.
 MEMORY = "600MB"
-BATCH_LINES = 200_000
+BATCH_LINES, OPENING_LINES = 200_000, 1000
 COLUMNS = {
     "BED": ["contig", "start", "stop", "name", "score", "strand"],
     "fragments": ["contig", "start", "stop", "cell", "reads"],
@@ -30,6 +31,10 @@ COLUMNS = {
         *("contig", "start", "stop", "mate_contig", "mate_start", "mate_stop"),
         *("name", "score", "strand", "mate_strand"),
     ],
+    "pairs": ["name", "contig", "start", "mate_contig", "mate_start", "strand", "mate_strand"],
+    # preseq's mapped reads, of which the end may be left out.
+    "mr": ["contig", "start", "stop", "name", "score", "strand", "bases"],
+    "short mr": ["contig", "start", "name", "score", "strand", "bases"],
 }
 NUMBERS = ("start", "stop", "reads", "mate_start", "mate_stop")
 END = "({0}contig, {0}strand, CASE {0}strand WHEN '-' THEN {0}stop ELSE {0}start END)"
@@ -37,6 +42,9 @@ ENDS = {
     "reads": END.format(""),
     "fragments": "contig, strand, start, stop",
     "pairs": "least({0}, {1}), greatest({0}, {1})".format(END.format(""), END.format("mate_")),
+    "contacts": "least({0}, {1}), greatest({0}, {1})".format(
+        "(contig, start, strand)", "(mate_contig, mate_start, mate_strand)"
+    ),
     "preseq": "contig, start",
     "preseq-pe": "contig, start, stop",
 }
@@ -54,38 +62,79 @@ class Key(NamedTuple):
     remarks: Sequence[str] = ()
 
 
+class Lines:
+    """A file of intervals, as a query for DuckDB."""
+
+    def __init__(self, path: Path, source: str) -> None:
+        self.path, self.source = path, source
+        with formats.unzipped(path, source) as (content, _):
+            # A header may list thousands of contigs.
+            lines = dropwhile(lambda line: line.startswith(b"#"), content)
+            start = b"".join(islice(lines, OPENING_LINES))
+        opening = start.decode("utf-8-sig", errors="replace").split("\n")
+        self.rows = formats.bed_rows(opening)
+        self._tabs = all(map(formats.has_tabs, formats.bed_lines(opening)))
+
+    def query(self, form: str) -> str:
+        """Ask for the file's lines, in named columns."""
+        return f"({_lines(form, self._tabs)})"
+
+    @contextmanager
+    def asked(
+        self, query: str, options: Options
+    ) -> Iterator[tuple[duckdb.DuckDBPyConnection, Workspace]]:
+        """Run a query that is built on `query`."""
+        with self.path.open("rb") as file:
+            compression = "gzip" if file.read(2) == formats.GZIP else "none"
+        where = str(self.path.resolve())
+        values = {"path": glob.escape(where), "compression": compression}
+        values["delimiter"] = "\t" if self._tabs else "\x01"
+        memory = options.memory or MEMORY
+        with Workspace(Options(memory=memory, progress=options.progress)) as workspace:
+            connection = workspace.connect()
+            try:
+                with workspace.watching(connection):
+                    connection.execute(query, values)
+            except duckdb.Error as error:
+                cause = str(error).splitlines()[0].replace(where, self.source)
+                raise InputError(f"Cannot count {self.source} as BED. {cause}") from None
+            yield connection, workspace
+
+
 def read_bed(path: Path, source: str, name: str, form: str, options: Options) -> Libraries:
-    opening = formats.first_lines(formats.opening(path))
-    rows = formats.bed_rows(opening)
-    form = "BED" if options.bed == "reads" else form
-    tabs = all(map(formats.has_tabs, formats.bed_lines(opening)))
+    file = Lines(path, source)
+    rows, form = file.rows, "BED" if options.bed == "reads" else form
+    if not rows:
+        return Libraries(
+            Plan(source, form, "Hi-C pairs" if form == "pairs" else form),
+            {name: None},
+            notes=[formats.no_reads(source, "it has only a header")],
+        )
     key, barcodes = _key(form, rows, options), Barcodes({})
     if form != "fragments":
         barcodes = barcodes_of(_opening(rows, COLUMNS[form].index("name")), source, options)
-    lines = f"({_lines(form, tabs)}) WHERE {key.chosen}"
-    with path.open("rb") as file:
-        compression = "gzip" if file.read(2) == formats.GZIP else "none"
-    values = {"path": glob.escape(str(path.resolve())), "compression": compression}
-    values["delimiter"] = "\t" if tabs else "\x01"
-    memory = options.memory or MEMORY
-    with Workspace(Options(memory=memory, progress=options.progress)) as workspace:
-        connection, tally = workspace.connect(), Tally(workspace)
-        by_name = bool(barcodes.used or barcodes.x_fields)
-        try:
-            with workspace.watching(connection):
-                connection.execute(_query(form, key, lines, by_name), values)
-        except duckdb.Error as error:
-            cause = str(error).splitlines()[0].replace(str(path.resolve()), source)
-            raise InputError(f"Cannot count {source} as BED. {cause}") from None
+    by_name = bool(barcodes.used or barcodes.x_fields)
+    query = _query(form, key, f"{file.query(form)} WHERE {key.chosen}", by_name)
+    with file.asked(query, options) as (connection, workspace):
+        tally = Tally(workspace)
         remarks = _count_by_name(connection, barcodes, tally) if by_name else []
-        classes = tally.classes[0] if by_name else dict(connection.fetchall())
+        if not by_name:
+            tally.classes[0].update(dict(connection.fetchall()))
     shape = ", with ".join(filter(None, [key.shape, str(barcodes)]))
     plan = Plan(source, form, shape, [*_fields(form, key, len(rows[0])), *barcodes.fields])
-    spectrum = Spectrum(classes) if classes else None
+    spectrum = tally.spectrum()
     notes = (
-        tally.notes({0: name}, source) if classes else [formats.no_reads(source, "none is mapped")]
+        tally.notes({0: name}, source) if spectrum else [formats.no_reads(source, "none is mapped")]
     )
     return Libraries(plan, {name: spectrum}, [*key.remarks, *remarks], notes)
+
+
+def batches(connection: duckdb.DuckDBPyConnection, table: str) -> Iterator[Columns]:
+    """Fetch a table in its order, a part at a time."""
+    [(total,)] = connection.sql(f"SELECT count(*) FROM {table}").fetchall()
+    for start in range(0, total, BATCH_LINES):
+        query = f"SELECT * FROM {table} WHERE rowid >= {start} AND rowid < {start + BATCH_LINES}"
+        yield {name: np.asarray(each) for name, each in connection.sql(query).fetchnumpy().items()}
 
 
 def _key(form: str, rows: list[list[str]], options: Options) -> Key:
@@ -94,6 +143,9 @@ def _key(form: str, rows: list[list[str]], options: Options) -> Key:
         if options.cell is False:
             return Key(shape, ENDS["preseq-pe"], remarks=["pooled the cells"])
         return Key(shape, "")
+    if form == "pairs":
+        shape = "Hi-C pairs, keyed by the strand and position of both sides"
+        return Key(shape, ENDS["contacts"], "contig != '!' AND mate_contig != '!'")
     if form == "BEDPE" and options.key in (None, "molecule"):
         mapped = "contig != '.' OR mate_contig != '.'"
         return Key("BEDPE, keyed by the strand and 5' end of both reads", ENDS["pairs"], mapped)
@@ -119,7 +171,7 @@ def _have_one_length(rows: list[list[str]]) -> bool:
 def _opening(rows: list[list[str]], name: int) -> Opening:
     some = rows[:: len(rows) // OPENING_READS + 1]
     names = ["".join(row[name : name + 1]) for row in some]
-    return Opening(names, [tuple(row[:2]) for row in some], {})
+    return Opening(names, [tuple(row[1:3] if name == 0 else row[:2]) for row in some], {})
 
 
 def _fields(form: str, key: Key, width: int) -> list[Field]:
@@ -172,11 +224,8 @@ def _count_by_name(
     connection: duckdb.DuckDBPyConnection, barcodes: Barcodes, tally: Tally
 ) -> list[str]:
     """Count as for alignments, and remark on the lines that lack a barcode."""
-    [(total,)] = connection.sql("SELECT count(*) FROM named").fetchall()
     left_out: Counter[str] = Counter()
-    for start in range(0, total, BATCH_LINES):
-        query = f"SELECT * FROM named WHERE rowid >= {start} AND rowid < {start + BATCH_LINES}"
-        batch = connection.sql(query).fetchnumpy()
+    for batch in batches(connection, "named"):
         names, ends = Texts.of(batch["name"]), np.asarray(batch["ends"], np.uint64)
         columns, kept = barcodes.read(names, None, np.zeros(len(ends), bool), left_out)
         counted = barcodes.for_tally(ends, columns) | {"library": np.zeros(len(ends), np.int8)}

@@ -1,12 +1,15 @@
 """The sequencing formats: how each is told by its first bytes, and what all of them give."""
 
+import gzip
 import re
 import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from unseen.reading.plan import Plan
 from unseen.values.errors import InputError
@@ -14,7 +17,8 @@ from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 ALIGNMENTS = ("BAM", "CRAM", "SAM")
-INTERVALS = ("BED", "BEDPE", "fragments")
+INTERVALS = ("BED", "BEDPE", "fragments", "pairs")
+MOLECULE_INFO, MATRIX = "molecule_info.h5", "a matrix of UMIs"
 KEYS = {
     "molecule": "strand and unclipped 5' ends",
     "preseq": "leftmost aligned position, as in preseq",
@@ -23,8 +27,10 @@ KEYS = {
 BED_LINES = {"reads": "strand and 5' end", "fragments": "strand and both ends"}
 # In place of a tag, this asks for the barcode in each read's name.
 IN_NAME = "name"
+# One number places a base in the genome: its contig above this bit, and its position below.
+CONTIG_BIT = 33
 
-GZIP = b"\x1f\x8b"
+GZIP, HDF5 = b"\x1f\x8b", b"\x89HDF"
 BED_PREAMBLE = ("#", "track ", "track\t", "browser ")
 OPENING_BYTES = 1 << 16
 # No mapping quality is commonest below this, and no number of copies above it.
@@ -37,6 +43,9 @@ SIGNATURES = {
     "SAM": rb"@(HD|SQ|RG|PG)\t[A-Z]{2}:|@CO\t|\S+\t\d+\t\S+\t\d+\t\d+\t(\d+[MIDNSHP=X])+\t",
     # Sentieon, biobambam2 and others write Picard's table under comments of their own.
     "Picard": rb"(#.*\n|\r?\n)*(## METRICS CLASS\s+\S*DuplicationMetrics|LIBRARY\tUNPAIRED_READS)",
+    MATRIX: rb"%%MatrixMarket",
+    "FASTQ": rb"@.*\n[A-Za-z.]*\r?\n\+",
+    "pairs": rb"## pairs format|#columns: readID",
     "fgbio": rb"family_size\t(count|cs_count)\t",
     "samtools markdup": rb'(\{\s*)?("?COMMAND"?:.*\s+)?"?READ"?:? \d+,?\s+"?WRITTEN',
     "pairtools stats": rb"(\w+:\s+)?total:?\s\d+\s+total_unmapped",
@@ -44,8 +53,6 @@ SIGNATURES = {
 # These come from the same pipelines, and their numbers or lines could pass for counts.
 NO_LIBRARY = {
     "FASTA sequences": rb">.*\n[A-Za-z*-]+\r?(\n[>A-Za-z]|\s*$)",
-    "FASTQ reads": rb"@.*\n[A-Za-z.]+\r?\n\+",
-    "Hi-C pairs": rb"## pairs format",
     "Picard metrics of something other than duplicates": rb"(#.*\n|\r?\n)*## METRICS CLASS",
     "the statistics of samtools or bcftools": rb"# This file was produced by (sam|bcf)tools"
     rb"|\d+ \+ \d+ in total",
@@ -83,6 +90,8 @@ class Totals(NamedTuple):
     reads: int
     molecules: int
     unit: str = "reads"
+    optical: int = 0
+    """Those among the reads that are optical duplicates."""
 
 
 def no_reads(source: str, why: str) -> Note:
@@ -108,12 +117,21 @@ def format_of(path: Path) -> str | None:
     for form, signature in (SIGNATURES | NO_LIBRARY).items():
         if re.match(signature, start):
             return form
+    if start.startswith(HDF5):
+        return _kind_of_hdf5(path)
     if path.suffix.lower() in (".bam", ".cram"):
         return path.suffix[1:].upper()  # Empty or damaged; the reader says which.
     lines = first_lines(start)
     if _is_bed(path, lines):
         return _kind_of_bed(path, bed_rows(lines))
     return "totals" if totals_in(lines) else None
+
+
+def no_read_counts(source: str) -> InputError:
+    return InputError(
+        f"{source} is {MATRIX}, which has no read counts: it does not say how often each molecule "
+        "was read. Give molecule_info.h5, the tagged BAM or fragments.tsv.gz from the same run."
+    )
 
 
 def opening(path: Path) -> bytes:
@@ -135,6 +153,17 @@ def opening(path: Path) -> bytes:
     except zlib.error:
         pass  # The reader reports the damage.
     return content
+
+
+@contextmanager
+def unzipped(path: Path, source: str) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """Yield a file's content, through gzip if need be, and the file itself."""
+    with path.open("rb") as file:
+        try:
+            with gzip.open(file) if file.peek(2).startswith(GZIP) else file as content:
+                yield content, file  # type: ignore[misc]
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"{source} is cut short or damaged: {error}.") from None
 
 
 def first_lines(start: bytes) -> list[str]:
@@ -173,6 +202,23 @@ def totals_in(lines: list[str]) -> list[Totals]:
         found.append(Totals("".join(cells.values()), int(reads), int(molecules)))
     sums = all(each.reads >= each.molecules and each.reads != 1 for each in found)
     return found if sums else []
+
+
+def _kind_of_hdf5(path: Path) -> str | None:
+    """Without h5py, or if the file is damaged, the reader of BIOM says so."""
+    if not find_spec("h5py"):
+        return None
+    import h5py
+
+    try:
+        with h5py.File(path) as file:
+            if "barcode_idx" in file or "gem_group" in file:
+                return MOLECULE_INFO
+            # Cell Ranger 3 and Loom, AnnData, and Cell Ranger 2 with a group for each genome.
+            old = any(f"{name}/gene_names" in file for name in file)
+            return MATRIX if "matrix" in file or "obs" in file or old else None
+    except OSError:
+        return None
 
 
 def _is_bed(path: Path, lines: list[str]) -> bool:

@@ -1,8 +1,6 @@
 """What other tools say of a library's duplicates: Picard's and fgbio's histograms, or totals."""
 
-import gzip
 import re
-import zlib
 from itertools import takewhile
 from pathlib import Path
 
@@ -12,15 +10,16 @@ from unseen.measures.chances import log_binomial
 from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan
 from unseen.reading.sequencing.formats import (
-    GZIP,
     Libraries,
     Totals,
     no_reads,
     optical_note,
     totals_in,
+    unzipped,
 )
 from unseen.values.errors import InputError
-from unseen.values.notes import MOST_NAMED, Note
+from unseen.values.notes import Note
+from unseen.values.sequencing import with_optical
 from unseen.values.spectrum import Spectrum
 
 LONGEST_FILE = 200_000_000
@@ -39,7 +38,7 @@ def read_metrics(path: Path, source: str, name: str, form: str, options: Options
         return metrics.picard()
     if form == "fgbio":
         return metrics.fgbio()
-    raise _only_totals(source, "", metrics.totals(form))
+    return metrics.from_totals(form, metrics.totals(form))
 
 
 class Metrics:
@@ -73,15 +72,34 @@ class Metrics:
         totals = [self._picard_totals(row) for row in rows]
         if "all_sets" in columns and any(each.unit == "pairs" for each in totals):
             return self._mark_duplicates(rows, histogram, totals)
-        if all(each.reads == each.molecules for each in totals):
-            names = [self.name] if len(totals) < 2 else [each.name for each in totals]
-            spectra = (_spectrum({1: each.reads}) for each in totals or [Totals("", 0, 0)])
-            plan = Plan(self.source, "Picard", "Picard's totals, which show no duplicate")
-            return self._libraries(plan, dict(zip(names, spectra, strict=True)))
-        why = "It has no histogram of duplicates, which Picard keeps only for pairs"
+        why = "it has no histogram of duplicates, which Picard keeps only for pairs"
         if columns and "all_sets" not in columns:
-            why = f"Its {'/'.join(columns)} table is Picard's own forecast, not a histogram"
-        raise _only_totals(self.source, why, totals)
+            why = f"its {'/'.join(columns)} table is Picard's own forecast, not a histogram"
+        return self.from_totals("Picard", totals or [Totals("", 0, 0)], why)
+
+    def from_totals(self, form: str, totals: list[Totals], *remarks: str) -> Libraries:
+        """Every molecule was read "once or more", and the total of reads is known."""
+        spectra: dict[str, Spectrum | None] = {}
+        notes = []
+        for row, (library, reads, molecules, _, optical) in enumerate(totals, 1):
+            name = (library or f"{self.name} {row}") if totals[1:] else self.name
+            name += f" (row {row})" * (name in spectra)
+            optical *= self.without_optical
+            if not min(reads, 1) <= molecules <= reads - optical:
+                sums = f"{molecules:,} distinct of {reads - optical:,} reads"
+                raise InputError(f"{self.source}: its totals, {sums}, cannot both be right.")
+            spectra[name] = None
+            if molecules:
+                counted = reads - optical
+                sample = Spectrum({1: molecules}, censored=counted > molecules, draws=counted)
+                spectra[name] = with_optical(sample, optical)
+            if optical:
+                notes.append(optical_note(name if totals[1:] else self.source, optical, reads))
+        tool = {"totals": "a table's", "pairtools stats": "pairtools'"}.get(form, f"{form}'s")
+        shape = f"{tool} totals of all and distinct {totals[0].unit}"
+        fields = [Field("totals", "count", "no more is known of the copies of each molecule")]
+        found = self._libraries(Plan(self.source, form, shape, fields), spectra, *notes)
+        return found._replace(remarks=remarks)
 
     def totals(self, form: str) -> list[Totals]:
         if form == "totals":
@@ -91,9 +109,16 @@ class Metrics:
         if form == "pairtools stats":
             mapped, distinct = (self._number(row, n) for n in ("total_mapped", "total_nodups"))
             return [Totals("", mapped, distinct, "mapped pairs")]
-        reads = self._number(row, "EXAMINED")
-        copies = self._number(row, "DUPLICATE PAIR") + self._number(row, "DUPLICATE SINGLE")
-        return [Totals("", reads, reads - copies)]
+        # samtools counts both reads of a pair. Old versions list no optical duplicates.
+        row = {"PAIRED": "0", "DUPLICATE PAIR OPTICAL": "0", "DUPLICATE SINGLE OPTICAL": "0"} | row
+        paired, examined = self._number(row, "PAIRED"), self._number(row, "EXAMINED")
+        names = ("DUPLICATE PAIR", "DUPLICATE PAIR OPTICAL")
+        copies, optical = (self._number(row, name) for name in names)
+        if paired // 2 >= examined - paired:
+            return [Totals("", paired // 2, paired // 2 - copies // 2, "pairs", optical // 2)]
+        copies += self._number(row, "DUPLICATE SINGLE")
+        optical += self._number(row, "DUPLICATE SINGLE OPTICAL")
+        return [Totals("", examined, examined - copies, "reads", optical)]
 
     def _picard_totals(self, row: Row) -> Totals:
         """Count the pairs, or the single reads of a library that is mostly those."""
@@ -103,7 +128,8 @@ class Metrics:
             copies = self._number(row, "UNPAIRED_READ_DUPLICATES")
             return Totals(row["LIBRARY"], singles, singles - copies)
         copies = self._number(row, "READ_PAIR_DUPLICATES")
-        return Totals(row["LIBRARY"], pairs, pairs - copies, "pairs")
+        optical = self._number(row, "READ_PAIR_OPTICAL_DUPLICATES")
+        return Totals(row["LIBRARY"], pairs, pairs - copies, "pairs", optical)
 
     def _mark_duplicates(
         self, rows: list[Row], histogram: list[Row], totals: list[Totals]
@@ -129,14 +155,16 @@ class Metrics:
             )
             notes.append(Note("histogram-short", text, listed=listed, pairs=pairs))
         elif max(abs(lacking), abs(pairs - optical - listed)) > MISMATCH * copies:
-            why = f"Its histogram holds {listed:,} pairs, which does not fit its own totals"
-            raise _only_totals(self.source, why, totals)
+            why = f"its histogram holds {listed:,} pairs, which does not fit them"
+            return self.from_totals("Picard", totals, why)
         if len(rows) > 1:
             text = f"Picard pools the {len(rows)} libraries in {self.source}; the BAM would not."
             notes.append(Note("libraries-pooled", text, libraries=len(rows)))
         shape = f"Picard's sets of duplicate pairs, from the column {column}"
         plan = self._plan("Picard", shape, histogram, [column])
-        return Libraries(plan, {self.name: spectrum}, notes=notes)
+        return Libraries(
+            plan, {self.name: spectrum and with_optical(spectrum, optical)}, notes=notes
+        )
 
     def _library_complexity(self, rows: list[Row], histogram: list[Row]) -> Libraries:
         names, notes = list(histogram[0])[1:], []
@@ -145,7 +173,8 @@ class Metrics:
         spectra = {name: _spectrum(self._classes(histogram, name)) for name in names}
         for name, spectrum in spectra.items():
             if spectrum and optical.get(name) and self.without_optical:
-                spectra[name] = without_optical(spectrum, optical[name])
+                clusters = without_optical(spectrum, optical[name])
+                spectra[name] = with_optical(clusters, optical[name])
                 notes.append(optical_note(name, optical[name], spectrum.draws))
         if notes:
             text = "Picard gives only their total, so they are taken to fall at random."
@@ -191,29 +220,9 @@ class Metrics:
         raise InputError(f"{self.source}: {problem}. Is the file cut short?")
 
 
-def _only_totals(source: str, why: str, totals: list[Totals]) -> InputError:
-    found = [
-        f"{molecules:,} distinct of {reads:,} {unit}" + f" in {name}" * bool(name and totals[1:])
-        for name, reads, molecules, unit in totals
-    ]
-    named = "; ".join(found[:MOST_NAMED]) + "; and more" * bool(found[MOST_NAMED:])
-    sentences = [
-        f"{source} gives only totals: {named}",
-        why,
-        "A forecast needs to know how many molecules were read once, twice and so on",
-        "Give the BAM, or the metrics of a recent Picard MarkDuplicates, with an all_sets column",
-    ]
-    return InputError(". ".join(filter(None, sentences)) + ".")
-
-
 def _lines(path: Path, source: str) -> list[str]:
-    with path.open("rb") as file:
-        packed = file.read(2) == GZIP
-    try:
-        with gzip.open(path) if packed else path.open("rb") as stream:
-            content = stream.read(LONGEST_FILE)
-    except (EOFError, OSError, zlib.error) as error:
-        raise InputError(f"{source} is cut short or damaged: {error}.") from None
+    with unzipped(path, source) as (stream, _):
+        content = stream.read(LONGEST_FILE)
     if len(content) == LONGEST_FILE:
         raise InputError(f"{source} is over {LONGEST_FILE / 1e6:g} MB, too long for metrics.")
     return content.decode("utf-8-sig", errors="replace").splitlines()

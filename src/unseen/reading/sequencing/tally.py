@@ -1,12 +1,14 @@
 """Count the copies of each molecule, less the sequencer's own, without holding all in memory."""
 
+import errno
 import math
+import sqlite3
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +16,16 @@ from numpy.typing import NDArray
 from unseen.reading.sequencing.formats import optical_note
 from unseen.reading.sequencing.texts import Mask, Words, combined
 from unseen.values.arguments import Floats, Integers
+from unseen.values.errors import InputError
 from unseen.values.notes import Note
+from unseen.values.sequencing import with_optical
+from unseen.values.spectrum import Spectrum
 
 END_OF_GENOME = 2**62
 # Sorting is put off until this many templates have gathered, and past the second they go to disk.
 FEWEST_TO_SORT, MOST_HELD = 100_000, 1_000_000
 PILES = 128
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 # A spot is a tile's fingerprint, x and y, in one number.
 COORDINATE_BITS = 20
@@ -52,8 +58,40 @@ class Excess:
         return self.found > 1.5 * self.expected + 3 * math.sqrt(self.expected) + 2
 
 
+class Piles:
+    """Rows dealt to temporary files, so that those with the same key can be taken up together."""
+
+    def __init__(self, scratch: ExitStack) -> None:
+        self._files = [scratch.enter_context(tempfile.TemporaryFile()) for _ in range(PILES)]  # noqa: SIM115
+        self._row = np.dtype([])
+
+    def deal(self, columns: Columns, keys: Words) -> None:
+        self._row = np.dtype([(name, column.dtype) for name, column in columns.items()])
+        rows = np.empty(len(keys), self._row)
+        for name, column in columns.items():
+            rows[name] = column
+        piles = (combined(keys, keys) % PILES).astype(np.uint8)
+        cuts = np.cumsum(np.bincount(piles, minlength=PILES))[:-1]
+        hands = np.split(rows.take(np.argsort(piles, kind="stable")), cuts)
+        for file, hand in zip(self._files, hands, strict=True):
+            file.write(hand.tobytes())
+
+    def __iter__(self) -> Iterator[Columns]:
+        """Take up each pile that has rows, once."""
+        while self._files:
+            with self._files.pop() as file:
+                file.seek(0)
+                content = file.read()
+            if content:
+                rows = np.frombuffer(content, self._row)
+                yield {name: rows[name] for name in self._row.names or ()}
+
+
 class Tally:
     """Templates in any order. Along a sorted file, `settle` lets finished molecules go."""
+
+    together = "site"
+    """Templates that agree in this column are counted in one go, if they end together."""
 
     def __init__(self, scratch: ExitStack) -> None:
         self.classes: dict[int, Counter[int]] = defaultdict(Counter)
@@ -63,23 +101,28 @@ class Tally:
         self._scratch, self._flow_cell, self._umi_errors = scratch, FlowCell(), Excess()
         self._held: list[Columns] = []
         self._open = 0
-        self._piles: list[IO[bytes]] = []
-        self._row, self._piled_until = np.dtype([]), 0
+        self._piles: Piles | None = None
+        self._piled_until = 0
 
     @property
     def molecules(self) -> int:
         return sum(classes.total() for classes in self.classes.values())
 
+    def spectrum(self, library: int = 0) -> Spectrum | None:
+        classes = self.classes.get(library)
+        return with_optical(Spectrum(classes), self.optical[library]) if classes else None
+
     def add(self, templates: Columns) -> None:
         if self._piles:
-            self._deal(templates)
+            self._piles.deal(templates, templates[self.together])
         else:
             self._held.append(templates)
 
     def settle(self, place: int = -END_OF_GENOME) -> None:
         """Take note that no further template ends before `place`."""
         if self._piles and place > self._piled_until:
-            self._gather(place)
+            self._held = [self._close(pile, place) for pile in self._piles]
+            self._piles = None
         held = sum(len(part["site"]) for part in self._held)
         # Waiting for half as many again keeps the total cost in proportion.
         if not self._held or (held < 1.5 * self._open + FEWEST_TO_SORT and place < END_OF_GENOME):
@@ -89,7 +132,8 @@ class Tally:
         still_open = self._close(every, place)
         self._open = len(still_open["site"])
         if self._open > MOST_HELD:
-            self._start_piles(still_open)
+            self._piles, self._open = Piles(self._scratch), 0
+            self._piled_until = int(still_open["right"].max()) if "right" in still_open else 0
         self.add(still_open)
 
     def notes(self, names: Mapping[int, str], source: str) -> list[Note]:
@@ -107,30 +151,6 @@ class Tally:
             notes.append(optical_note(name, optical, reads, self._flow_cell.distance))
         return notes
 
-    def _start_piles(self, templates: Columns) -> None:
-        self._piles = [self._scratch.enter_context(tempfile.TemporaryFile()) for _ in range(PILES)]  # noqa: SIM115
-        self._row = np.dtype([(name, column.dtype) for name, column in templates.items()])
-        self._piled_until = int(templates["right"].max()) if "right" in templates else 0
-        self._open = 0
-
-    def _deal(self, templates: Columns) -> None:
-        """All the templates of a site go to one pile, so the piles can be counted one by one."""
-        rows = np.empty(len(templates["site"]), self._row)
-        for name, column in templates.items():
-            rows[name] = column
-        piles = (combined(templates["site"], templates["site"]) % PILES).astype(np.uint8)
-        cuts = np.cumsum(np.bincount(piles, minlength=PILES))[:-1]
-        hands = np.split(rows.take(np.argsort(piles, kind="stable")), cuts)
-        for pile, hand in zip(self._piles, hands, strict=True):
-            pile.write(hand.tobytes())
-
-    def _gather(self, place: int) -> None:
-        while self._piles:
-            with self._piles.pop() as pile:
-                pile.seek(0)
-                rows = np.frombuffer(pile.read(), self._row)
-            self._held.append(self._close({n: rows[n] for n in self._row.names or ()}, place))
-
     def _close(self, templates: Columns, place: int) -> Columns:
         """Count the templates that end before `place`, and return the others."""
         closed = np.broadcast_to(templates.get("right", 0) < place, len(templates["site"]))
@@ -143,11 +163,16 @@ class Tally:
         if "umi" in templates:
             molecules = combined(molecules, self._mended(molecules, templates["umi"]))
         order, firsts, copies = runs(molecules)
-        libraries = templates["library"][order[firsts]].astype(np.int64)
         if "spot" in templates:
+            libraries = templates["library"][order[firsts]]
             optical = self._flow_cell.duplicates(templates["spot"][order], copies)
             self.optical.update(dict(enumerate(map(int, np.bincount(libraries, optical)))))
             copies = copies - optical
+        self.record(templates, order[firsts], copies)
+
+    def record(self, templates: Columns, molecules: Integers, copies: Integers) -> None:
+        """Take in finished molecules, each given by the place of one of its templates."""
+        libraries = templates["library"][molecules].astype(np.int64)
         # One number holds both, so that one sort serves any number of libraries.
         classes, counts = np.unique((libraries << 40) + copies, return_counts=True)
         for both, count in zip(classes.tolist(), counts.tolist(), strict=True):
@@ -202,6 +227,19 @@ class FlowCell:
         self._tiles.update((spots >> 2 * COORDINATE_BITS).tolist())
         self._width, self._height = max(self._width, x.max()), max(self._height, y.max())
         return max(float(len(self._tiles) * self._width * self._height), LEAST_AREA)
+
+
+@contextmanager
+def scratch_for(source: str) -> Iterator[ExitStack]:
+    """Hold the temporary files of one read, and explain a full disk."""
+    try:
+        with ExitStack() as scratch:
+            yield scratch
+    except (OSError, sqlite3.OperationalError) as error:
+        if isinstance(error, OSError) and error.errno not in NO_ROOM:
+            raise
+        problem = f"Cannot write the temporary files for {source}: {error}"
+        raise InputError(f"{problem}. Point TMPDIR to a folder with more room.") from None
 
 
 def chosen(templates: Columns, wanted: Mask) -> Columns:
