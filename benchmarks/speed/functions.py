@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 import unseen
 from benchmarks.speed.inputs import Inputs, large, small
 from benchmarks.speed.timing import Scaling
-from unseen import check, compare, coverage
+from unseen import check, compare, coverage, read_cells
 
 AREAS = np.linspace(0, 1, 101)
 
@@ -87,6 +87,9 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "reads_needed": lambda f, x: f(x.sample, molecules=1.2 * x.sample.kinds),
     "trusted_depth": of_sample,
     "read_library": lambda f, x: f(x.alignments),
+    "plate": lambda f, x: f(x.samples, x.items),
+    "read_cells": lambda f, x: f(x.molecules),
+    "saturation": lambda f, x: f(read_cells(x.molecules)),
     "smooth": lambda f, x: f(x.canon),
     "adjusted_counts": of_sample,
     "attribute": lambda f, x: f(x.canon, x.new),
@@ -112,6 +115,7 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "plots.diversity_by_coverage": plotted,
     "plots.coverage_by_size": plotted,
     "plots.hill_profile": plotted,
+    "plots.saturation_curve": lambda f, x: f(read_cells(x.molecules), ax=Figure().subplots()),
     "plots.spectrum_fit": plotted,
     "plots.forecast_check": lambda f, x: f(x.checked, ax=Figure().subplots()),
     "report": lambda f, x: f({"sample": x.sample}),

@@ -42,6 +42,33 @@ def atlas(path: Path, sites: int = 10_000, kinds: int = 100_000, draws: int = 22
     return path
 
 
+def write_molecule_info(path: Path, cells: int, molecules: int) -> Path:
+    """Write uneven cells as Cell Ranger does: in order of barcode and gene, shuffled and zipped."""
+    import h5py
+
+    rng = np.random.default_rng(0)
+    sizes, levels = rng.lognormal(0, 0.6, cells), rng.lognormal(0, 2, 30_000)
+    sizes = rng.multinomial(molecules, sizes / sizes.sum())
+    types = {"barcode_idx": "u8", "feature_idx": "u4", "count": "u4", "umi": "u4"}
+    types |= {"gem_group": "u2", "library_idx": "u2", "umi_type": "u4"}
+    with h5py.File(path, "w") as file:
+        layout = {"chunks": (min(1 << 15, molecules),), "compression": 1, "shuffle": True}
+        columns = [file.create_dataset(n, (molecules,), t, **layout) for n, t in types.items()]
+        for part in np.array_split(np.arange(cells), 1 + cells // 200):
+            start, size = sizes[: part[0]].sum(), sizes[part].sum()
+            counts = rng.multinomial(sizes[part], levels / levels.sum())
+            genes = np.repeat(np.tile(np.arange(len(levels)), len(part)), counts.ravel())
+            values = np.repeat(part, sizes[part]), genes, rng.geometric(0.45, size)
+            for column, each in zip(
+                columns, (*values, rng.integers(0, 4**12, size), 1, 0, 1), strict=True
+            ):
+                column[start : start + size] = np.broadcast_to(each, size).astype(column.dtype)
+        file["barcodes"] = rng.choice(list(b"ACGT"), (cells, 16)).astype("u1").view("S16")[:, 0]
+        file["barcode_info/pass_filter"] = np.outer(np.arange(cells), [1, 0, 0]).astype("u8")
+        file["library_info"] = [b'[{"library_type": "Gene Expression", "gem_group": 1}]']
+    return path
+
+
 def sites(counts: np.ndarray) -> dict[str, Spectrum]:
     return {f"site{i}": Spectrum.from_counts(row) for i, row in enumerate(counts)}
 
@@ -82,6 +109,7 @@ class Inputs:
         self.alignments = folder / "reads.bed"
         starts = np.sort(rng.integers(0, 2 * items, items)).tolist()
         self.alignments.write_text("".join(f"chr1\t{s}\t{s + 90}\tr\t0\t+\n" for s in starts))
+        self.molecules = write_molecule_info(folder / "run.h5", cells=sites, molecules=items)
 
 
 def small(scratch: Path) -> Inputs:

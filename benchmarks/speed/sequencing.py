@@ -1,5 +1,6 @@
 """Curves from large histograms, and a paired BAM against `samtools view -c` and pysam."""
 
+import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed.inputs import write_histogram
+from benchmarks.speed.inputs import write_histogram, write_molecule_info
 from benchmarks.speed.timing import Comparison, command, process, python, watched_command
 from benchmarks.speed.yardsticks import importing
 
@@ -55,6 +56,14 @@ for names in copies.values():
     classes[clusters] += 1
 print(sorted(classes.items()))
 """
+PLAIN_H5PY = """
+import sys, h5py
+
+with h5py.File(sys.argv[1]) as file:
+    for column in file.values():
+        if isinstance(column, h5py.Dataset):
+            column[()]
+"""
 
 
 def comparisons(scratch: Path) -> Iterator[Comparison]:
@@ -68,12 +77,20 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     count = "`samtools view -c`", process("samtools", "view", "-c", bam)
     for line in ("library", "preseq lc_extrap -B -P"):
         job = watched_command(*line.split(), bam)
-        yield Comparison(f"`{line}`, BAM of 5M paired reads", job, *count, "within 3×, 200 MB")
+        yield Comparison(f"`{line}`, BAM of 5M paired reads", job, *count, "within 2×, 200 MB")
+    copies = [shutil.copy(bam, scratch / f"well{number}.bam") for number in range(4)]
+    job = "`plate`, 4 such BAMs", command("plate", *copies, "--budget", "1G")
+    alone = "one at a time", command("plate", *copies, "--budget", "1G", "--memory", "1GB")
+    yield Comparison(*job, *alone, "faster")
     for umis in (False, True):
         if umis:
             write_bam(bam, pairs=2_500_000, umis=True)
         job = f"`library`, that BAM{' with raw UMIs' * umis}", watched_command("library", bam)
         yield Comparison(*job, "a loop over pysam", python(PLAIN_PYSAM, bam, umis), "1.5× faster")
+
+    run = write_molecule_info(scratch / "run.h5", cells=10_000, molecules=100_000_000)
+    job = "`saturation`, 100M molecules in 10,000 cells", watched_command("saturation", run)
+    yield Comparison(*job, "reading it in h5py", python(PLAIN_H5PY, run), "within 3×, 2 GB")
 
 
 def histograms() -> dict[str, dict[int, int]]:

@@ -25,6 +25,7 @@ _NAMES = {
     "measures.library": ["molecules", "reads_needed", "trusted_depth"],
     "measures.next_unit": ["chance_new_unit"],
     "measures.overlap": ["overlap", "overlap_table"],
+    "measures.plate": ["plate"],
     "measures.repeats": [
         "draws_to_see_all_twice",
         "draws_without_singletons",
@@ -32,6 +33,7 @@ _NAMES = {
         "repeat_chance",
     ],
     "measures.richness": ["richness"],
+    "measures.saturation": ["saturation"],
     "measures.smoothing": ["adjusted_counts", "smooth"],
     "measures.split": ["compare_splits", "forecast_split"],
     "measures.subsample": ["rarefy", "subsample"],
@@ -39,6 +41,7 @@ _NAMES = {
     "reading.points": ["read_points"],
     "reading.row_sample": ["sample_rows"],
     "reading.sequencing": ["read_library"],
+    "reading.sequencing.cells": ["read_cells"],
     "show.report": ["report"],
     "simulation.check": ["check"],
     "simulation.exact": ["exact_accuracy"],
@@ -47,6 +50,7 @@ _NAMES = {
     "values.errors": ["InputError", "MethodError", "UnseenError"],
     "values.estimate": ["Estimate"],
     "values.notes": ["Note"],
+    "values.sequencing": ["Cells"],
     "values.spectrum": ["Shares", "Spectrum"],
     "values.stream": ["Stream"],
     "values.survey": ["Survey"],
@@ -86,11 +90,13 @@ if TYPE_CHECKING:
     from unseen.measures.next_unit import chance_new_unit as chance_new_unit
     from unseen.measures.overlap import overlap as overlap
     from unseen.measures.overlap import overlap_table as overlap_table
+    from unseen.measures.plate import plate as plate
     from unseen.measures.repeats import draws_to_see_all_twice as draws_to_see_all_twice
     from unseen.measures.repeats import draws_without_singletons as draws_without_singletons
     from unseen.measures.repeats import no_singleton_chance as no_singleton_chance
     from unseen.measures.repeats import repeat_chance as repeat_chance
     from unseen.measures.richness import richness as richness
+    from unseen.measures.saturation import saturation as saturation
     from unseen.measures.smoothing import adjusted_counts as adjusted_counts
     from unseen.measures.smoothing import smooth as smooth
     from unseen.measures.split import compare_splits as compare_splits
@@ -103,6 +109,7 @@ if TYPE_CHECKING:
     from unseen.reading.points import read_points as read_points
     from unseen.reading.row_sample import sample_rows as sample_rows
     from unseen.reading.sequencing import read_library as read_library
+    from unseen.reading.sequencing.cells import read_cells as read_cells
     from unseen.show import plots as plots
     from unseen.show.report import report as report
     from unseen.simulation.check import check as check
@@ -115,6 +122,7 @@ if TYPE_CHECKING:
     from unseen.values.errors import UnseenError as UnseenError
     from unseen.values.estimate import Estimate as Estimate
     from unseen.values.notes import Note as Note
+    from unseen.values.sequencing import Cells as Cells
     from unseen.values.spectrum import Shares as Shares
     from unseen.values.spectrum import Spectrum as Spectrum
     from unseen.values.stream import Stream as Stream

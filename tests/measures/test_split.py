@@ -84,9 +84,23 @@ def test_of_many_sites_the_most_promising_are_tried_alone(monkeypatch):
     monkeypatch.setattr("unseen.measures.split.MOST_ALONE", 1)
     sites = Survey.of({"lawn": {"grass": 60, "moss": 9}, "pond": dict(enumerate(POND))})
     table = compare_splits(sites, 100)
-    assert table.column("plan") == ["in proportion", "equally", "all at pond"]
+    assert table.column("plan") == ["in proportion", "equally", "all at pond", "best found"]
     assert table[2]["new"] == forecast_split(sites, further={"pond": 100}).value
     assert all("promising-sites" in [note.code for note in row["notes"]] for row in table)
+
+
+def test_the_best_split_stops_two_separate_sites_where_they_gain_alike():
+    rng = np.random.default_rng(0)
+    sizes = {"small": 3000, "large": 9000}
+    sites = {
+        name: {f"{name} {i}": n for i, n in enumerate(rng.poisson(1, kinds).tolist()) if n}
+        for name, kinds in sizes.items()
+    }
+    *others, best = compare_splits(sites | {"spent": {"grass": 6000}}, 12_000)
+    further = best["notes"][0].figures["further"]
+    assert [further[name] for name in sizes] == pytest.approx([3000, 9000], rel=0.15)
+    assert best["new"] > max(row["new"] for row in others)
+    assert best["new"] == pytest.approx(12_000 * (np.exp(-1) - np.exp(-2)), rel=0.1)
 
 
 def test_no_effort_finds_nothing():

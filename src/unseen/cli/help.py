@@ -35,7 +35,9 @@ SECTIONS = {
     },
     "Sequencing, text and databases": {
         "library": "Whether a library is worth sequencing deeper.",
-        "preseq": "A stand-in for preseq's lc_extrap and c_curve.",
+        "plate": "How to pool many libraries, and which to make again.",
+        "saturation": "UMIs and genes per cell, against reads per cell.",
+        "preseq": "A stand-in for preseq, with its flags and tables.",
         "smooth": "A probability for each kind, leaving room for the unseen.",
         "attribute": "Whether a text could come from the same source as a canon.",
         "distinct": "The distinct values in a column, from a sample of its rows.",

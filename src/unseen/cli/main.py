@@ -34,6 +34,12 @@ class Refusal(click.ClickException):
 class Commands(click.Group):
     """The modules of `unseen.cli.commands`, each imported only when it is called."""
 
+    def main(self, args: Any = None, prog_name: str | None = None, *rest: Any, **named: Any) -> Any:
+        # Pipelines call preseq by name, so a link of that name is that command.
+        if args is None and Path(sys.argv[0]).stem == "preseq":
+            args, prog_name = ["preseq", *sys.argv[1:]], "unseen"
+        return super().main(args, prog_name, *rest, **named)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return COMMANDS
 

@@ -14,6 +14,7 @@ import numpy as np
 
 from unseen.forecasting.default import default_model
 from unseen.forecasting.forecast import forecast, further_effort, past_horizon
+from unseen.measures.allocation import SHARES, for_most
 from unseen.measures.batch import Row, Table
 from unseen.measures.joint import (
     Joint,
@@ -23,7 +24,8 @@ from unseen.measures.joint import (
     survey_of_sites,
     without_empty,
 )
-from unseen.values.arguments import Floats, as_numbers, check_confidence
+from unseen.values.arguments import Floats, Integers, as_numbers, check_confidence
+from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band, Estimate, normal_quantile
 from unseen.values.limits import poisson_limits, with_counting_noise
@@ -92,12 +94,13 @@ def compare_splits(
 ) -> Table:
     """Forecast the obvious ways to spend `budget` further draws or units, a row for each.
 
-    They are in proportion to the samples, equally, and all at one site. The default budget is
+    They are in proportion to the samples, equally, and all at one site. The last row is the best
+    split that was found, and its note gives each site's effort. The default budget is
     the mean size of the samples. Of more than 200 sites, those are tried alone whose next draw is
     likeliest to be new to all.
 
     >>> compare_splits({"pond": [5, 1, 1, 2], "bog": [9, 0, 4, 0]}, 10).column("plan")
-    ['in proportion', 'equally', 'all at pond', 'all at bog']
+    ['in proportion', 'equally', 'all at pond', 'all at bog', 'best found']
     """
     joint, notes = _joined(sites, units)
     sizes = _sizes(joint)
@@ -114,10 +117,30 @@ def compare_splits(
             "tried alone. For another, give its effort by name."
         )
         notes += (Note("promising-sites", text, sites=len(sizes), tried=MOST_ALONE),)
-    return Table(
-        split_row(plan, float(total), _forecast(joint, total * shares / sizes, notes, confidence))
-        for plan, shares in plans.items()
-    )
+    tried = [*plans.values(), _by_own_gains(joint, promising, float(total) / sizes)]
+    found = [_forecast(joint, total * shares / sizes, notes, confidence) for shares in tried]
+    best = int(np.argmax(np.nan_to_num([each.value for each in found], nan=-1)))
+    advice = (_best_split(joint, total * tried[best]),) * bool(np.isfinite(found[best].value))
+    found[-1] = replace(found[best], notes=advice + found[best].notes)
+    rows = zip([*plans, "best found"], found, strict=True)
+    return Table(split_row(plan, float(total), new) for plan, new in rows)
+
+
+def _by_own_gains(joint: Joint, places: Integers, whole: Floats) -> Floats:
+    """Share the budget by what each site would gain alone. All of it is `whole` times a sample."""
+    gains, shares = np.zeros((len(places), len(SHARES))), np.zeros(len(whole))
+    for gain, place in zip(gains, places, strict=True):
+        if own := marked_spectrum(joint, np.eye(1, len(whole), place)[0]):
+            gain[:] = default_model(own).expected_kinds(whole[place] * SHARES, 0.95).value
+    shares[places] = for_most(gains, 1)
+    return shares
+
+
+def _best_split(joint: Joint, efforts: Floats) -> Note:
+    used = (place for place in np.argsort(-efforts, kind="stable") if efforts[place] > 0)
+    further = {joint.sites[place].name: float(efforts[place]) for place in used}
+    parts = listing(f"{readable(effort)} at {name}" for name, effort in further.items())
+    return Note("best-split", f"That is {parts or 'no effort'}.", further=further)
 
 
 def split_row(plan: str, further: float, new: Estimate) -> Row:

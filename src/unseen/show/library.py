@@ -1,18 +1,19 @@
 """A library's figures as rows, and in a lab's own words."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby
+from itertools import chain, groupby
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from unseen.forecasting.totals import FromTotals, has_only_totals
 from unseen.measures.batch import Row, Spectra, Table, rows_by_sample
 from unseen.measures.coverage import coverage
 from unseen.measures.library import in_lab_words, molecules, reads_needed, repaired, trusted_depth
-from unseen.values.display import as_table, printable, readable
+from unseen.values.display import as_table, printable, readable, samples_by_note
 from unseen.values.estimate import Estimate
-from unseen.values.notes import Note
+from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Spectrum
 
 COLUMNS = ("measure", "at", "times", "value", "low", "high", "notes")
@@ -32,6 +33,24 @@ MEASURES = {
     "reads_for_molecules": ("reads for {at:,.0f} molecules", "need"),
     "horizon": ("reads up to which forecasts hold to 25% ({depth})", "count"),
 }
+# Side by side, libraries have room for these.
+HEADINGS = {
+    "reads": "reads",
+    "molecules": "molecules",
+    "duplication_rate": "duplication",
+    "next_read_duplicate": "next duplicate",
+    "molecules_at_depth": "at {depth}",
+    "reads_for_duplicate_chance": "reads to {chance}",
+    "reads_for_molecules": "reads for {target}",
+    "horizon": "horizon",
+}
+OF_A_CHANCE = {
+    "target-passed": "A chance of a duplicate that the reads have passed is read off them.",
+    "never-reached": "The chance of a duplicate probably never gets so high.",
+    "no-upper-limit": "The chance of a duplicate may never get so high.",
+}
+MOST_ALIKE = 6
+EACH_MATTERS = ("unread", "make-again", "no-reads", "refused", "present-depth")
 
 
 class Depth(NamedTuple):
@@ -46,6 +65,7 @@ class Questions(NamedTuple):
     chances: Sequence[float]
     targets: Sequence[float]
     confidence: float
+    max_kinds: float | None = None
 
 
 class Finding(NamedTuple):
@@ -75,23 +95,104 @@ def library_rows(libraries: Spectra, questions: Questions) -> Table:
 
 def _findings(sample: Spectrum, questions: Questions) -> list[Finding]:
     found = list(_present(sample, questions.confidence))
-    reads, level = found[0].value, questions.confidence
+    reads, level, most = found[0].value, questions.confidence, questions.max_kinds
     for depth in questions.depths:
-        found += _at_depth(sample, reads, depth, level)
+        found += _at_depth(sample, reads, depth, level, most)
     for chance in questions.chances:
-        needed = reads_needed(sample, duplicate_chance=chance, confidence=level)
-        found.append(_finding("reads_for_duplicate_chance", needed)._replace(at=chance))
+        needed = reads_needed(sample, duplicate_chance=chance, max_kinds=most, confidence=level)
+        notes = tuple(map(_of_a_chance, in_lab_words(needed.notes)))
+        found.append(
+            _finding("reads_for_duplicate_chance", needed)._replace(at=chance, notes=notes)
+        )
     for target in questions.targets:
-        needed = reads_needed(sample, molecules=target, confidence=level)
+        needed = reads_needed(sample, molecules=target, max_kinds=most, confidence=level)
         found.append(_finding("reads_for_molecules", needed)._replace(at=target))
-    trusted = trusted_depth(sample)
+    trusted = trusted_depth(sample, most)
     return [*found, Finding("horizon", trusted * reads, times=trusted)]
 
 
-def as_text(table: Table, confidence: float) -> str:
-    """Give each library a small table of its own."""
-    libraries = groupby(table, itemgetter("sample"))
-    return "\n\n".join(_in_words(name, found, confidence) for name, found in libraries)
+def _of_a_chance(note: Note) -> Note:
+    """A target is a number of molecules, and is spoken of only if one was given."""
+    return note.reworded(OF_A_CHANCE.get(note.code, note))
+
+
+def as_text(table: Table, questions: Questions) -> str:
+    """Give one library a row for each figure, and several libraries a row each."""
+    libraries = {name: list(rows) for name, rows in groupby(table, itemgetter("sample"))}
+    if len(libraries) == 1:
+        return _in_words(*libraries.popitem(), questions.confidence)
+    cells = [
+        {"sample": name} | _in_columns(rows, questions.depths) for name, rows in libraries.items()
+    ]
+    headings = dict.fromkeys(chain(*sorted(cells, key=len, reverse=True)), "-")
+    return aligned([headings | row for row in cells])
+
+
+def aligned(rows: Sequence[dict[str, str]], text: Sequence[str] = ("sample",)) -> str:
+    """Lay out figures that are already written, to the right of their columns."""
+    widths = {name: max(len(name), *(len(row[name]) for row in rows)) for name in rows[0]}
+    widths |= dict.fromkeys(text, 0)
+    return as_table([{n.rjust(widths[n]): row[n].rjust(widths[n]) for n in row} for row in rows])
+
+
+def in_brief(notes: Iterable[str]) -> list[str]:
+    """Of many notes with one code, give the first and count the others."""
+    alike: dict[object, list[str]] = {}
+    for note in dict.fromkeys(notes):
+        # A note that counts inputs is brief already.
+        if (
+            isinstance(note, Note)
+            and note.code not in EACH_MATTERS
+            and "inputs" not in note.figures
+        ):
+            alike.setdefault(note.code, []).append(note)
+        else:
+            alike[note,] = [note]
+    lines: list[str] = []
+    for same in alike.values():
+        others = f"{same[0]} ({len(same) - 1:,} more notes are of this sort.)"
+        lines += same if len(same) <= MOST_ALIKE else [others]
+    return lines
+
+
+def notes_in_brief(table: Sequence[Row]) -> list[str]:
+    """Write each note once, after a few of the libraries that it is about."""
+    libraries = len({row["sample"] for row in table})
+    notes: dict[Any, list[str]] = samples_by_note(table)
+    return in_brief(
+        note if len(names) == libraries else note.about(listing(names))
+        for note, names in notes.items()
+    )
+
+
+def _in_columns(rows: Iterable[Row], depths: Sequence[Depth]) -> dict[str, str]:
+    cells = {}
+    asked = (f"{each.amount:g}x" if each.multiple else short(each.amount) for each in depths)
+    for row in (row for row in rows if row["measure"] in HEADINGS):
+        depth = next(asked) if row["measure"] == "molecules_at_depth" else ""
+        heading = HEADINGS[row["measure"]].format(
+            depth=depth, chance=f"{100 * row['at']:g}%", target=short(row["at"])
+        )
+        bound = row["measure"] == "molecules_at_depth" and row["times"] > 1
+        bound = bound and any(note.code == "only-totals" for note in row["notes"])
+        unit = MEASURES[row["measure"]][1]
+        plain = unit == "share" or not np.isfinite(row["value"])
+        cells[heading] = "≥" * bound + (
+            written(row["value"], unit) if plain else short(row["value"])
+        )
+    return cells
+
+
+def short(count: float) -> str:
+    """Write a count as a lab does.
+
+    >>> [short(count) for count in (812, 999_700, 26_778_526, 2e9)]
+    ['812', '1M', '26.8M', '2G']
+    """
+    rounded = float(f"{count:.3g}")
+    units = ((1e9, "G"), (1e6, "M"), (1e4, "k"))
+    scale, letter = next((unit for unit in units if rounded >= unit[0]), (1, ""))
+    return f"{rounded / (1e3 if letter == 'k' else scale):,g}{letter}" if letter else _count(count)
 
 
 def _in_words(name: str, found: Iterable[Row], confidence: float) -> str:
@@ -100,7 +201,7 @@ def _in_words(name: str, found: Iterable[Row], confidence: float) -> str:
         wording, unit = MEASURES[each.measure]
         depth = [f"{readable(each.times)}x"] * (not np.isnan(each.times))
         depth += [f"{_count(each.at)} reads"] * (not np.isnan(each.at))
-        value, low, high = (_written(figure, unit) for figure in each[1:4])
+        value, low, high = (written(figure, unit) for figure in each[1:4])
         rows.append(
             {
                 printable(name): wording.format(at=each.at, depth=", or ".join(depth)),
@@ -121,7 +222,11 @@ def _present(sample: Spectrum, confidence: float) -> Iterator[Finding]:
     yield _exact("molecules", counts.kinds, not library.filtered, np.inf)
     for measure in ("duplication_rate", "saturation"):
         yield Finding(measure, np.nan) if library.filtered else _exact(measure, rate, complete, 1)
-    if library.sound and counts.draws_known:
+    if has_only_totals(counts):
+        model = FromTotals(counts)
+        value, high, low = 1 - np.ravel(model.chance_new(np.zeros(1), confidence))
+        yield Finding("next_read_duplicate", value, low, high, notes=in_lab_words(model.notes))
+    elif library.sound and counts.draws_known:
         yield _finding("next_read_duplicate", coverage(counts, confidence=confidence))
     else:
         yield Finding("next_read_duplicate", np.nan)
@@ -132,13 +237,18 @@ def _exact(measure: str, value: float, known: bool, most: float) -> Finding:
     return Finding(measure, value) if known else Finding(measure, np.nan, value, most)
 
 
-def _at_depth(sample: Spectrum, reads: float, depth: Depth, confidence: float) -> list[Finding]:
+def _at_depth(
+    sample: Spectrum, reads: float, depth: Depth, confidence: float, max_kinds: float | None
+) -> list[Finding]:
     times = depth.amount if depth.multiple else depth.amount / reads
     at = depth.amount * reads if depth.multiple else depth.amount
     if np.isnan(times):
         text = "The present depth is not known. Give --total, or a multiple such as --depth 2x."
         return [Finding("molecules_at_depth", np.nan, at=at, notes=(Note("depth-unknown", text),))]
-    seen = _finding("molecules_at_depth", molecules(sample, times=times, confidence=confidence))
+    seen = _finding(
+        "molecules_at_depth",
+        molecules(sample, times=times, max_kinds=max_kinds, confidence=confidence),
+    )
     templates = at * repaired(sample).sample.draws / reads
     rates = (float(np.clip(1 - n / templates, 0, 1)) for n in (seen.value, seen.high, seen.low))
     rate = Finding("duplication_rate_at_depth", next(rates), next(rates), next(rates))
@@ -149,7 +259,7 @@ def _finding(measure: str, estimate: Estimate) -> Finding:
     return Finding(measure, *estimate.triples()[0], notes=in_lab_words(estimate.notes))
 
 
-def _written(figure: float, unit: str) -> str:
+def written(figure: float, unit: str) -> str:
     if np.isnan(figure):
         return "-"
     if np.isinf(figure):

@@ -59,6 +59,26 @@ def test_the_table_speaks_of_reads_and_molecules():
     assert not {"kind", "kinds", "draws", "t"} & set(result.output.split())
 
 
+def test_many_libraries_get_a_row_each_and_no_word_of_a_target(tmp_path):
+    names = [f"well{number}.hist" for number in range(20)]
+    for number, name in enumerate(names):
+        (tmp_path / name).write_text(HISTOGRAM + f"8\t{number + 1}\n")
+    result = run(*names, "--depth", "3x", "--depth", "1G")
+    header, *lines = result.stdout.splitlines()
+    assert ("at 3x" in header, "at 1G" in header, len(lines)) == (True, True, 20)
+    assert lines[0].split()[:4] == ["well0", "100k", "63.2k", "36.8%"]
+    assert "target" not in result.output
+    assert len(result.stderr.splitlines()) < 6
+    assert "reads for 80k" in run(*names, "--target", "80k").stdout
+
+
+def test_a_known_total_of_molecules_is_never_passed():
+    assert (
+        rows("even.hist", "--depth", "9x", "--max-kinds", "70k")["molecules_at_depth"]["high"]
+        <= 7e4
+    )
+
+
 def test_a_library_without_duplicates_does_not_stop_the_others():
     result = run("removed.hist", "even.hist")
     assert result.exit_code == 0

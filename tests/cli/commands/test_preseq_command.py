@@ -1,6 +1,9 @@
 import json
+import os
 import re
 import subprocess
+import sys
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +13,7 @@ from click.testing import CliRunner
 from unseen.cli.main import main
 
 CLASSES = {1: 36840, 2: 18178, 3: 6177, 4: 1550, 5: 297, 6: 42, 7: 4}
+GAMMA = dict(enumerate([44277, 14622, 4925, 1599, 579, 191, 55, 23, 9, 2], 1))
 # preseq 3.2.0 printed these for `c_curve -s 10000`. Its sums run a few units high.
 RECORDED = [0, 9519, 18131, 25919, 32966, 39341, 45111, 50329, 55054, 59331]
 PAIRS = "@SQ\tSN:c\tLN:900\n" + "".join(
@@ -125,6 +129,90 @@ def test_a_failure_is_explained_and_leaves_no_file(line, message):
     assert result.exit_code == 2
     assert message in result.stderr
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_long_curve_is_written_a_block_at_a_time():
+    lines("lc_extrap -H in.hist -e 2e6")
+    tracemalloc.start()
+    lines("lc_extrap -H in.hist -s 1000 -e 6e8 -o long.txt")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < Path("long.txt").stat().st_size / 2
+    table = np.loadtxt("long.txt", skiprows=1)
+    assert table[:, 0].tolist() == list(range(0, 600_000_000, 1000))
+    assert table[::1000] == pytest.approx(np.loadtxt(lines("lc_extrap -H in.hist -e 6e8")[1:]))
+
+
+@pytest.mark.parametrize(
+    ("classes", "flags", "recorded"),
+    [
+        (CLASSES, "", "100418.4\t1"),
+        (GAMMA, "", "161515.3\t2"),
+        (GAMMA, "-p 1", "133319.8\t1"),
+    ],
+)
+def test_the_quick_bound_is_the_one_that_preseq_printed(classes, flags, recorded):
+    Path("in.hist").write_text("".join(f"{k}\t{f}\n" for k, f in classes.items()))
+    header = "quadrature_estimated_unobs\tn_points"
+    assert lines(f"bound_pop -Q {flags} -H in.hist") == [header, recorded]
+
+
+@pytest.mark.parametrize(
+    ("name", "column"), [("bound_pop", "median_estimated_unobs"), ("pop_size", "pop_size_estimate")]
+)
+def test_the_size_of_an_even_library_of_100_000_molecules(name, column):
+    header, row = lines(f"{name} -H in.hist -n 100 -c 0.95 -r 1")
+    assert header == f"{column}\tlower_ci\tupper_ci"
+    value, low, high = map(float, row.split())
+    assert 95_000 < low <= value <= high
+    assert value == pytest.approx(100_000, rel=0.05)
+
+
+def test_a_quick_pop_size_is_a_curve_of_so_many_steps():
+    assert len(lines("pop_size -Q -s 7 -e 1e6 -H in.hist")) == 2 + 7
+
+
+COVERING = {
+    # The mates overlap from 6 to 9, and the third read has an intron from 8 to 17.
+    "in.sam": "@SQ\tSN:c\tLN:900\n"
+    "a\t99\tc\t1\t60\t9M\t=\t6\t0\t*\t*\n"
+    "b\t0\tc\t5\t60\t2S3M10N4M\t*\t0\t0\t*\t*\n"
+    "a\t147\tc\t6\t60\t9M\t=\t1\t0\t*\t*\n",
+    "in.bed": "d\t4\t7\nc\t17\t21\nd\t0\t14\n",
+    "in.mr": "c\t0\t14\ta\t0\t+\tACGTACGTACGTAC\tI\nc\t4\t21\tb\t0\t+\tACGNNNNNNNNNNACGT\tI\n",
+}
+
+
+@pytest.mark.parametrize("name", COVERING)
+def test_gc_extrap_counts_the_reads_over_each_base(name):
+    Path(name).write_text(COVERING[name])
+    header, _, first = lines(f"gc_extrap -s 100 -e 200 -b 10 -w 900 -hist-out counts.txt {name}")
+    assert Path("counts.txt").read_text() == "1\t15\n2\t3\n"
+    assert header == "TOTAL_BASES\tEXPECTED_COVERED_BASES\tLOWER_95%CI\tUPPER_95%CI"
+    _, value, low, high = map(float, first.split())
+    assert 18 <= low <= value <= high <= 100
+    assert lines(f"gc_extrap -Q -e 1e8 {name}") == ["TOTAL_BASES\tEXPECTED_DISTINCT", "0\t0"]
+
+
+# As nf-core's modules and nf-core/eager write them, with a lower -e for eager's ten million rows.
+PIPELINES = """
+preseq lc_extrap -verbose -bam -seed 1 -seg_len 100000000 -pe -output a.lc_extrap.txt in.sam
+preseq c_curve -verbose -bam -seed 1 -pe -output a.c_curve.txt in.sam
+preseq c_curve -s 1000 -o b.preseq -H in.hist
+preseq lc_extrap -s 1000 -o c.preseq -B in.sam -P -n 100 -e 10000000 -cval 0.95 -x 100
+echo $(preseq 2>&1) | sed 's/^.*Version: //; s/Usage:.*$//'
+"""
+
+
+def test_through_a_link_the_command_is_preseq():
+    Path("unseen").write_text(f"#!{sys.executable}\nfrom unseen.cli.main import main\nmain()\n")
+    Path("unseen").chmod(0o755)
+    Path("preseq").symlink_to("unseen")
+    environment = os.environ | {"PATH": f"{Path.cwd()}:{os.environ['PATH']}"}
+    done = subprocess.run(["sh", "-ec", PIPELINES], env=environment, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert re.fullmatch(r"unseen-\S+\s+", done.stdout)
+    assert len(Path("c.preseq").read_text().splitlines()) == 10_001
 
 
 @pytest.mark.external

@@ -59,7 +59,7 @@ def test_split_takes_draws_or_multiples(examples):
 
 def test_split_compares_plans_by_default(awkward):
     plans = [row["plan"] for row in rows("split", awkward)]
-    assert plans == ["in proportion", "equally", "all at pond", "all at lawn"]
+    assert plans == ["in proportion", "equally", "all at pond", "all at lawn", "best found"]
 
 
 def test_accumulate_counts_an_empty_unit(awkward):

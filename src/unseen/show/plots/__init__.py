@@ -4,6 +4,7 @@ Each takes one sample, or samples by name. Up to seven get a colour and a marker
 Of more, five that span the range do, or those in `highlight`, and the rest are grey.
 """
 
+from unseen.show.plots.cells import saturation_curve
 from unseen.show.plots.check import forecast_check
 from unseen.show.plots.discovery import discovery_curve, library_curve
 from unseen.show.plots.diversity import (
@@ -22,5 +23,6 @@ __all__ = [
     "forecast_check",
     "hill_profile",
     "library_curve",
+    "saturation_curve",
     "spectrum_fit",
 ]
