@@ -15,8 +15,8 @@ from training.shapes import Shapes
 from unseen.forecasting.mixtures import PARAMETERS
 
 SEED = 2027
-POPULATIONS = 1_000_000
-STEPS = 4_000
+POPULATIONS = 1_500_000
+STEPS = 10_000
 FOLDS = 3
 
 

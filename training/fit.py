@@ -16,7 +16,7 @@ LEARNING_RATE, MUON_RATE, DECAY = 4e-3, 1.5e-2, 0.01
 # What each of `T` counts for. The farthest only keep the curve's end sensible.
 T_WEIGHTS = np.array([0.5, 1, 1.5, 1, 1, 1, 1, 1, 1, 0.1, 0.03, 0.01])
 # What each part of the loss counts for, beside the error of the value.
-SCORE, OTHER_LEVELS, CHANCE, FILTER = 0.2, 0.05, 0.02, 0.3
+SCORE, OTHER_LEVELS, CHANCE, FILTER = 0.15, 0.04, 0.015, 0.3
 LEVELS = [0.5, 0.8, 0.9, 0.99]
 
 FOUND = torch.tensor(-np.expm1(-np.outer(RATES, T)), dtype=torch.float32)
@@ -92,6 +92,10 @@ def _loss(
     new = torch.log1p(truth.new)
     loss = (torch.log1p(value) - new).abs()
 
+    # The limits are built around the value, but must not pull it from the median.
+    value, held = value.detach(), ("total", "shares", "restored", "filtered")
+    odds = weights.filtered[:, 0]
+    weights = weights._replace(**{name: getattr(weights, name).detach() for name in held})
     for confidence, importance in ((0.95, SCORE), (level, OTHER_LEVELS)):
         z = float(torch.special.ndtri(torch.tensor((1 + confidence) / 2)))
         limits = network.limiting_weights(weights, given, z, torch)
@@ -99,13 +103,11 @@ def _loss(
         low, high = map(torch.log1p, network.outcome_limits(value, low, high, z, torch))
         loss = loss + importance * _interval_score(low, high, new, confidence)
 
-    fixed = weights._replace(restored=weights.restored.detach(), filtered=weights.filtered.detach())
     margin = Z95**2 + Z95 * torch.sqrt(given.singletons + 2 * given.reference + Z95**2)
-    limits = network.chance_limits(fixed, given, margin, 1, torch)
+    limits = network.chance_limits(weights, given, margin, 1, torch)
     chances = (*(total * shares @ UNSEEN for total, shares in limits), truth.missing)
     low, high, missing = (torch.log(each * SIZES + 0.5) for each in chances)
     loss = loss + CHANCE * _interval_score(low, high, missing, 0.95)
-    odds = weights.filtered[:, 0]
     surprise = torch.nn.functional.binary_cross_entropy_with_logits(odds, truth.filtered)
     return (loss * emphasis).mean() + FILTER * surprise
 

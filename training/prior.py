@@ -12,8 +12,7 @@ from numpy.random import Generator
 
 from training import shapes
 from training.shapes import STEP, Shapes, class_chances
-from unseen.diagnosis import FEWEST_KINDS
-from unseen.forecasting.network import EDGES, Pooled
+from unseen.forecasting.network import EDGES, Pooled, filterable
 
 # x is ln λ. Commoner kinds than the last are counted with it.
 X = np.arange(-180, 66) * STEP
@@ -27,6 +26,8 @@ REAL_SHARE = 0.55
 PRESENCE_SHARE = 0.2
 # The shares of samples that lose some or all singletons, lose more classes, or are censored.
 THINNED_SINGLETONS, FILTERED, CENSORED = 0.04, 0.015, 0.03
+# The share that vary less than Poisson counts, so that this is not taken for a filter.
+WITHOUT_REPLACEMENT = 0.02
 # Populations are drawn in blocks that share a number of units.
 BLOCK = 200
 
@@ -165,8 +166,8 @@ FAMILIES = [
     Family(several_peaks, 0.07),
     Family(peak_and_flood, 0.07, seen=(1e3, 1e5, 1e7, 1e10)),
     Family(mixture, 0.08),
-    Family(few_kinds, 0.18, seen=(4, 9, 12, 15, 25), rough=0, flooded=0),
-    Family(few_even_kinds, 0.1, seen=(8, 50, 150, 600), rough=0, flooded=0),
+    Family(few_kinds, 0.16, seen=(4, 9, 12, 15, 25), rough=0, flooded=0),
+    Family(few_even_kinds, 0.12, seen=(8, 35, 110, 600), rough=0, flooded=0),
 ]
 
 
@@ -222,19 +223,25 @@ def joined(parts: list[Examples]) -> Examples:
 
 def draw(rng: Generator, examples: Examples) -> tuple[Pooled, Outcomes]:
     """Draw a sample from each population, damage a few, and draw what follows."""
-    f = rng.poisson(examples.classes).astype(float)
+    n, lot = len(examples.units), rng.random(len(examples.units))
+    # With m copies of a kind, the k-th is less likely by (k − 1)/m than in endless draws.
+    per_copy = (np.abs(lot - 0.25) < WITHOUT_REPLACEMENT / 2)[:, None] * log_uniform(
+        rng, 0.01, 0.3, n
+    )
+    fewer = np.exp(-np.minimum(per_copy * EDGES * (EDGES - 1) / 2, 8))
+    shallow = examples.classes[:, :1] > 0.3 * examples.classes.sum(axis=1, keepdims=True)
+    f = rng.poisson(examples.classes * np.where(shallow, fewer, 1)).astype(float)
     f[:, 0] += f.sum(axis=1) == 0
-    n, lot = len(f), rng.random(len(f))
-    filterable = (examples.units >= 4) & (f[:, 1:].sum(axis=1) >= FEWEST_KINDS) & (f[:, 0] >= 4)
+    rich = (examples.units >= 4) & (f[:, 0] >= 4)
 
-    thinned = filterable & (lot < THINNED_SINGLETONS)
+    thinned = rich & filterable(f) & (lot < THINNED_SINGLETONS)
     left = np.maximum(rng.uniform(-0.2, 0.35, thinned.sum()), 0)
     f[thinned, 0] = rng.binomial(f[thinned, 0].astype(np.int64), left)
 
     place = np.minimum(1 + rng.geometric(0.25, n), 16)
     intact = f * (np.arange(len(EDGES)) >= place[:, None])
     # Diagnosis finds such a filter only where the first intact class is well filled.
-    cut = filterable & (lot > 1 - FILTERED) & (f[np.arange(n), place] >= 5)
+    cut = rich & (lot > 1 - FILTERED) & (f[np.arange(n), place] >= 5)
     f[cut] = intact[cut]
 
     capped = np.abs(lot - 0.5) < CENSORED / 2

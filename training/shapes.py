@@ -92,7 +92,9 @@ def summarise(folder: Path) -> None:
 
     used = {"source", *shapes.source}
     rows = [row.split("\t") for row in (folder / "SOURCES.tsv").read_text().splitlines()]
-    SOURCES.write_text("".join("\t".join(row[:3]) + "\n" for row in rows if row[0] in used))
+    SOURCES.write_text(
+        "".join("\t".join([*row[:3], row[4]]) + "\n" for row in rows if row[0] in used)
+    )
 
 
 def group(source: str) -> str:

@@ -36,6 +36,13 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     ]:
         job = whole_analysis(survey(table, kinds, sizes))
         yield Comparison(f"Whole analysis, {name}", job, *in_r(*INEXT, table), target=target)
+    counts = survey(table, 500, [10**4])
+    yield Comparison(
+        "Three Hill curves with limits, 10⁴ individuals",
+        lambda: curves(sites(counts)),
+        *in_r(*INEXT, table),
+        target="1,000× faster",
+    )
     for name, size, target in [("10⁶", 10**6, "2 s"), ("10⁹", 10**9, "finishes")]:
         job = whole_analysis(survey(table, 5000, [size]))
         yield Comparison(f"Whole analysis, {name} individuals", job, target=target)

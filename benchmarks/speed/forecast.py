@@ -6,10 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.speed.inputs import write_histogram
+from benchmarks.speed.inputs import sites, survey, write_histogram
 from benchmarks.speed.timing import Comparison, command
 from benchmarks.speed.yardsticks import importing
-from unseen import Spectrum, forecast
+from unseen import Spectrum, batch, forecast
 from unseen.simulation.populations import lognormal
 
 
@@ -18,9 +18,21 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     rng = np.random.default_rng(5)
     huge = Spectrum({k: rng.poisson(10**5 * f) for k, f in medium.items()})
     for name, sample in {"10³ draws": small, "10¹¹ draws": huge}.items():
-        yield Comparison(f"`forecast`, {name}", partial(forecast, sample, 9), target="20 ms")
+        yield Comparison(f"`forecast`, {name}", partial(forecast, sample, 9), target="1 ms")
         curve = partial(forecast, sample, np.linspace(0, 99, 10_000))
         yield Comparison("The same at 10,000 points", curve, target="50 ms")
         yield Comparison("The same with `at_least=5`", partial(forecast, sample, 9, at_least=5))
         summary = command(write_histogram(scratch / "histogram.tsv", sample))
         yield Comparison("`unseen FILE` on its histogram", summary, *importing(), "within 2×")
+
+    table = scratch / "survey.csv"
+    counts = survey(table, 500, [2000] * 2000)
+    yield Comparison(
+        "`batch(forecast)`, 2,000 samples, with building their spectra",
+        lambda: batch(forecast, sites(counts), t=9),
+        target="400 ms",
+    )
+    spectrum = "`unseen spectrum`", command("spectrum", table)
+    yield Comparison(
+        "`unseen forecast`, 2,000 samples", command("forecast", table), *spectrum, "within 2×"
+    )

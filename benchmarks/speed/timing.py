@@ -113,5 +113,5 @@ def _forget_answers() -> None:
     for name, module in list(sys.modules.items()):
         if name.startswith("unseen."):
             for kept in filter(lambda each: hasattr(each, "cache_clear"), vars(module).values()):
-                if kept.cache_info().maxsize and ".forecasting.model." not in kept.__module__:
+                if kept.cache_info().maxsize:
                     kept.cache_clear()

@@ -156,7 +156,8 @@ def _singletons_in_excess(sample: Spectrum) -> bool:
     With exponent α, f[k+1] / f[k] = (k − α) / (k + 1). Near α = 1 any f1 is possible, so only
     classes that fall slowly, or rise, can show an excess.
     """
-    f1, near = sample[1], sample[2] + sample[3]
+    head = dict(zip(sample.k[:3].tolist(), sample.f[:3].tolist(), strict=True))
+    f1, near = head.get(1, 0), head.get(2, 0) + head.get(3, 0)
     if f1 < max(EXCESS * near, 20) or sample.units or (sample.censored and sample.k[-1] < 10):
         return False
     far = sample.f[(sample.k > 3) & (sample.k < 10)].sum()

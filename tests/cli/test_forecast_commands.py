@@ -13,6 +13,7 @@ from unseen.cli.saving import written_whole
 from unseen.forecasting.methods import METHODS
 from unseen.values.errors import InputError
 
+HUNDRED_KINDS = "k,f\n1,60\n2,20\n3,9\n5,8\n40,3\n"
 SITES = "species,pond,bog,=cmd\nnewt,5,0,1\nfrog,1,0,1\ntoad,2,0,7\n"
 
 
@@ -107,3 +108,27 @@ def test_a_failed_write_leaves_the_old_file_and_no_other(tmp_path):
     with pytest.raises(InputError, match="Stopped"):
         fail_halfway()
     assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]
+
+
+@pytest.mark.parametrize(
+    ("command", "most"),
+    [
+        (["summary"], 10),
+        (["forecast", "-t", 99], 10),
+        (["richness"], 110),
+        (["diversity", "-q", 0, "-q", 1], 110),
+        (["diversity", "--curve", "--end", "1M"], 110),
+    ],
+)
+def test_no_limit_passes_a_known_total(command, most):
+    result = run(*command, "--max-kinds", 110, "--format", "json", stdin=HUNDRED_KINDS)
+    assert max(row["high"] for row in json.loads(result.stdout)) == most
+
+
+def test_effort_may_follow_chaos_curve():
+    asked = ("effort", "--coverage", 0.99, "--format", "json")
+    (ours,), (chao,) = (
+        json.loads(run(*asked, *method, stdin=HUNDRED_KINDS).stdout)
+        for method in ([], ["--method", "chao"])
+    )
+    assert 0 < chao["further"] < ours["further"]

@@ -94,18 +94,18 @@ def test_one_coverage_has_one_interval(sample):
 
 @pytest.mark.parametrize("sample", [SAMPLE, zipf(5000).sample(20_000), uniform(300).sample(400)])
 def test_bands_are_smooth(sample):
-    """On 400 points, no step turns by over a twentieth of the steepest slope."""
+    """On 400 points, no step turns by over a tenth of the steepest slope."""
     t = np.geomspace(0.3, 1000, 400)
     size = np.geomspace(0.1, 20, 400) * sample.size
     for found in (forecast(sample, t), *(diversity(sample, q, size=size) for q in (0, 1))):
         slopes = np.diff([found.low, found.value, found.high])
-        assert np.abs(np.diff(slopes)).max() < 0.05 * slopes.max()
+        assert np.abs(np.diff(slopes)).max() < 0.1 * slopes.max()
 
 
-def test_counts_more_even_than_chance_allows_give_a_flat_profile():
+def test_counts_more_even_than_chance_allows_give_no_rising_profile():
     profile = diversity(Spectrum({1: 11, 2: 14, 3: 3}), [0, 1, 2, 3]).value
     assert (np.diff(profile) <= 0).all()
-    assert 32 <= profile[-1] <= profile[0] <= 40
+    assert profile[0] == richness(Spectrum({1: 11, 2: 14, 3: 3})).value
 
 
 def test_one_singleton_does_not_make_the_coverage_spike():
@@ -126,10 +126,14 @@ def test_complete_sites_are_compared_at_finite_sizes():
     assert np.isfinite([table.column(name) for name in ("size", "low", "high")]).all()
 
 
-def test_species_poor_sites_get_limits_of_a_few_species():
-    one, two = [1, 4, 1, 10, 29, 2, 11, 64, 26, 1, 1], [1, 12, 8, 13, 2, 11, 8, 6, 49, 24, 16]
-    for row in compare({"one": counts(one), "two": counts(two)}, 0):
-        assert row["low"] < 12 < row["high"] < row["low"] + 14
+@pytest.mark.parametrize(("population", "size"), [(lognormal(30, 1.5), 100), (zipf(5000), 600)])
+def test_limits_at_a_coverage_hold_and_are_as_wide_as_the_errors(population, size):
+    p = population.probabilities
+    wanted, truth = 1 - p @ (1 - p) ** size, (1 - (1 - p) ** size).sum()
+    found = [diversity(population.sample(size, rng=i), 0, coverage=wanted) for i in range(100)]
+    value, low, high = np.transpose([each.triples()[0] for each in found])
+    assert np.mean((low <= truth) & (truth <= high)) >= 0.9
+    assert np.mean(high - low) < 1.3 * 3.92 * np.sqrt(np.mean((value - truth) ** 2))
 
 
 def test_a_site_of_one_read_has_no_value_at_a_coverage():

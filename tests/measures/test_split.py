@@ -66,7 +66,7 @@ def test_much_effort_at_an_exhausted_site_does_not_drown_a_rich_one():
     alone = forecast_split(sites, {"pond": 0.3})
     both = forecast_split(sites, {"pond": 0.3, "lawn": 20})
     assert both.value == pytest.approx(alone.value, rel=0.2)
-    assert both.notes == alone.notes
+    assert [note.code for note in both.notes] == [note.code for note in alone.notes]
 
 
 def test_a_split_past_the_horizon_says_so():

@@ -9,17 +9,18 @@ from numpy.typing import ArrayLike
 from unseen.forecasting.default import Model, checked_total, default_model, resolved
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
-from unseen.forecasting.network import outcome_limits
+from unseen.forecasting.network import Z95, outcome_limits
 from unseen.values.arguments import Floats, as_counts, as_numbers, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError, MethodError
-from unseen.values.estimate import Band, Estimate, normal_quantile
+from unseen.values.estimate import Band, Estimate
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
-# At the horizon itself, this share of forecasts keep its promise; nearer in, almost all do.
-CONFIDENCE = 0.9
+# The horizon is where this part of the 95% interval, about the 80% interval, spans the tolerance.
+# So some forecasts right at the horizon miss its promise, and few nearer in.
+NARROWER = 0.68
 TOLERANCE = 0.25
 # A horizon nearer than this is of no use to quote.
 NO_HORIZON = 0.05
@@ -96,10 +97,10 @@ def horizon(
 ) -> float:
     """Find the largest t at which the forecast can be trusted to a factor of 1 + `tolerance`.
 
-    That is where the 90% prediction interval last spans that factor each way. A forecast of a
-    handful of kinds never does, through counting noise alone; short of t = 0.75 it is trusted while
-    its interval is at most that factor wider than the noise. `method="bounds"` gives the shorter
-    horizon that holds for every population.
+    That is where the prediction interval, at about 80%, last spans that factor each way. A forecast
+    of a handful of kinds never does, through counting noise alone; short of t = 0.75 it is trusted
+    while its interval is at most that factor wider than the noise. `method="bounds"` gives the
+    shorter horizon that holds for every population.
 
     >>> horizon(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})) > 3
     True
@@ -136,17 +137,17 @@ def horizon_warning(reach: float) -> Note:
 
 def horizons(new_kinds: Callable[[Floats, float], Band], tolerance: float = TOLERANCE) -> Floats:
     """Find the horizon of each row of the bands that `new_kinds` gives for t and a confidence."""
-    value, low, high = map(np.atleast_2d, new_kinds(CANDIDATES, CONFIDENCE))
-    factor = np.sqrt((high + 1) / (low + 1))
+    value, low, high = (field.reshape(-1, len(CANDIDATES)) for field in new_kinds(CANDIDATES, 0.95))
+    factor = ((high + 1) / (low + 1)) ** (NARROWER / 2)
     # This near, the counts decide the answer, so a narrow interval is not the model's doing.
-    near = np.s_[:, : np.searchsorted(CANDIDATES, NEAR)]
-    least, most = outcome_limits(value[near], value[near], value[near], normal_quantile(CONFIDENCE))
+    near = np.s_[:, : CANDIDATES.searchsorted(NEAR)]
+    least, most = outcome_limits(value[near], value[near], value[near], Z95)
     over_noise = (high[near] - low[near] + 1e-9) / (most - least)
     factor[near] = np.minimum(factor[near], over_noise)
 
     excess = np.log(factor / (1 + tolerance))
-    last = len(CANDIDATES) - 1 - np.argmax(excess[:, ::-1] <= 0, axis=1)
-    around = np.minimum(np.add.outer([0, 1], last), len(CANDIDATES) - 1)
+    last = len(CANDIDATES) - 1 - (excess[:, ::-1] <= 0).argmax(axis=1)
+    around = np.minimum([last, last + 1], len(CANDIDATES) - 1)
     inside, outside = excess[np.arange(len(last)), around]
     early, late = CANDIDATES[around]
     part = inside / np.minimum(inside - outside, -1e-200)

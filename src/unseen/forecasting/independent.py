@@ -54,11 +54,11 @@ class IndependentDraws:
         """Whether the chance of a new kind now is Good and Turing's, or Chao and Jost's."""
         return bool(self.fits.as_published[self.row])
 
-    @cached_property
+    @property
     def notes(self) -> tuple[Note, ...]:
-        return self._diagnosis.notes + self.filter_notes + self._scarcity_notes()
+        return self._diagnosis.notes + (self.filter_notes or self._scarcity_notes())
 
-    @cached_property
+    @property
     def filter_notes(self) -> tuple[Note, ...]:
         """Say what was made of missing rare kinds, if any seem to be missing."""
         if self._diagnosis.filtered:
@@ -104,8 +104,6 @@ class IndependentDraws:
 
     def _scarcity_notes(self) -> tuple[Note, ...]:
         sample, singletons = self._sample, self.fits.pooled.f[self.row, 0]
-        if self.filter_notes:
-            return ()
         if sample.kinds == singletons and not sample.censored:
             return (NO_REPEATS,)
         return (FEW_KINDS,) if sample.kinds < 10 else (NO_SINGLETONS,) * int(singletons == 0)

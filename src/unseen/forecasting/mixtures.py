@@ -15,11 +15,18 @@ from unseen.forecasting.network import EDGES, RATES, Z95, Pooled, outcome_limits
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, normal_quantile
 from unseen.values.limits import poisson_limits, wilson_margin
+from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
 PARAMETERS = Path(__file__).with_name("parameters.npz")
 # From this many singletons and no doubleton, the counts alone set the limits.
 MANY_SINGLETONS = 20
+# Sources that training has not met stray a little further than the prior allows.
+WIDER = 1.04
+# If a population ends just out of sight, the chance of a new kind drops before the curve shows it.
+STEEPER = 2.0
+# A question at so few values of t is cheap to answer for a whole batch.
+FEW_POINTS = 16
 EVERY = slice(None)
 
 
@@ -46,6 +53,8 @@ class Mixtures:
         self.parameters = parameters or trained()
         self._given = network.inputs(pooled)
         self._weights = network.weigh(self.parameters, self._given)
+        for row in self._weights.misfit.nonzero()[0]:
+            self._tilt(row)
         self.restored: Floats = self._weights.restored[:, 0]
         """The singletons that a filter seems to have taken, and that were put back."""
         self.chance_filtered: Floats = 0.5 + 0.5 * np.tanh(self._weights.filtered[:, 0] / 2)
@@ -56,6 +65,8 @@ class Mixtures:
         f1, f2 = pooled.f[:, :2].T
         many = f1 >= np.minimum(pooled.f.sum(axis=1), MANY_SINGLETONS)
         self._unrepeated = many & (f2 == 0) & (pooled.last > 2)
+        self._asked: list[tuple[bytes, float]] = []
+        self._answers: dict[tuple[bytes, float], Band] = {}
         self._unseen: dict[float, Floats] = {}
         self._missing: dict[float, tuple[Floats, Floats]] = {}
 
@@ -83,14 +94,14 @@ class Mixtures:
             ],
             dtype=float,
         ).T
-        room = None if max_kinds is None else max_kinds - kinds
+        room = None if max_kinds is None else np.maximum(max_kinds - kinds, 0)
         return cls(pool(rows, k, f, units, first, last), draws, room, parameters)
 
     def unseen(self, confidence: float, rows: slice = EVERY) -> Floats:
         """Return the unseen kinds by sample, curve (value, low, high) and rate."""
         if confidence not in self._unseen:
             z, weights = normal_quantile(confidence), self._weights
-            limits = network.limiting_weights(weights, self._given, z)
+            limits = network.limiting_weights(weights, self._given, WIDER * z)
             curves = np.stack([weights.total * weights.shares, *limits], axis=1)
             self._allow_for_no_repeats(curves, confidence)
             per_kind = self._given.sightings[:, None]
@@ -106,6 +117,15 @@ class Mixtures:
 
     def new_kinds(self, t: Floats, confidence: float, rows: slice = EVERY) -> Band:
         """The new kinds, with limits for the number that will really be found."""
+        if rows is not EVERY and len(self.draws) > 1 and t.size <= FEW_POINTS:
+            # The samples of a batch are usually asked the same, in turn. Then answer all at once.
+            question, before = (t.tobytes(), confidence), self._asked
+            self._asked = [*before[-FEW_POINTS:], question]
+            if question in before:
+                if question not in self._answers:
+                    self._answers[question] = self.new_kinds(t, confidence)
+                value, low, high = self._answers[question]
+                return Band(value[rows].copy(), low[rows].copy(), high[rows].copy())
         value, low, high = self._summed(self.unseen(confidence, rows), _found, t, rows)
         low, high = outcome_limits(value, low, high, normal_quantile(confidence))
         most = self.draws[rows] * t
@@ -125,11 +145,12 @@ class Mixtures:
         weights, starts = (each[rows] for each in self._missing_weights(confidence))
         value, low, high = self._summed(weights, _missed, t, rows)
         middle, least, most = starts.T[..., None]
-        # Each limit falls faster or slower than the value, the more so the higher the confidence.
+        # The lower limit falls faster than the value and the upper slower, the more so the higher
+        # the confidence.
         stretch = normal_quantile(confidence) / Z95
         shape = np.where(middle > 0, value / (middle + 1e-300), high / (most + 1e-300)) + 1e-300
-        low = least * shape * np.minimum(low / (least + 1e-300) / shape, 1e3) ** stretch
-        high = most * shape + stretch * (high - most * shape)
+        low = least * shape * np.minimum(low / (least + 1e-300) / shape, 1) ** (STEEPER * stretch)
+        high = most * shape + stretch * np.maximum(high - most * shape, 0)
         # Less than a fiftieth of a singleton is none: the population may have run out.
         low = np.maximum(low - 0.02 * t / (1 + t), 0)
         # Rounding must not move the start, which is the published estimate with its limits.
@@ -160,7 +181,7 @@ class Mixtures:
         """Sum `kernel(λt)` against each curve's weights. Returns curve, sample and t."""
         if t.ndim == 1:
             sums = weights @ kernel(RATES[:, None] * t)
-            own = np.flatnonzero(self.restored[rows])
+            (own,) = self.restored[rows].nonzero()
         else:
             sums, own = np.empty((len(t), 3, t.shape[1])), np.arange(len(t))
         for row in own:
@@ -168,10 +189,26 @@ class Mixtures:
             sums[row] = (weights[row, :, None] @ kernel(RATES[:, None] * paced[:, None]))[:, 0]
         return sums.swapaxes(0, 1)
 
+    def _tilt(self, row: int) -> None:
+        """For a spectrum unlike any in training, make the curve meet the Good–Toulmin sum."""
+        given, total, shares = self._given, self._weights.total[row], self._weights.shares[row]
+        found = -np.expm1(-RATES) / given.sightings[row]
+        doubling = total * (shares @ found)
+        wanted = doubling + self._weights.misfit[row] * (doubling + 1)
+        start = np.log(shares + np.where(RATES > 0.01, 1e-6, 1e-100))
+
+        def tilted(factor: Floats) -> Floats:
+            logs = start + np.log(factor)[..., None] * found
+            weights = np.exp(logs - logs.max(axis=-1, keepdims=True))
+            return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
+
+        factor = crossing(lambda factor: total * (tilted(factor) @ found), wanted, 1e-100, 1e100)
+        shares[:] = tilted(factor)[0]
+
     def _lost_draws(self) -> Floats:
         """The draws that a filter took, with a power law through the classes that it emptied."""
         lost, first = self._weights.restored.copy(), self.pooled.first
-        for row in np.flatnonzero(first > 1):
+        for row in (first > 1).nonzero()[0]:
             k, ratio = np.arange(1, first[row]), self._given.reference[row] / lost[row]
             lost[row] *= k @ ratio ** (np.log(k) / np.log(first[row]))
         return np.asarray(lost)
@@ -179,7 +216,7 @@ class Mixtures:
     def _allow_for_no_repeats(self, curves: Floats, confidence: float) -> None:
         """Where nothing repeats, the kinds may be endless, or as few as chance allows."""
         f = self.pooled.f
-        for row in np.flatnonzero(self._unrepeated):
+        for row in self._unrepeated.nonzero()[0]:
             most = poisson_limits(f[row, 0], (1 - confidence) / 2)[1]
             curves[row, 2] = most * (RATES[0] == RATES)
             if f[row, 0] >= MANY_SINGLETONS:
@@ -196,11 +233,12 @@ def pool(
 
     The other arguments have an entry for each sample, as in `Pooled`.
     """
-    places = np.multiply(rows, len(EDGES)) + np.searchsorted(EDGES, k, side="right") - 1
+    places = np.multiply(rows, len(EDGES)) + EDGES.searchsorted(k, side="right") - 1
     classes = np.bincount(places, f, len(units) * len(EDGES)).reshape(len(units), -1).astype(float)
-    # The network judges missing singletons for itself. A deeper filter has to be pointed out.
-    first = np.where(first > 2, EDGES[np.searchsorted(EDGES, first, side="right") - 1], 1.0)
-    last = np.where(last < EDGES[-1], EDGES[np.searchsorted(EDGES, last, side="right") - 1], np.inf)
+    # The network judges missing singletons for itself, if it can. Other filters are pointed out.
+    told = first > np.where(network.filterable(classes), 2, 1)
+    first = np.where(told, EDGES[EDGES.searchsorted(first, side="right") - 1], 1.0)
+    last = np.where(last < EDGES[-1], EDGES[EDGES.searchsorted(last, side="right") - 1], np.inf)
     return Pooled(classes * (first[:, None] <= EDGES), units, first, last)
 
 

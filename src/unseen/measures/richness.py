@@ -27,6 +27,7 @@ from unseen.values.spectrum import Spectrum, check_sample
 
 # A kind seen more often than this is missed by a resample with a chance under 10^-17.
 RESAMPLED = 40
+# Of a class, for numerical slopes.
 STEP = 1e-5
 ALPHA = "fisher-alpha"
 DEFAULTS = ("default", "chao1-bound", "chao2-bound")
@@ -306,10 +307,9 @@ def richness(
     if method is None:
         total, note = _lower_bound(diagnosis, z)
         name += "-bound"
-        model = independent_model(sample, max_kinds)
         doubled = default_model(sample, max_kinds).new_kinds(np.ones(1), confidence).value[0]
         total = total._replace(value=np.maximum(total.value, sample.kinds + doubled))
-        doubts = () if diagnosis.filtered else model.filter_notes
+        doubts = () if diagnosis.filtered else independent_model(sample, max_kinds).filter_notes
     else:
         (total, note), doubts = _by_name(diagnosis, formula, int(rare), z), ()
     if (most := checked_total(sample, max_kinds)) and formula:

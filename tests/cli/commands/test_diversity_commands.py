@@ -71,3 +71,15 @@ def test_evenness_and_completeness_answer_by_order(rows, name, expected):
 def test_a_bad_request_exits_with_one_message(run, options):
     result = run("diversity", *options)
     assert (result.exit_code, result.stdout, result.stderr.count("Error:")) == (2, "", 1)
+
+
+def test_cover_gives_observed_diversity_and_plug_in_entropy_only():
+    def run(*arguments):
+        cover = "species,meadow\nclover,37.5\nrye,12.5\nvetch,12.5\n"
+        return CliRunner().invoke(main, [*arguments, "--format", "json"], input=cover)
+
+    (hill,) = json.loads(run("diversity", "-q", "2", "--method", "observed").stdout)
+    (shannon,) = json.loads(run("entropy", "--method", "plug-in").stdout)
+    assert (hill["value"], hill["low"]) == (pytest.approx(25 / 11), None)
+    assert shannon["effective"] == pytest.approx(0.6**-0.6 * 0.2**-0.4)
+    assert run("diversity").exit_code == run("entropy").exit_code == 2

@@ -100,8 +100,9 @@ class Site:
             both = np.sqrt(own**2 + shift**2 + 2 * SIZE_CORRELATION * own * shift)
         below, above = np.where(np.isnan(both), own, both)
         band = np.array(at_size)
-        band[1:, known] = value * np.exp(-below), value * np.exp(above)
-        return possible(self.classes, np.where(np.isnan(size), size, np.inf), Band(*band))
+        band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, 1))
+        band[2, known] = value * np.exp(above)
+        return Band(*band)
 
     def chance_new(self, size: Floats) -> Band:
         """Estimate 1 − coverage at each size. From the sample's own on, it is `coverage`'s."""
@@ -182,14 +183,14 @@ class Site:
         return np.array([self._ends_of(q).limit * np.prod((ends / published) ** [1 - q, q])])
 
     def _chance_within(self, size: Floats) -> Band:
-        """Rarefy, and ease the limits into those at the sample's own size."""
+        """Rarefy, and ease the margins into those at the sample's own size."""
         value, low, high = rarefied_chance(self.classes, np.append(size, self.n))
-        now = self._chance_now
-        ease = (size / self.n) ** 4
-        low = low[:-1] + ease * (now.low - low[-1])
-        high = np.maximum(high[:-1] + ease * (now.high - high[-1]), now.high)
+        now, ease = self._chance_now, np.maximum(size - 1, 0) / max(self.n - 1, 1)
+        below = (value - low)[:-1] + ease * (now.value - now.low - (value - low)[-1])
+        above = (high - value)[:-1] + ease * (now.high - now.value - (high - value)[-1])
         value = self._up_to_now(size, value[:-1])
-        return Band(value, np.clip(low, 0, value), np.clip(high, value, 1))
+        most = np.maximum(value + above, now.high)
+        return Band(value, np.clip(value - below, 0, value), np.clip(most, value, 1))
 
     def _up_to_now(self, size: Floats, rarefied: Floats) -> Floats:
         """Take the last step, from n − 1 draws to n. Coverage cannot have been higher before."""
@@ -239,15 +240,13 @@ class Site:
     def _scan_all(self) -> tuple[Floats, Band]:
         (within, chances), further = self._scan_within, self.n * (1 + EFFORTS)
         value = self._chance_beyond(further).value
-        kinds = self.model.expected_kinds(
-            np.outer([1, 1.01], EFFORTS).ravel(), self.classes.confidence
-        )
-        slopes = np.diff(np.reshape(kinds, (3, 2, -1)), axis=1)[:, 0] / EFFORTS * 100
+        pairs = np.outer([1, 1.01], EFFORTS).ravel()
+        kinds = np.reshape(self.model.expected_kinds(pairs, self.classes.confidence), (3, 2, -1))
         # The sampling error of f1 carries on, and the doubt about the curve's shape adds to it.
-        sampling = np.log(np.maximum(chances[1:], 1e-300)[:, -1:]) - np.log(
-            chances.value[-1] + 1e-300
+        sampling, shape = (
+            np.log(np.maximum(rows[1:], 1e-300) / np.maximum(rows[0], 1e-30))
+            for rows in (np.array(chances)[:, -1:], kinds[:, 1] - kinds[:, 0])
         )
-        shape = np.log(np.maximum(slopes[1:], 1e-300)) - np.log(np.maximum(slopes[0], 1e-300))
         margins = np.hypot(sampling, IN_PART * (shape - shape[:, :1])) * [[-1], [1]]
         limits = value * np.exp(np.minimum(margins, 600))
         return np.append(within, further), Band(*np.hstack([chances, [value, *limits]]))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from math import comb
 
 import numpy as np
-from scipy.special import betaincinv, binom, xlogy
+from scipy.special import betaincinv, binom
 
 from unseen.measures.rarefaction import (
     BLOCK,
@@ -220,11 +220,11 @@ def _by_summing(n: float, k: Floats, m: Floats, q: float) -> Floats:
     first = np.maximum(np.floor(mean - reach), np.maximum(k + m - n, 0))
     # A high power gives weight to values of J above the likely ones.
     last = np.minimum(np.ceil(mean + reach + 2 * q), np.minimum(k, m))
-    widths = 2 ** np.ceil(np.log2(last - first + 1))
+    widths = np.ceil(2 ** (np.ceil(1.5 * np.log2(np.maximum(last - first + 1, 12))) / 1.5))
     means = np.empty(len(k))
     for width in np.unique(widths):
         alike = np.flatnonzero(widths == width)
-        for some in np.array_split(alike, 1 + int(width * len(alike)) // 2**16):
+        for some in np.array_split(alike, 1 + int(width * len(alike)) // 2**14):
             j = first[some] + np.arange(width)[:, None]
             means[some] = _mean_over(j, n, k[some], m[some], q)
     return means
@@ -233,18 +233,18 @@ def _by_summing(n: float, k: Floats, m: Floats, q: float) -> Floats:
 @np.errstate(divide="ignore")
 def _mean_over(j: Floats, n: float, k: Floats, m: Floats, q: float) -> Floats:
     """Neighbouring chances have a simple ratio, so no factorial is ever formed."""
-    ratios = np.maximum(k - j, 0) * np.maximum(m - j, 0) / ((j + 1) * (n - k - m + j + 1))
-    log_chances = np.zeros(j.shape)
-    np.cumsum(np.log(ratios[:-1]), axis=0, out=log_chances[1:])
-    log_chances -= _log_total(log_chances)
+    before, after = j[:-1], j[1:]
+    chances = np.ones(j.shape)
+    chances[1:] = (k - before) * (m - before) / (after * (after + (n - k - m)))
+    # The first ratio that is 0 ends the product, where J runs out of draws.
+    np.cumprod(chances, axis=0, out=chances)
+    chances /= chances.sum(axis=0)
     if q == 1:
-        return np.asarray(-(np.exp(log_chances) * xlogy(j / m, j / m)).sum(axis=0))
-    return _log_total(log_chances + q * np.log(j / m))
-
-
-def _log_total(logs: Floats) -> Floats:
-    top = np.nan_to_num(logs.max(axis=0), neginf=0)
-    return np.asarray(top + np.log(np.exp(logs - top).sum(axis=0)))
+        return np.asarray(np.einsum("jc,jc,jc->c", chances, j, np.log(m / np.maximum(j, 1))) / m)
+    # J is taken over its mean, or high powers would overflow.
+    typical = k * m / n + 1
+    powers = np.einsum("jc,jc->c", chances, (j / typical) ** q)
+    return np.asarray(np.log(powers) + q * np.log(typical / m))
 
 
 def _by_series(n: float, k: Floats, m: Floats, q: float) -> Floats:
