@@ -309,6 +309,8 @@ def _missed(
     forecast, low, high = (
         float(field[0]) for field in default_model(sample).new_kinds(t, confidence)
     )
+    # A least number of copies can go unnoticed, and ends the curve sooner the more has been read.
+    low *= (unread / (unread + sample.draws)) ** 2
     if columns.underdispersion > UNDERDISPERSED or columns.nearest(forecast, 2) != forecast:
         low, high = 0, unread
     if sample[2] < min(FEW_PAIRS, sample[1] / 5):

@@ -30,7 +30,7 @@ NEAR_ONE = 1e-6
 # For limits at a coverage, which benchmarks/accuracy/model.py checks from both sides. A sample that
 # is richer by chance also needs more draws for a coverage, so those errors go together. But a kind
 # that it missed, or a rarer tail, moves richness and coverage alike, so counts only in part.
-SIZE_CORRELATION, IN_PART = 0.55, 0.5
+SIZE_CORRELATION, MISSED_PART, TAIL_PART = 0.55, 0.5, 0.9
 
 
 class Site:
@@ -46,7 +46,7 @@ class Site:
         by_coverage: bool = False,
     ) -> None:
         self.source, self.sample = sample, sample.diagnosis.sample
-        self.classes = Classes(self.sample, confidence, IN_PART if by_coverage else 1)
+        self.classes = Classes(self.sample, confidence, MISSED_PART if by_coverage else 1)
         self.chao, self.max_kinds = chao, max_kinds
         self.n, self.filtered = self.classes.n, sample.diagnosis.filtered
         self.tells_coverage = not self.filtered and self.sample.kinds > self.sample[1]
@@ -247,7 +247,7 @@ class Site:
             np.log(np.maximum(rows[1:], 1e-300) / np.maximum(rows[0], 1e-30))
             for rows in (np.array(chances)[:, -1:], kinds[:, 1] - kinds[:, 0])
         )
-        margins = np.hypot(sampling, IN_PART * (shape - shape[:, :1])) * [[-1], [1]]
+        margins = np.hypot(sampling, TAIL_PART * (shape - shape[:, :1])) * [[-1], [1]]
         limits = value * np.exp(np.minimum(margins, 600))
         return np.append(within, further), Band(*np.hstack([chances, [value, *limits]]))
 
