@@ -6,7 +6,7 @@ import numpy as np
 
 from unseen import Cells, saturation
 
-CELLS, GENES, REPEATS = 500, 20_000, 2
+CELLS, GENES, REPEATS = 500, 20_000, 3
 
 
 def molecules(
@@ -28,8 +28,9 @@ def molecules(
 def counted(cell: np.ndarray, gene: np.ndarray, reads: np.ndarray, cells: int) -> np.ndarray:
     """Return the saturation and both medians, as Cell Ranger counts them."""
     seen = reads > 0
-    genes = np.unique(cell[seen] * GENES + gene[seen]) // GENES
-    medians = (np.median(np.bincount(each, minlength=cells)) for each in (cell[seen], genes))
+    genes = np.zeros((cells, GENES), bool)
+    genes[cell[seen], gene[seen]] = True
+    medians = np.median(np.bincount(cell[seen], minlength=cells)), np.median(genes.sum(axis=1))
     return np.array([1 - seen.sum() / reads.sum(), *medians])
 
 
@@ -45,7 +46,7 @@ def main() -> None:
     print("|---|---|---|---|---|")
     for depth in (0.5, 2, 8, 25):
         rows = []
-        for spread, size, _ in product((0.2, 0.6, 1.0), (1500, 6000), range(REPEATS)):
+        for spread, size, _ in product((0.2, 0.6, 1.0), (1000, 3000), range(REPEATS)):
             cell, gene, rates = molecules(rng, CELLS, size, depth, spread)
             reads = rng.poisson(rates)
             truth, part = counted(cell, gene, reads, CELLS), rng.binomial(reads, 0.1)

@@ -6,7 +6,7 @@ spectrum for its molecules and one for its genes, and both are rarefied and fore
 
 from collections.abc import Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,6 +34,17 @@ PACES = np.geomspace(1 / 16, 16, 33)
 REACHES = 1 + CANDIDATES[(CANDIDATES >= 0.1) & (CANDIDATES <= 1e3)][::2]
 
 
+class Forecasts(NamedTuple):
+    """A column for each cell."""
+
+    means: Floats
+    """The value and its limits."""
+    spread: Floats
+    """The variance that the outcomes have beyond that of the values."""
+    error: Floats
+    """The variance of an outcome about its value."""
+
+
 class PerCell:
     """One count, of molecules or of genes, in every cell."""
 
@@ -52,9 +63,10 @@ class PerCell:
     def medians(self, times: Floats, confidence: float) -> Band:
         z, bands = normal_quantile(confidence), []
         for x in times.tolist():
-            means, variance = self._within(x) if x <= 1 else self._beyond(x - 1, confidence)
-            medians = np.median(means[0] + np.sqrt(variance) * self._noise, axis=1)
-            value, scatter = medians.mean(), z * medians.std() + 0.5 * (x != 1)
+            means, spread, error = self._within(x) if x <= 1 else self._beyond(x - 1, confidence)
+            value = np.median(means[0] + np.sqrt(spread) * self._noise, axis=1).mean()
+            strays = np.median(means[0] + np.sqrt(error) * self._noise, axis=1) - value
+            scatter = z * np.sqrt(np.mean(strays**2)) + 0.5 * (x != 1)
             below, above = np.hypot(np.median(means[1:], axis=1) - np.median(means[0]), scatter)
             least = np.median(self.seen) if x >= 1 else 0
             bands.append((max(value, least), max(value - below, least), max(value + above, least)))
@@ -62,16 +74,17 @@ class PerCell:
 
     def horizon(self) -> float:
         """Find the multiple of the present depth up to which the median holds to the tolerance."""
-        limits = np.array([np.median(self._beyond(x - 1, 0.9)[0][1:], axis=1) for x in REACHES])
+        limits = np.array([np.median(self._beyond(x - 1, 0.9).means[1:], axis=1) for x in REACHES])
         spans = np.maximum.accumulate(np.sqrt((limits[:, 1] + 1) / (limits[:, 0] + 1)))
         return float(np.exp(np.interp(1 + TOLERANCE, spans, np.log(REACHES), left=0)))
 
-    def _within(self, share: float) -> tuple[Floats, Floats]:
+    def _within(self, share: float) -> Forecasts:
         """Keep each read with the chance `share`."""
         missed = (1 - share) ** np.arange(self.spectra.shape[1])
-        return np.array([self.spectra @ (1 - missed)] * 3), self.spectra @ (missed * (1 - missed))
+        variance = self.spectra @ (missed * (1 - missed))
+        return Forecasts(np.array([self.spectra @ (1 - missed)] * 3), variance, variance)
 
-    def _beyond(self, t: float, confidence: float) -> tuple[Floats, Floats]:
+    def _beyond(self, t: float, confidence: float) -> Forecasts:
         """Share each stratum's forecast between its cells, by their singletons and their pace."""
         curves = np.array(self.fits.expected_kinds(t * PACES, confidence))
         new = np.zeros((3, len(self.seen)))
@@ -80,7 +93,8 @@ class PerCell:
             weights = (self.once[part] + 1e-9) * each + 1e-200
             new[:, part] = np.outer(curves[:, row, len(PACES) // 2], weights / weights.sum())
         # A cell's singletons scatter about their mean, and t multiplies that in the forecast.
-        return self.seen + new, np.maximum(new[0] - new[0] ** 2 / (self.once + 1), 0)
+        built_in = new[0] ** 2 / (self.once + 1)
+        return Forecasts(self.seen + new, np.maximum(new[0] - built_in, 0), new[0] + built_in)
 
     def _log_paces(self, row: int) -> Floats:
         """Some cells were amplified more. Their doubletons tell, as far as they exceed chance."""

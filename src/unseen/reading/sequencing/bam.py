@@ -1,7 +1,7 @@
 """Any alignment file as columns of BAM records, tens of thousands at a time.
 
 BAM is a series of gzip blocks that hold a header and records (SAM specification, section 4).
-Another core opens the blocks and finds the records. htslib turns SAM and CRAM into such blocks.
+libdeflate opens the blocks on another core, and htslib turns SAM and CRAM into such blocks.
 docs/speed.md times this beside a loop over pysam's records.
 """
 
@@ -11,12 +11,11 @@ import struct
 import subprocess
 import sys
 import tempfile
-from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -48,8 +47,6 @@ VALUE_BYTES = np.zeros(256, np.int64)
 VALUE_BYTES[list(b"AcCsSiIf")] = 1, 1, 1, 2, 2, 4, 4, 4
 
 CHUNK_BYTES = 1 << 22
-# The batches that the other core may have ready.
-AHEAD = 3
 BLOCK_HEAD = 18
 BLOCK_MAGIC = b"\x1f\x8b\x08\x04"
 LARGEST_BLOCK = 1 << 16
@@ -250,12 +247,12 @@ def opened(
         raise InputError(f"{source} is empty. The step that wrote it probably failed.")
     with path.open("rb", buffering=0) as file, ThreadPoolExecutor(1) as reader:
 
-        def ahead(batches: Iterator[Records]) -> Iterator[Records]:
-            coming = deque(reader.submit(next, batches, None) for _ in range(AHEAD))
-            while (records := coming.popleft().result()) is not None:
-                coming.append(reader.submit(next, batches, None))
+        def one_ahead(blocks: IO[bytes]) -> Iterator[Chunk]:
+            coming = reader.submit(_inflate_chunk, blocks)
+            while chunk := coming.result():
+                coming = reader.submit(_inflate_chunk, blocks)
                 progress(file.tell() / size)  # The converter shares this position.
-                yield records
+                yield chunk
 
         try:
             if END_MARKS.get(form, b"") not in os.pread(file.fileno(), 38, max(size - 38, 0)):
@@ -264,8 +261,7 @@ def opened(
             if form == "CRAM" and os.pread(file.fileno(), 4, 0) != b"CRAM":
                 raise Damaged("it does not start as CRAM")
             with io.BufferedReader(file, 1 << 20) if form == "BAM" else _converted(file) as blocks:
-                header, batches = _parse(iter(partial(_inflate_chunk, blocks), []))
-                yield header, ahead(batches)
+                yield _parse(one_ahead(blocks))
         except (Damaged, deflate.DeflateError) as error:
             raise InputError(
                 f"{source} is truncated or damaged: {error}. Copy or write the file again."
@@ -350,19 +346,14 @@ def _batches(chunks: Iterator[Chunk]) -> Iterator[Records]:
 
 def _starts_by_block(data: bytes, edges: Integers) -> tuple[Integers, int] | None:
     """Hop through all blocks at once, if each starts with a record, as those of htslib do."""
-    # As plain bytes, the lengths need no alignment, and NumPy fetches them faster.
-    lengths: NDArray[np.void] = np.ndarray(len(data) - 3, "V4", data, strides=(1,))
+    lengths: NDArray[np.uint32] = np.ndarray(len(data) - 3, "<u4", data, strides=(1,))
     hops, ends = [edges[:-1]], edges[1:]
     while (hops[-1] < ends).any():
         for _ in range(16):
-            hop = hops[-1] + lengths[hops[-1]].view("<u4")
-            hop += 4
-            hops.append(np.minimum(hop, ends, out=hop))
+            hops.append(np.minimum(hops[-1] + lengths[hops[-1]] + 4, ends))
     places = np.transpose(hops)
     starts = places[places < ends[:, None]]
-    chained = np.array_equal(
-        starts + lengths[starts].view("<u4") + 4, np.append(starts[1:], edges[-1])
-    )
+    chained = np.array_equal(starts + lengths[starts] + 4, np.append(starts[1:], edges[-1]))
     return (starts, int(edges[-1])) if chained else None
 
 
