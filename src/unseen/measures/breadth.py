@@ -12,21 +12,23 @@ from unseen.values.sequencing import Covered
 from unseen.values.spectrum import Spectrum
 
 FEWEST_STRETCHES = 200
+# The forecast rests on where reads overlap. Two that share a base share this much, on average.
+OVERLAP = 2 / 3
 
 
 def covered_bases(depths: Covered, sequenced: Floats, confidence: float = 0.95) -> Estimate:
     """Count the bases that are covered at least once, at each total of `sequenced` bases.
 
     A base is a kind, and each read over it a draw. But one read covers many bases, so the genome
-    holds only as many independent ones as it has stretches of a read's length. The forecast is
+    holds only as many independent ones as it has stretches of an overlap's length. The forecast is
     made for those, which sets the width of its limits.
 
     >>> even = Spectrum({1: 3_678_800, 2: 1_839_400, 3: 613_100, 4: 153_300, 5: 30_700, 6: 5_100})
     >>> covered_bases(Covered(even, 10**7, together=100), np.array([2e7])).value.round(-5)
     array([8600000.])
     """
-    bases = depths.bases
-    length = max(min(depths.together, bases.kinds / FEWEST_STRETCHES), 1)
+    bases, together = depths.bases, OVERLAP * depths.together
+    length = max(min(together, bases.kinds / FEWEST_STRETCHES), 1)
     # Rounding a running total keeps the many deep classes that hold under one stretch each.
     f = np.diff(np.round(np.cumsum(bases.f[::-1]) / length), prepend=0)[::-1]
     stretches = Spectrum(dict(zip(bases.k.tolist(), f.astype(int).tolist(), strict=True)))
@@ -36,7 +38,7 @@ def covered_bases(depths: Covered, sequenced: Floats, confidence: float = 0.95) 
         stretches, times=sequenced / depths.sequenced, max_kinds=most, confidence=confidence
     )
     # Too few stretches would round the spectrum away, so their limits are widened instead.
-    widening = np.sqrt(max(depths.together / length, 1))
+    widening = np.sqrt(max(together / length, 1))
     low, high = (found.value + widening * (each - found.value) for each in (found.low, found.high))
     withheld = np.isnan(found.value)
     low, high = np.where(withheld, (found.low, found.high), (low, high))
