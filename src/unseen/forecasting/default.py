@@ -13,6 +13,7 @@ from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.ordered import OrderedDraws
 from unseen.forecasting.ordered_signs import order_shows
+from unseen.forecasting.totals import FromTotals, has_only_totals
 from unseen.values.arguments import Floats, as_counts
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
@@ -20,7 +21,7 @@ from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
-DEFAULT_NAMES = ("default", IndependentDraws.method, OrderedDraws.method)
+DEFAULT_NAMES = ("default", IndependentDraws.method, OrderedDraws.method, FromTotals.method)
 # More samples than this at once would gain no speed, and leave the processor's cache.
 TOGETHER = 256
 GROUPED = Note(
@@ -60,6 +61,8 @@ def default_model(sample: Spectrum, max_kinds: float | None = None) -> Model:
     check_sample(sample)
     if isinstance(sample, Stream):
         return _in_order(sample, checked_total(sample, max_kinds))
+    if has_only_totals(sample):
+        return _from_totals(sample, checked_total(sample, max_kinds))
     return independent_model(sample, max_kinds)
 
 
@@ -109,6 +112,12 @@ def order_matters(sample: Spectrum) -> bool:
 @lru_cache(maxsize=256)
 def _alone(sample: Spectrum, max_kinds: int | None) -> IndependentDraws:
     return IndependentDraws(sample, Mixtures.of([sample], max_kinds))
+
+
+@lru_cache(maxsize=256)
+def _from_totals(sample: Spectrum, max_kinds: int | None) -> Model:
+    model = FromTotals(sample)
+    return model if max_kinds is None else _Bounded(model, sample, max_kinds)
 
 
 @lru_cache(maxsize=64)

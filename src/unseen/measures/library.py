@@ -16,6 +16,12 @@ from unseen.diagnosis import FEWEST_KINDS
 from unseen.forecasting.default import checked_total, default_model
 from unseen.forecasting.effort import effort
 from unseen.forecasting.forecast import further_effort, horizon, past_horizon
+from unseen.forecasting.totals import (
+    FromTotals,
+    coverage_from_totals,
+    has_only_totals,
+    kinds_from_totals,
+)
 from unseen.measures.rarefaction import class_counts, rarefied_coverage, rarefied_kinds
 from unseen.values.arguments import Floats, as_numbers, check_confidence
 from unseen.values.display import readable
@@ -50,7 +56,7 @@ class Repaired:
     @property
     def sound(self) -> bool:
         """Whether the counts can say anything about a greater depth."""
-        return not self.filtered and self.sample.k[-1] > 1
+        return not self.filtered and self.sample.draws > self.sample.kinds
 
 
 def repaired(sample: Spectrum) -> Repaired:
@@ -97,7 +103,7 @@ def _repaired(sample: Spectrum) -> Repaired:
                 "KMC leaves them out unless it is run with -ci1.",
             )
         )
-    elif diagnosis.sample.k[-1] == 1:
+    elif diagnosis.sample.draws == diagnosis.sample.kinds:
         notes.append(
             Note(
                 "no-repeats",
@@ -206,6 +212,9 @@ def reads_needed(
         raise InputError("Give either molecules, a number, or duplicate_chance, such as 0.9.")
 
     notes = in_lab_words(library.notes)
+    if has_only_totals(counts):
+        curve = kinds_from_totals if covered is None else coverage_from_totals
+        now = float(curve(counts, counts.draws))
     passed = target <= now and not library.filtered
     if not counts.draws_known or not (passed or library.sound):
         return Estimate(np.nan, np.nan, np.nan, "withheld", notes or (NO_DEPTH,), confidence)
@@ -266,6 +275,8 @@ def _sequenced_further(
 
 def _subsampled(library: Repaired, shares: Floats, confidence: float) -> Band:
     counts = library.sample
+    if has_only_totals(counts):
+        return FromTotals(counts).kinds_within(shares, confidence)
     mean = _smooth(lambda p: rarefied_kinds(counts, np.minimum(p, 1) * counts.draws), shares)
     variance = _smooth(lambda p: _subsample_variance(counts, np.minimum(p, 1)), shares)
     most = np.minimum(shares * counts.draws, counts.kinds)

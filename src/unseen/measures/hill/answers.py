@@ -242,6 +242,6 @@ def _allow_for_censoring(site: Site, points: Points) -> None:
         uncovered = np.isfinite(points.size) & ~np.isnan(points.coverage.value)
         points.withhold(uncovered, points.coverage)
         points.remark(NO_TOTAL, uncovered & ~doubtful)
-    doubtful |= (sample.k[-1] <= 2) & site.chao & (points.size > site.n)
+    doubtful |= (sample.k[-1] <= 2) & (site.chao | np.isinf(points.size)) & (points.size > site.n)
     points.withhold(doubtful, points.coverage, points.hill)
     points.remark(CENSORED, doubtful | (points.q > 0))
