@@ -90,9 +90,11 @@ def _copy_access(old: os.stat_result, scratch: Path) -> None:
 @contextmanager
 def _appended(path: Path) -> Iterator[Path]:
     """A pipe or a device cannot be replaced, and /dev/stdout may lead to the end of a log."""
+    from shutil import copyfileobj
     from tempfile import TemporaryDirectory
 
     with path.open("ab") as stream, TemporaryDirectory(prefix="unseen-") as folder:
         scratch = Path(folder) / "output"
         yield scratch
-        stream.write(scratch.read_bytes())
+        with scratch.open("rb") as written:
+            copyfileobj(written, stream)
