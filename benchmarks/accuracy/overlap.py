@@ -90,7 +90,7 @@ def index_trial(shape, sharing, sizes, presence, rng):
         )
 
 
-def indices(rng, trials=40):
+def indices(rng, trials=20):
     cases = list(product(SHAPES, SHARING, SURVEYS))
     results = np.array(
         [

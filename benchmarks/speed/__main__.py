@@ -12,6 +12,7 @@ TOPICS = {
     "methods": "Named forecasting methods",
     "good_turing": "Smoothing",
     "ecology": "Diversity",
+    "dimensions": "Trees, traits and beta",
     "richness": "Richness and overlap",
     "sequencing": "Sequencing",
     "reading": "Reading files",

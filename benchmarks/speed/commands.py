@@ -27,6 +27,8 @@ LINES = [
     "compare TABLE",
     "rarefy TABLE",
     "rarefy TABLE --draw",
+    "compare TABLE --tree TREE",
+    "beta TABLE",
     "overlap TABLE",
     "accumulate TABLE",
     "area TABLE",

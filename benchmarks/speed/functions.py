@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from operator import attrgetter
 from pathlib import Path
 
@@ -19,6 +20,11 @@ AREAS = np.linspace(0, 1, 101)
 def prepared(scale: Inputs) -> Inputs:
     """Add the results that other functions start from."""
     scale.comparison, scale.checked = compare(scale.samples), check(scale.sample, repeats=5)
+    labels = {"coverage": 0.9, "measure": "beta"}
+    scale.betas = [
+        row | labels | {"group": row["sample"], "level": "ab"[place // 3 % 2]}
+        for place, row in enumerate(scale.comparison)
+    ]
     return scale
 
 
@@ -76,6 +82,14 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "differences": lambda f, x: f(x.comparison),
     "rarefy": of_samples,
     "subsample": of_sites,
+    "read_tree": lambda f, x: f(x.tree),
+    "read_traits": lambda f, x: f(x.traits),
+    "read_distances": lambda f, x: f(x.distances),
+    "with_tree": lambda f, x: f(x.sites, unseen.read_tree(x.tree)),
+    "with_traits": lambda f, x: f(x.sites, unseen.read_traits(x.traits)),
+    "beta": of_sites,
+    "beta_matrix": lambda f, x: f(unseen.beta(dict(islice(x.sites.items(), 5)), 1, pairs=True)),
+    "beta_differences": lambda f, x: f(x.betas, {row["group"]: row["level"] for row in x.betas}),
     "overlap": lambda f, x: f(x.sites, "sorensen"),
     "overlap_table": of_sites,
     "accumulation": of_sites,
@@ -115,6 +129,7 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "plots.diversity_by_coverage": plotted,
     "plots.coverage_by_size": plotted,
     "plots.hill_profile": plotted,
+    "plots.beta_by_coverage": lambda f, x: f(x.sites, ax=Figure().subplots()),
     "plots.saturation_curve": lambda f, x: f(read_cells(x.molecules), ax=Figure().subplots()),
     "plots.spectrum_fit": plotted,
     "plots.forecast_check": lambda f, x: f(x.checked, ax=Figure().subplots()),

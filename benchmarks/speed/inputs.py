@@ -16,9 +16,9 @@ def write_histogram(path: Path, frequencies: Mapping[int, int], header: str = "k
     return path
 
 
-def write_survey(path: Path, counts: np.ndarray) -> Path:
+def write_survey(path: Path, counts: np.ndarray, prefix: str = "site") -> Path:
     """Write a table of kinds by sites, from counts with a row for each site."""
-    lines = [",".join(["species", *(f"site{i}" for i in range(len(counts)))])]
+    lines = [",".join(["species", *(f"{prefix}{i}" for i in range(len(counts)))])]
     lines += [",".join([f"sp{i}", *map(str, row)]) for i, row in enumerate(counts.T.tolist())]
     path.write_text("\n".join(lines) + "\n")
     return path
@@ -29,6 +29,42 @@ def survey(path: Path, kinds: int, sizes: Sequence[int], sigma: float = 1.5) -> 
     counts = np.random.default_rng(0).multinomial(sizes, lognormal(kinds, sigma).probabilities)
     write_survey(path, counts)
     return counts
+
+
+def write_tree(path: Path, tips: int, *, ladder: bool = False) -> Path:
+    """Write a dated tree of the kinds that `write_survey` names, joined at random or one by one."""
+    rng, age = np.random.default_rng(0), 0.0
+    clades: list[tuple[object, float]] = [(f"sp{tip}", 0.0) for tip in rng.permutation(tips)]
+    while len(clades) > 1:
+        age += 1 if ladder else rng.exponential(100 / len(clades))
+        pair = []
+        for pick in rng.random(2):
+            place = -1 if ladder else int(pick * len(clades))
+            clades[place], clades[-1] = clades[-1], clades[place]
+            pair.append(clades.pop())
+        (a, a_born), (b, b_born) = pair
+        clades.append((["(", a, f":{age - a_born:.6f},", b, f":{age - b_born:.6f})"], age))
+    pieces, waiting = [], [clades[0][0]]
+    while waiting:
+        if isinstance(piece := waiting.pop(), list):
+            waiting += reversed(piece)
+        else:
+            pieces.append(piece)
+    path.write_text("".join(pieces) + ";\n")
+    return path
+
+
+def write_traits(path: Path, kinds: int) -> Path:
+    rng = np.random.default_rng(0)
+    columns = range(kinds), *rng.lognormal(0, 0.5, (3, kinds)), rng.choice(list("abcd"), kinds)
+    rows = map("sp{},{:.3f},{:.3f},{:.3f},{}\n".format, *columns)
+    path.write_text("species,mass,length,wing,diet\n" + "".join(rows))
+    return path
+
+
+def write_distances(path: Path, kinds: int) -> Path:
+    place = np.random.default_rng(0).integers(0, 100, kinds)
+    return write_survey(path, np.abs(place[:, None] - place), prefix="sp")
 
 
 def atlas(path: Path, sites: int = 10_000, kinds: int = 100_000, draws: int = 220) -> Path:
@@ -97,6 +133,9 @@ class Inputs:
         counts = rng.multinomial(sizes, shares / shares.sum(axis=1, keepdims=True))
         self.table = write_survey(folder / "survey.csv", counts)
         self.samples, self.sites = read(self.table), read_survey(self.table)
+        self.tree = write_tree(folder / "tree.nwk", species)
+        self.traits = write_traits(folder / "traits.csv", species)
+        self.distances = write_distances(folder / "distances.csv", min(species, 1000))
 
         self.words = [f"w{kind}" for kind in bursty(self.population, items, rng=rng).tolist()]
         self.stream = Stream(self.words)

@@ -13,6 +13,7 @@ _NAMES = {
     "measures.area.maps": ["mapped_loss", "plot_loss"],
     "measures.authorship": ["attribute", "attribute_tally"],
     "measures.batch": ["Table", "batch"],
+    "measures.beta": ["beta", "beta_differences", "beta_matrix"],
     "measures.compare": ["compare", "differences"],
     "measures.completeness": ["completeness"],
     "measures.concentration": ["match_chance"],
@@ -26,6 +27,7 @@ _NAMES = {
     "measures.next_unit": ["chance_new_unit"],
     "measures.overlap": ["overlap", "overlap_table"],
     "measures.plate": ["plate"],
+    "measures.relatives": ["with_traits", "with_tree"],
     "measures.repeats": [
         "draws_to_see_all_twice",
         "draws_without_singletons",
@@ -42,6 +44,8 @@ _NAMES = {
     "reading.row_sample": ["sample_rows"],
     "reading.sequencing": ["read_library"],
     "reading.sequencing.cells": ["read_cells"],
+    "reading.traits": ["read_distances", "read_traits"],
+    "reading.trees": ["read_tree"],
     "show.report": ["report"],
     "simulation.check": ["check"],
     "simulation.exact": ["exact_accuracy"],
@@ -72,6 +76,9 @@ if TYPE_CHECKING:
     from unseen.measures.authorship import attribute_tally as attribute_tally
     from unseen.measures.batch import Table as Table
     from unseen.measures.batch import batch as batch
+    from unseen.measures.beta import beta as beta
+    from unseen.measures.beta import beta_differences as beta_differences
+    from unseen.measures.beta import beta_matrix as beta_matrix
     from unseen.measures.compare import compare as compare
     from unseen.measures.compare import differences as differences
     from unseen.measures.completeness import completeness as completeness
@@ -91,6 +98,8 @@ if TYPE_CHECKING:
     from unseen.measures.overlap import overlap as overlap
     from unseen.measures.overlap import overlap_table as overlap_table
     from unseen.measures.plate import plate as plate
+    from unseen.measures.relatives import with_traits as with_traits
+    from unseen.measures.relatives import with_tree as with_tree
     from unseen.measures.repeats import draws_to_see_all_twice as draws_to_see_all_twice
     from unseen.measures.repeats import draws_without_singletons as draws_without_singletons
     from unseen.measures.repeats import no_singleton_chance as no_singleton_chance
@@ -110,6 +119,9 @@ if TYPE_CHECKING:
     from unseen.reading.row_sample import sample_rows as sample_rows
     from unseen.reading.sequencing import read_library as read_library
     from unseen.reading.sequencing.cells import read_cells as read_cells
+    from unseen.reading.traits import read_distances as read_distances
+    from unseen.reading.traits import read_traits as read_traits
+    from unseen.reading.trees import read_tree as read_tree
     from unseen.show import plots as plots
     from unseen.show.report import report as report
     from unseen.simulation.check import check as check

@@ -26,7 +26,7 @@ def test_two_sites_give_spaders_numbers(case):
     for index, value in case["value"].items():
         # SpadeR takes frequencies for counts in Morisita-Horn, and lets Sørensen pass 1.
         units = None if index == "morisita-horn" else case["units"]
-        ours = overlap(case["sites"], index, units=units)
+        ours = overlap(case["sites"], index, units=units, method="chao")
         assert ours.value == pytest.approx(value if index == "shared" else min(value, 1), rel=1e-8)
         assert ours.observed == pytest.approx(case["observed"].get(index, ours.observed), rel=1e-8)
     shared = overlap(case["sites"], "shared", units=case["units"])
@@ -160,7 +160,10 @@ def test_a_survey_is_compared_by_its_groups():
         {"a": {"newt": 4, "eel": 1}, "b": {"newt": 5, "frog": 5, "toad": 1}, "c": BOG}
     )
     sites = plots.group({"a": "pond", "b": "pond", "c": "bog"})
-    assert overlap_table(sites) == overlap_table({"pond": POND, "bog": BOG})
+    pooled, plain = overlap_table(sites), overlap_table({"pond": POND, "bog": BOG})
+    assert pooled.column("observed") == plain.column("observed")
+    assert pooled[-1]["value"] == plain[-1]["value"]
+    assert pooled[-1]["low"] < plain[-1]["low"]
 
 
 def test_memory_follows_the_entries_and_not_sites_by_kinds():

@@ -1,4 +1,4 @@
-"""Shannon entropy of the population. Its exponential is `diversity` at q = 1."""
+"""Shannon's and Rényi's entropy of the population. Its exponential is `diversity`."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from unseen.measures.diversity import diversity
 from unseen.measures.hill.beyond import asymptote
 from unseen.measures.hill.within import Classes
 from unseen.values.arguments import choose
-from unseen.values.errors import InputError
+from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate
 from unseen.values.spectrum import Shares, Spectrum
 
@@ -18,6 +18,7 @@ DEFAULT = "poisson-mixture"
 def entropy(
     sample: Spectrum | Shares,
     *,
+    q: float = 1,
     method: str | None = None,
     base: float = np.e,
     max_kinds: float | None = None,
@@ -30,6 +31,8 @@ def entropy(
     unseen. So they take the default's limits, stretched if need be to hold their own value.
     "plug-in" also takes `Shares`, which give no limits.
 
+    Another order `q`, up to infinity, gives Rényi's entropy, by the default or "plug-in".
+
     >>> round(entropy(Spectrum.from_counts([500, 500]), base=2).value, 2)
     1.0
     """
@@ -37,11 +40,18 @@ def entropy(
     rule = None if name == DEFAULT else choose(METHODS, name)
     if not 1 < base < np.inf:
         raise InputError(f"base must be above 1, such as 2 for bits; found {base}.")
+    if np.ndim(q):
+        raise InputError("Give one order q. For several, take the log of diversity.")
+    if rule and q != 1 and name != "plug-in":
+        raise MethodError(f"{name} estimates Shannon's entropy alone, which is q = 1.")
     as_it_is = "observed" if isinstance(sample, Shares) and name == "plug-in" else None
-    effective = diversity(sample, 1, method=as_it_is, max_kinds=max_kinds, confidence=confidence)
+    effective = diversity(sample, q, method=as_it_is, max_kinds=max_kinds, confidence=confidence)
     value, low, high = np.log([effective.value, effective.low, effective.high])
-    if rule and isinstance(sample, Spectrum) and np.isfinite(value):
-        value = rule(Classes(sample.diagnosis.sample, confidence))
+    if rule and isinstance(sample, Spectrum) and not np.isnan(value):
+        if q == 1:
+            value = rule(Classes(sample.diagnosis.sample, confidence))
+        else:
+            value = np.log(diversity(sample, q, method="observed").value)
         value = min(value, np.log(max_kinds or np.inf))
         low, high = min(low, value), max(high, value)
     value, low, high = np.maximum([value, low, high], 0) / np.log(base)

@@ -2,9 +2,12 @@
 
 The number shared, Sørensen's index and Jaccard's compare the lists of kinds. Horn's index and
 Morisita-Horn compare the kinds' shares, and every site weighs the same, whatever its sample's size.
+Sørensen, Jaccard and Horn are `beta` at q = 0 and 1, carried far beyond the samples. They are kept
+within bounds that need no model, which are worked out here.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import combinations
@@ -14,6 +17,9 @@ from typing import NamedTuple
 import numpy as np
 
 from unseen.measures.batch import Row, Table
+from unseen.measures.beta import dissimilarity, related_samples, usable
+from unseen.measures.between_units import widened
+from unseen.measures.hill.partition import Partition
 from unseen.measures.joint import (
     Joint,
     LabelledSites,
@@ -25,22 +31,24 @@ from unseen.measures.joint import (
 )
 from unseen.measures.richness import CHAO, Total, delta_error, lognormal_total, total_by
 from unseen.values.arguments import Floats, Integers, choose
-from unseen.values.errors import InputError
-from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.errors import InputError, MethodError
+from unseen.values.estimate import Band, Estimate, normal_quantile
 from unseen.values.limits import wilson_margin
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 
 # The limits of an index allow each site this many times the unseen kinds of Chao's upper limit.
 HIDDEN = 3
+# Sørensen's value, and its limits, are those at the coverage of so many times the effort.
+REACH = np.array([4.0, 20.0])
 LOWER_BOUND = Note(
     "lower-bound",
     "The number shared is a lower bound: any number of very rare kinds may be shared too.",
 )
 ASSUMED_TAIL = Note(
     "assumed-tail",
-    f"The limits of Sørensen and Jaccard assume that no site hides over {HIDDEN} times as many "
-    "kinds as Chao's upper limit. Horn and Morisita-Horn need no such assumption.",
+    "Sørensen and Jaccard count kinds too rare to see, so their limits rest on an assumed tail. "
+    "Horn and Morisita-Horn hardly do, and nor does beta, at a stated coverage.",
 )
 WITHHELD = Note(
     "needs-rare-kinds",
@@ -72,21 +80,27 @@ class Overlap(Estimate):
 
 
 def overlap(
-    sites: LabelledSites, index: str, *, units: Units = None, confidence: float = 0.95
+    sites: LabelledSites,
+    index: str,
+    *,
+    units: Units = None,
+    method: str | None = None,
+    confidence: float = 0.95,
 ) -> Overlap:
     """Estimate one of the `INDICES` for the populations behind two or more samples.
 
     `sites` is a Survey, or a {kind: count} for each name. Give `units`
     if these are frequencies in sampling units. Empty sites are left out. A kind that is spelt
-    differently at two sites counts as two kinds.
+    differently at two sites counts as two kinds. `method="chao"` gives SpadeR's values, with limits
+    from the bounds alone, and is much the quicker.
 
     >>> pond = {"newt": 9, "frog": 5, "toad": 1, "eel": 1}
     >>> bog = {"newt": 1, "frog": 6, "toad": 2, "adder": 4}
-    >>> similarity = overlap({"pond": pond, "bog": bog}, "sorensen")
+    >>> similarity = overlap({"pond": pond, "bog": bog}, "sorensen", method="chao")
     >>> similarity.observed, round(similarity.value, 2)
     (0.75, 0.64)
     """
-    [row] = overlap_table(sites, [index], units=units, confidence=confidence)
+    [row] = overlap_table(sites, [index], units=units, method=method, confidence=confidence)
     value, low, high = row["value"], row["low"], row["high"]
     return Overlap(value, low, high, index, row["notes"], confidence, row["observed"])
 
@@ -97,6 +111,7 @@ def overlap_table(
     *,
     pairs: bool = False,
     units: Units = None,
+    method: str | None = None,
     confidence: float = 0.95,
 ) -> Table:
     """Give a row for each index: of all the sites together or, with `pairs`, of every two.
@@ -116,15 +131,27 @@ def overlap_table(
             f"{len(survey.names):,} sites make more than the limit of {MOST_PAIRS:,} pairs. "
             "Pool the sites into groups, or take fewer at a time."
         )
-    found = aligned(survey)
+    found, chao = aligned(survey), choose({"default": False, "chao": True}, method or "default")
+    modelled = not chao and bool({"sorensen", "jaccard", "horn"} & {*names})
+    samples = related_samples(survey) if modelled or survey.replicated.any() else None
+
+    def rows(joint: Joint | None, notes: tuple[Note, ...]) -> Iterator[Row]:
+        partition = None
+        if joint and samples and not joint.filtered:
+            # Where no coverage can be told, the bounds stand alone.
+            with suppress(MethodError):
+                present = usable(samples, [site.name for site in joint.sites], chao=False)
+                partition = Partition(present, confidence, chao=False, seed=0)
+        return _rows(joint, notes, names, z, partition, modelled)
+
     if not pairs or len(found) < 2:
         joint, notes = _together(found)
-        return Table({"sites": len(joint.sites)} | row for row in _rows(joint, notes, names, z))
+        return Table({"sites": len(joint.sites)} | row for row in rows(joint, notes))
     table = Table()
     for first, second in combinations(found, 2):
         present, notes = without_empty({name: found[name] for name in (first, second)})
         pair = None if notes else Joint.of(present)
-        table += ({"first": first, "second": second} | row for row in _rows(pair, notes, names, z))
+        table += ({"first": first, "second": second} | row for row in rows(pair, notes))
     return table
 
 
@@ -136,17 +163,35 @@ def _together(found: dict[str, SiteCounts | None]) -> tuple[Joint, tuple[Note, .
 
 
 def _rows(
-    joint: Joint | None, notes: tuple[Note, ...], names: Sequence[str], z: float
+    joint: Joint | None,
+    notes: tuple[Note, ...],
+    names: Sequence[str],
+    z: float,
+    partition: Partition | None,
+    modelled: bool,
 ) -> Iterator[Row]:
     if joint is None:
         blank = dict.fromkeys(Measured._fields, nan)
         yield from ({"index": name, **blank, "notes": notes} for name in names)
         return
-    kinds = by_kinds(joint, z) if BY_KINDS.keys() & names else {}
+
+    def improved(bounds: Measured, q: int, modelled: bool = modelled) -> Measured:
+        return _by_partition(bounds, partition, q, modelled) if partition else bounds
+
+    kinds = {}
+    if BY_KINDS.keys() & names:
+        shared, sites = _shared(joint, z), len(joint.sites)
+        sorensen = improved(_sorensen(joint, shared, z), 0)
+        jaccard = Measured(*(index / (sites - (sites - 1) * index) for index in sorensen))
+        kinds = {"shared": shared, "sorensen": sorensen, "jaccard": jaccard}
     for name in names:
         if name not in BY_KINDS:
-            by_shares = horn if name == "horn" else morisita_horn
-            measured, remarks = by_shares(joint, z), (AS_KEPT,) * joint.filtered
+            measured = (
+                improved(horn(joint, z), 1)
+                if name == "horn"
+                else improved(morisita_horn(joint, z), 2, modelled=False)
+            )
+            remarks = (AS_KEPT,) * joint.filtered
         elif joint.filtered:
             observed = kinds[name].observed
             limits = (observed, inf) if name == "shared" else (0, 1)
@@ -163,12 +208,23 @@ def within_one(observed: float, value: float, low: float, high: float) -> Measur
     return Measured(*(min(max(float(number), 0.0), 1.0) for number in numbers))
 
 
-def by_kinds(joint: Joint, z: float) -> dict[str, Measured]:
-    """Estimate the kinds that live at every site, and the two indices. Each builds on the last."""
-    shared, sites = _shared(joint, z), len(joint.sites)
-    sorensen = _sorensen(joint, shared, z)
-    jaccard = Measured(*(index / (sites - (sites - 1) * index) for index in sorensen))
-    return {"shared": shared, "sorensen": sorensen, "jaccard": jaccard}
+def _by_partition(bounds: Measured, partition: Partition, q: int, modelled: bool) -> Measured:
+    """Widen the bounds for the variation between units, and put beta's answer within them."""
+    if not modelled and not any(site.units_of_part for site in partition.sites):
+        return bounds
+    sizes = np.full((2, 1), inf) if q else partition.sizes_at(partition.coverage_after(REACH))
+    split, sites = (
+        partition.split(q, *np.nan_to_num(sizes, nan=inf, posinf=inf)),
+        len(partition.sites),
+    )
+    value, low, high = map(float, widened(Band(*np.array(bounds[1:])), split.by_units[0]))
+    if modelled and np.isfinite(split.beta.value).all():
+        own, most, least = 1 - dissimilarity(np.clip(split.beta, 1, sites), sites, 1 - q)
+        value = float(np.clip(own[0], low, high))
+        # Bounds that rule the model's value out leave no trust in its limits.
+        if value == own[0]:
+            low, high = max(low, least[-1]), min(high, most[-1])
+    return within_one(bounds.observed, value, low, high)
 
 
 def _sorensen(joint: Joint, shared: Measured, z: float) -> Measured:

@@ -37,10 +37,10 @@ def as_table(rows: Sequence[Row]) -> str:
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
 
 
-def as_csv(rows: Sequence[Row]) -> str:
+def as_csv(rows: Sequence[Row], delimiter: str = ",") -> str:
     """Write full precision. Text that a spreadsheet would run as a formula gets a leading '."""
     text = io.StringIO()
-    writer = csv.writer(text, lineterminator="\n")
+    writer = csv.writer(text, delimiter=delimiter, lineterminator="\n")
     writer.writerow(map(_for_spreadsheets, rows[0]))
     writer.writerows(map(_for_spreadsheets, row.values()) for row in rows)
     return text.getvalue().removesuffix("\n")

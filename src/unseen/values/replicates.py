@@ -141,9 +141,8 @@ class Spread(NamedTuple):
         squares = (changes - mean[..., None]) ** 2
         second = squares.sum(axis=-1) + unlisted * mean**2
         scale = np.maximum(second, 1e-300)
-        fourth = ((squares / scale[..., None]) ** 2).sum(axis=-1) + unlisted * (
-            mean**2 / scale
-        ) ** 2
+        fourth = ((squares / scale[..., None]) ** 2).sum(axis=-1)
+        fourth += (np.sqrt(unlisted) * mean**2 / scale) ** 2
         # Normal changes give 3 (T − 1)/(T + 1) on average, and should have T − 1 degrees.
         excess = np.maximum(units * fourth * (units + 1) / (units - 1) - 3, 0)
         freedom = 1 / (1 / (units - 1) + excess / (2 * units))

@@ -57,6 +57,8 @@ def test_the_published_rate_of_approach_survives_a_billion_draws():
     """The gap to the limit closes by about 1/e with each further sample's worth of draws."""
     classes = Classes(Spectrum({999_000: 500, 1_001_000: 500}), 0.95)
     ends = beyond.ends(classes, 1)
-    doubled = beyond.extrapolated(classes, 1, np.array([2e9]), ends)
+    doubled = beyond.extrapolated(
+        classes.n, 1, np.array([2e9]), ends.before, ends.observed.value[0], ends.limit
+    )
     left = (ends.limit - doubled) / (ends.limit - ends.observed.value)
     assert left == pytest.approx([np.exp(-1)], rel=1e-2)

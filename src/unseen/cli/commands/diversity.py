@@ -19,6 +19,7 @@ from unseen.cli.options import (
 )
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
+from unseen.cli.relatives import relatives_options
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, Sites, batch, by_method, rows_by_sample
 from unseen.measures.compare import compare, differences
@@ -35,6 +36,7 @@ MOST_PANELS = 4
 
 @click.command("diversity")
 @reading_options
+@relatives_options
 @orders_option
 @click.option("--profile", is_flag=True, help="Every order from 0 to 3, in steps of 0.25.")
 @level_options(multiple=True)
@@ -95,6 +97,7 @@ def _panels(
 
 @click.command("compare")
 @reading_options
+@relatives_options
 @orders_option
 @click.option(
     "--by",
@@ -160,23 +163,30 @@ def evenness_command(source: Source, q: tuple[float, ...], form: str, **options:
 @click.command("entropy")
 @reading_options
 @methods_option(METHODS, DEFAULT, every=[DEFAULT, *METHODS], printed=[DEFAULT])
+@click.option("-q", type=float, multiple=True, help="Rényi's order, up to inf.  [default: 1]")
 @click.option("--bits", is_flag=True, help="Give the entropy in bits, not nats.")
 @max_kinds_option
 @confidence_option
 @format_option
 def entropy_command(
-    source: Source, methods: tuple[str, ...], bits: bool, form: str, **options: Any
+    source: Source,
+    methods: tuple[str, ...],
+    q: tuple[float, ...],
+    bits: bool,
+    form: str,
+    **options: Any,
 ) -> None:
-    """Estimate Shannon entropy, and the effective number of kinds that it stands for."""
+    """Estimate Shannon's or Rényi's entropy, and the effective number of kinds behind it."""
     unit, base = ("bits", 2.0) if bits else ("nats", math.e)
     columns = [f"entropy_{unit}", "low", "high", "effective", "effective_low", "effective_high"]
 
-    def answer(sample: Spectrum, method: str) -> Iterator[Row]:
-        found = entropy(sample, method=method, base=base, **options)
+    def answer(sample: Spectrum, method: str, q: float = 1) -> Iterator[Row]:
+        found = entropy(sample, q=q, method=method, base=base, **options)
         (band,) = found.triples()
         numbers = (*band, *np.power(base, band).tolist())
         yield dict(zip(columns, numbers, strict=True), notes=found.notes)
 
-    blank = dict.fromkeys(columns, math.nan) | {"method": ""}
+    blank = dict.fromkeys(["q"] * bool(q) + columns, math.nan) | {"method": ""}
+    cases = [case | {"q": order} for case in by_method(methods) for order in q or [1]]
     samples: Any = source.shares() if methods == ("plug-in",) else source.samples()
-    emit(rows_by_sample(samples, answer, [blank], by_method(methods)), form)
+    emit(rows_by_sample(samples, answer, [blank], cases), form)

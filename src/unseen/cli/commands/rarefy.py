@@ -5,7 +5,8 @@ from click.core import ParameterSource
 
 from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
-from unseen.cli.source import Source, reading_options
+from unseen.cli.relatives import RelatedSource, relatives_options
+from unseen.cli.source import reading_options
 from unseen.measures.batch import Row
 from unseen.measures.subsample import rarefy, subsample
 from unseen.values.errors import InputError
@@ -14,6 +15,7 @@ from unseen.values.survey import Survey
 
 @click.command("rarefy")
 @reading_options
+@relatives_options
 @click.option(
     "--size",
     type=amount,
@@ -25,7 +27,12 @@ from unseen.values.survey import Survey
 @confidence_option
 @format_option
 def rarefy_command(
-    source: Source, size: tuple[float, ...], draw: bool, seed: int, confidence: float, form: str
+    source: RelatedSource,
+    size: tuple[float, ...],
+    draw: bool,
+    seed: int,
+    confidence: float,
+    form: str,
 ) -> None:
     """Give the richness of every sample at one size, or draw a subsample of each.
 
@@ -37,6 +44,8 @@ def rarefy_command(
             raise InputError("The mean over all subsamples is exact. --seed goes with --draw.")
         emit(rarefy(source.samples(), size or None, confidence=confidence), form)
         return
+    if source.relate:
+        raise InputError("--draw prints counts, which a tree or traits would not change.")
     if len(size) > 1 or _given("confidence"):
         raise InputError("--draw prints counts, so it takes one --size and no --confidence.")
     drawn = subsample(source.survey(), *size, rng=seed)

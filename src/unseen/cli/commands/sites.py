@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator
 from functools import partial
+from typing import Any
 
 import click
 import numpy as np
@@ -57,14 +58,13 @@ def accumulate_command(source: Source, size: tuple[int, ...], confidence: float,
     help="An index to estimate; by default, all.",
 )
 @click.option("--pairs", is_flag=True, help="Compare every two sites, not all of them at once.")
+@click.option("--method", type=click.Choice(["chao"]), help="chao gives SpadeR's values, quickly.")
 @confidence_option
 @format_option
-def overlap_command(
-    source: Source, indices: tuple[str, ...], pairs: bool, confidence: float, form: str
-) -> None:
+def overlap_command(source: Source, indices: tuple[str, ...], form: str, **options: Any) -> None:
     """Estimate the kinds that sites share, and how similar the sites are."""
     names = indices or INDICES
-    emit(overlap_table(source.survey(), names, pairs=pairs, confidence=confidence), form)
+    emit(overlap_table(source.survey(), names, **options), form)
 
 
 @click.command("split")

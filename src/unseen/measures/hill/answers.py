@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from unseen.diagnosis import without_spurious_singletons
 from unseen.forecasting.forecast import LARGEST_T, horizon, horizon_warning
+from unseen.measures.hill.related import Related, RelatedShares, RelatedSite, RelatedSpectrum
 from unseen.measures.hill.site import NEAR_ONE, Site
 from unseen.measures.rarefaction import log_missed
 from unseen.values.arguments import Floats, as_numbers, check_confidence, choose
@@ -82,12 +83,16 @@ class Points:
 
 def questions(q: ArrayLike, size: ArrayLike | None, coverage: ArrayLike | None) -> list[Floats]:
     """Check the orders and their levels, and broadcast them. No level is an infinite size."""
-    orders = as_numbers(q, "q")
+    endless = np.asarray(q, dtype=object) == np.inf
+    orders = as_numbers(np.where(endless, 0, np.asarray(q, dtype=object)), "q")
     if (orders > HIGHEST_ORDER).any():
         raise InputError(
-            f"q may be at most {HIGHEST_ORDER}, where only the commonest kind still counts; "
-            f"found {orders.max():g}."
+            f"q may be at most {HIGHEST_ORDER}, where only the commonest kind still counts, or "
+            f"inf; found {orders.max():g}."
         )
+    if endless.any() and (size is not None or coverage is not None):
+        raise InputError("q = inf rests on the commonest kind alone. Give it no size or coverage.")
+    orders = np.where(endless, np.inf, orders)
     if size is not None and coverage is not None:
         raise InputError("Give size or coverage, not both: either one fixes the other.")
     if coverage is None:
@@ -128,8 +133,16 @@ def answer(
     points = Points(q, level.copy(), Band(*unknown[:3]), Band(*unknown[3:]), {})
     if method == "observed" and (by_coverage or np.isfinite(level).any()):
         raise InputError('"observed" is the sample as it is. Give it no size or coverage.')
+    if isinstance(sample, Related):
+        if method == "chiu-chao" or max_kinds is not None:
+            raise InputError("chiu-chao and a known total of kinds are for species alone.")
+        for note in sample.notes:
+            points.remark(note)
     if method == "observed" and isinstance(sample, Shares):
-        points.size[:], points.hill.value[:] = np.nan, hill_of_shares(sample.p, q)
+        points.hill.value[:] = (
+            sample.observed(q) if isinstance(sample, RelatedShares) else hill_of_shares(sample.p, q)
+        )
+        points.size[:] = np.nan
         points.remark(NO_COUNTS)
         return points
     check_sample(sample)
@@ -143,7 +156,11 @@ def answer(
         raise InputError(f"size may be at most {LARGEST_T:g} times the sample's.")
 
     diagnosis, limits_by_coverage = sample.diagnosis, limits_by_coverage or by_coverage
-    site = Site(sample, confidence, chao, max_kinds, by_coverage=limits_by_coverage)
+    site = (
+        RelatedSite(sample, confidence, chao, by_coverage=limits_by_coverage)
+        if isinstance(sample, RelatedSpectrum)
+        else Site(sample, confidence, chao, max_kinds, by_coverage=limits_by_coverage)
+    )
     for note in diagnosis.notes:
         points.remark(note)
     if not by_coverage:
@@ -181,6 +198,8 @@ def hill_of_shares(p: Floats, q: Floats) -> Floats:
     logs = np.log(p)
 
     def log_hill(order: float) -> float:
+        if order == np.inf:
+            return float(-logs.max())
         if abs(order - 1) < NEAR_ONE:
             return float(-p @ logs)
         return float(np.logaddexp.reduce(order * logs) / (1 - order))

@@ -8,7 +8,8 @@ slopes, so its limits carry over, and with them the doubt about how uneven the u
 A bootstrap of the sample cannot see that doubt.
 """
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -50,7 +51,7 @@ def asymptote(classes: Classes, q: float) -> Asymptote:
     """Estimate the population's Hill number."""
     if q >= max(classes.k[-1] + 1, 2):
         return Asymptote(UNESTIMATED, np.inf)
-    powers, log_scale = _head(classes, q)
+    powers, log_scale = _head(classes.n, classes.counts, classes.k[-1] / classes.n, q)
     head = classes.total(powers)
     whole = head + _geometric_tail(classes, q, float(log_scale[0]))
     if q != 1 and min(head[0], whole[0]) <= 0:
@@ -61,15 +62,16 @@ def asymptote(classes: Classes, q: float) -> Asymptote:
 
 def ends(classes: Classes, q: float) -> Ends:
     """Work out what every extrapolation of order `q` starts from and tends to."""
-    both = rarefied_hill(classes, q, np.array([classes.n - _step(classes.n), classes.n]))
+    both = rarefied_hill(classes, q, np.array([classes.n - stride(classes.n), classes.n]))
     observed = Band(*(field[1:] for field in both))
     return Ends(float(both.value[0]), observed, *asymptote(classes, q))
 
 
-def extrapolated(classes: Classes, q: float, size: Floats, ends: Ends) -> Floats:
+def extrapolated(
+    n: float, q: float, size: Floats, before: float, observed: float, limit: float
+) -> Floats:
     """Close the gap to the limit at the rate seen in the last draw. Exact at q = 2."""
-    n, step = classes.n, _step(classes.n)
-    before, observed, limit = ends.before, ends.observed.value[0], ends.limit
+    step = stride(n)
     if q == 2:
         with np.errstate(divide="ignore"):
             return np.asarray(1 / (n / size / observed + (1 - n / size) / limit))
@@ -79,33 +81,34 @@ def extrapolated(classes: Classes, q: float, size: Floats, ends: Ends) -> Floats
     return np.asarray(observed - (limit - observed) * np.expm1(xlog1py((size - n) / step, -rate)))
 
 
-def _step(n: float) -> float:
+def stride(n: float) -> float:
     """One draw, unless that moves the Hill number by less than a float can show."""
     return max(n // 10**5, 1)
 
 
-def _head(classes: Classes, q: float) -> tuple[Floats, Floats]:
+def _head(n: float, counts: Floats, top: float, q: float) -> tuple[Floats, Floats]:
     """Sum the head for each class: the falling power k^(q)/n^(q), scaled as in `mean_powers`."""
-    n, k = classes.n, np.maximum(classes.counts, 1)
-    whole, fraction = divmod(q, 1)
-    top = classes.k[-1] / n
+    k, (whole, fraction) = np.maximum(counts, 1), divmod(q, 1)
     if q == 1:
-        powers, log_scale = k / n * (digamma(n) - digamma(k)), 0.0
+        powers, log_scale = np.asarray(k / n * (digamma(n) - digamma(k))), 0.0
     else:
-        powers = poch(k - fraction + 1, fraction) / poch(n - fraction + 1, fraction)
+        powers = np.asarray(poch(k - fraction + 1, fraction) / poch(n - fraction + 1, fraction))
         for i in fraction + np.arange(whole):
             powers *= (k - i) / (n - i) / top
         log_scale = whole * np.log(top)
-    return np.where(classes.counts > 0, powers, 0)[None], np.array([log_scale])
+    return np.where(counts > 0, powers, 0)[None], np.array([log_scale])
 
 
 def _geometric_tail(classes: Classes, q: float, log_scale: float) -> float:
+    return geometric_tail(classes.n, classes.sample[1], classes.sample[2], q, log_scale)
+
+
+def geometric_tail(n: float, f1: float, f2: float, q: float, log_scale: float) -> float:
     """Sum the tail as an integral of positive terms. The usual series cancels when f2 ≫ f1.
 
     It is (f1/n)(1 − A)(sin πq/π) ∫ x^(n−q) (1 − x)^(q−1)/(1 − (1 − A)x) dx, taken by the
     trapezoid rule in ln(−ln x), which converges geometrically.
     """
-    n, f1, f2 = classes.n, classes.sample[1], classes.sample[2]
     if q == 0:
         return float(chao_unseen(n, f1, f2))
     if q >= 2 and q % 1 == 0:
@@ -130,7 +133,7 @@ class Beyond:
     def hill(self, q: float, size: Floats, ends: Ends) -> Band:
         """Estimate the Hill number at each `size` above n."""
         u, power, observed, head = self.classes.per_unit, 1 - q, ends.observed, ends.head
-        closed = self._gap_closed(q, size)
+        closed = gap_closed(self.classes.n, q, size, self._slopes)[:, 0]
         seen = observed.value * _grown(closed * boxcox(head.value / observed.value, power), power)
         if q < 2:
             value, low, high = seen * _grown(self._tail(q, size) / u**q / seen**power, power)
@@ -156,43 +159,65 @@ class Beyond:
         settled = high[1] <= STILL_GROWING * high[0]
         return Band(value[1:], low[1:], np.where(settled, high[1:], np.inf))
 
-    def _gap_closed(self, q: float, size: Floats) -> Floats:
-        """Return how far the head has moved from its observed value towards its limit."""
-        n = self.classes.n
-        if q == 0 or q >= 2 or n < 2:
-            return 1 - n / size  # Exact at q = 2, and the slowest that higher orders can be.
-        r, slopes = self._slopes
-        terms, start = slopes * _coefficients(q, r), _damping(q, r, np.array(n))
-        gap = max(float((1 - start) @ terms), 1e-300)
-        return np.asarray(np.clip((_damping(q, r, size[:, None]) - start) @ terms / gap, 0, 1))
-
     def _tail(self, q: float, size: Floats) -> Floats:
         """Return Σ_(r≥n) c_r ω Δ_r/(1 − q) for the forecast and its two limits, as three rows."""
         n = self.classes.n
-        t = np.minimum(size / n - 1, EFFORTS[-1] if q else np.inf)
         if q == 0:
-            return np.array(self._model.expected_kinds(t, self.classes.confidence))
-        # Cells of equal ratio in size, and finer towards the end, where the damping is steep.
-        efforts = np.expm1(np.outer(np.log1p(t), np.sin(np.linspace(0, np.pi / 2, 65))))
-        r = n * (1 + (efforts[:, 1:] + efforts[:, :-1]) / 2) - 0.5
-        weights = _coefficients(q, np.maximum(r, 1)) * _damping(q, r, size[:, None])
-        logs = np.log(np.maximum(efforts, EFFORTS[0]))
-        rates = np.exp([np.interp(logs, np.log(EFFORTS), curve) for curve in self._log_rates])
-        return np.asarray((np.diff(rates * efforts) * weights).sum(axis=-1))
+            return np.array(self._model.expected_kinds(size / n - 1, self.classes.confidence))
+        efforts, weights = tail_cells(n, q, size)
+        return np.asarray((np.diff(kinds_found(self._log_rates, efforts)) * weights).sum(axis=-1))
 
     @cached_property
     def _log_rates(self) -> Floats:
-        """New kinds for each unit of t, which is nearly a straight line in logs."""
-        new = self._model.expected_kinds(EFFORTS, self.classes.confidence)
-        return np.asarray(np.log(np.clip(new, 1e-300, 1e290) / EFFORTS))
+        return log_rates(self._model.expected_kinds(EFFORTS, self.classes.confidence))
 
     @cached_property
-    def _slopes(self) -> tuple[Floats, Floats]:
-        """Some r from 1 to n − 1, and Δ_r times the number of r that each stands for."""
-        n = self.classes.n
-        r = np.unique(np.round([np.geomspace(1, n - 1, 64), np.linspace(1, n - 1, 64)]))
-        edges = np.concatenate([[0.5], (r[1:] + r[:-1]) / 2, [n - 0.5]])
-        return r, rarefied_chance_new(self.classes.sample, r) * np.diff(edges)
+    def _slopes(self) -> Callable[[], Floats]:
+        r = slope_cells(self.classes.n)[0]
+        return cache(lambda: rarefied_chance_new(self.classes.sample, r)[:, None])
+
+
+@lru_cache(maxsize=8)
+def slope_cells(n: float) -> tuple[Floats, Floats]:
+    """Return some r from 1 to n − 1, and the number of r that each stands for."""
+    last = max(n - 1, 1)
+    r = np.unique(np.round([np.geomspace(1, last, 64), np.linspace(1, last, 64)]))
+    return r, np.diff(np.concatenate([[0.5], (r[1:] + r[:-1]) / 2, [last + 0.5]]))
+
+
+def gap_closed(n: float, q: float, size: Floats, slopes: Callable[[], Floats]) -> Floats:
+    """Return how far the head has moved from its observed value towards its limit, a row a size.
+
+    `slopes` gives Δ_r at the `slope_cells`, with a column for each curve.
+    """
+    if q == 0 or q >= 2 or n < 2:
+        return 1 - n / size[:, None]  # Exact at q = 2, and the slowest that higher orders can be.
+    r, widths = slope_cells(n)
+    terms, start = slopes() * (widths * _coefficients(q, r))[:, None], _damping(q, r, np.array(n))
+    gap = np.maximum((1 - start) @ terms, 1e-300)
+    return np.asarray(np.clip((_damping(q, r, size[:, None]) - start) @ terms / gap, 0, 1))
+
+
+def tail_cells(n: float, q: float, size: Floats) -> tuple[Floats, Floats]:
+    """Cut the effort up to each size into cells. Return their edges, and c_r ω/(1 − q) in each."""
+    t = np.minimum(size / n - 1, EFFORTS[-1])
+    # Cells of equal ratio in size, and finer towards the end, where the damping is steep.
+    efforts = np.expm1(np.outer(np.log1p(t), np.sin(np.linspace(0, np.pi / 2, 65))))
+    r = n * (1 + (efforts[:, 1:] + efforts[:, :-1]) / 2) - 0.5
+    return efforts, _coefficients(q, np.maximum(r, 1)) * _damping(q, r, size[:, None])
+
+
+def log_rates(new: Band) -> Floats:
+    """From the new kinds at `EFFORTS` to those for each unit of t: nearly a line, in logs."""
+    return np.asarray(np.log(np.clip(new, 1e-300, 1e290) / EFFORTS))
+
+
+def kinds_found(rates: Floats, efforts: Floats) -> Floats:
+    """Read each curve of `log_rates` at any efforts."""
+    logs = np.log(np.maximum(efforts, EFFORTS[0]))
+    return np.asarray(
+        np.exp([np.interp(logs, np.log(EFFORTS), curve) for curve in rates]) * efforts
+    )
 
 
 def _coefficients(q: float, r: Floats) -> Floats:

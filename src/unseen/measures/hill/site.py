@@ -14,6 +14,7 @@ from unseen.measures.hill.beyond import EFFORTS, Beyond, Ends
 from unseen.measures.hill.within import (
     Classes,
     allow_for_commonest,
+    of_commonest,
     possible,
     rarefied_chance,
     rarefied_hill,
@@ -35,6 +36,9 @@ SIZE_CORRELATION, MISSED_PART, TAIL_PART = 0.55, 0.5, 0.9
 
 class Site:
     """With `chao`, every value beyond the sample is the published one. The limits are the same."""
+
+    least = 1.0
+    """The smallest Hill number that a population can have."""
 
     def __init__(
         self,
@@ -68,7 +72,7 @@ class Site:
         than chance allows. So beyond the sample, each is held between the whole orders around it.
         """
         band = self._by_order(q, size)
-        held = (size > self.n) & (q > 0) & ~np.isnan(band.value)
+        held = (size > self.n) & (q > 0) & np.isfinite(q) & ~np.isnan(band.value)
         if self.chao or not held.any():
             return band
         sizes, place = np.unique(size[held], return_inverse=True)
@@ -77,7 +81,7 @@ class Site:
         known = (size > self.n) & (q == np.floor(q)) & np.isin(size, sizes) & (q < len(whole))
         whole[q[known].astype(int), np.searchsorted(sizes, size[known])] = band.value[known]
         orders, columns = np.nonzero(np.isnan(whole))
-        whole[orders, columns] = self._by_order(orders.astype(float), sizes[columns]).value
+        whole[orders, columns] = self._values(orders.astype(float), sizes[columns])
         whole = np.fmin.accumulate(whole)
         band.value[held] = np.clip(band.value[held], whole[above, place], whole[below, place])
         return Band(band.value, np.minimum(band.low, band.value), np.maximum(band.high, band.value))
@@ -93,14 +97,14 @@ class Site:
         limits = np.minimum(limits, self.n * EFFORTS[-1])
         # A whole size costs half as much as a fractional one.
         limits = np.where(limits > 50, np.round(limits), limits)
-        moved = self._by_order(np.tile(q[known], 2), limits.ravel()).value.reshape(2, -1)
+        moved = self._values(np.tile(q[known], 2), limits.ravel()).reshape(2, -1)
         with np.errstate(divide="ignore", invalid="ignore"):
             own = np.abs(np.log([low / value, high / value]))
             shift = np.maximum(np.log(moved / value) * [[-1], [1]], 0)
             both = np.sqrt(own**2 + shift**2 + 2 * SIZE_CORRELATION * own * shift)
         below, above = np.where(np.isnan(both), own, both)
         band = np.array(at_size)
-        band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, 1))
+        band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, self.least))
         band[2, known] = value * np.exp(above)
         return Band(*band)
 
@@ -125,6 +129,9 @@ class Site:
             found[inner] = crossing(self._minus_chance, -target[inner], early, late, scans=3)
         return np.where(np.isclose(found, np.round(found), 1e-9, 0), np.round(found), found)
 
+    def _values(self, q: Floats, size: Floats) -> Floats:
+        return self._by_order(q, size).value
+
     def _by_order(self, q: Floats, size: Floats) -> Band:
         band = np.empty((3, len(q)))
         for order in np.unique(q).tolist():
@@ -135,6 +142,8 @@ class Site:
     def _of_order(self, q: float, size: Floats) -> Band:
         if q and self.sample.censored:
             return _piecewise(size)  # The shares of the commonest kinds are not known.
+        if q == np.inf:
+            return Band(*np.repeat(of_commonest(self.classes), len(size), axis=1))
         q = 1 if abs(q - 1) < NEAR_ONE else q
         band = _piecewise(
             size,
@@ -157,7 +166,8 @@ class Site:
         ends = self._ends_of(q)
         band = self._beyond.hill(q, size, ends)
         if self.chao:
-            band = band._replace(value=beyond.extrapolated(self.classes, q, size, ends))
+            course = ends.before, ends.observed.value[0], ends.limit
+            band = band._replace(value=beyond.extrapolated(self.n, q, size, *course))
         return possible(self.classes, size, band)
 
     def _population(self, q: float) -> Band:

@@ -145,7 +145,13 @@ def hill_band(classes: Classes, q: float, powers: Floats, log_scale: Floats) -> 
 
 def hill_number(classes: Classes, q: float, total: Floats, log_scale: Floats) -> Floats:
     """Turn Σ (count/m)^q, or the entropy's sum at q = 1, into a number of kinds."""
-    u = classes.per_unit
+    return effective_number(classes.per_unit, q, total, log_scale)
+
+
+def effective_number(
+    u: Floats | float, q: float, total: Floats, log_scale: Floats | float
+) -> Floats:
+    """The same for any weighted items, of which one draw or unit holds the weight `u`."""
     if q == 0:
         return total
     if q == 1:
@@ -185,6 +191,19 @@ def allow_for_commonest(classes: Classes, q: float, size: Floats, band: Band) ->
     low = band.low.copy()
     low[asked] -= min(q - 2, 1) * np.maximum(low[asked] - least, 0)
     return possible(classes, size, band._replace(low=low))
+
+
+def of_commonest(classes: Classes) -> Band:
+    """Return the Hill number of infinite order: one over the largest share (Berger and Parker).
+
+    Clopper and Pearson's limits are for a kind chosen beforehand. The largest count may be a
+    rival's luck, so the chance of a miss on that side is shared among the rivals.
+    """
+    n, k, miss = classes.n, classes.k[-1], (1 - classes.confidence) / 2
+    rivals = classes.f[classes.k >= k - 2 * classes.z * np.sqrt(k)].sum()
+    most = betaincinv(k + 1, n - k, 1 - miss) if k < n else 1.0
+    shares = np.array([[k / n], [most], [betaincinv(k, n - k + 1, miss / rivals)]])
+    return Band(*np.maximum(classes.per_unit / shares, 1))
 
 
 def mean_powers(n: float, k: Floats, m: Floats, q: float) -> tuple[Floats, Floats]:

@@ -4,6 +4,7 @@ Each takes one sample, or samples by name. Up to seven get a colour and a marker
 Of more, five that span the range do, or those in `highlight`, and the rest are grey.
 """
 
+from unseen.show.plots.beta import beta_by_coverage
 from unseen.show.plots.cells import saturation_curve
 from unseen.show.plots.check import forecast_check
 from unseen.show.plots.discovery import discovery_curve, library_curve
@@ -16,6 +17,7 @@ from unseen.show.plots.diversity import (
 from unseen.show.plots.spectrum import spectrum_fit
 
 __all__ = [
+    "beta_by_coverage",
     "coverage_by_size",
     "discovery_curve",
     "diversity_by_coverage",

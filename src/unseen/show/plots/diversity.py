@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from unseen.measures.diversity import PROFILE, diversity
 from unseen.measures.hill.answers import answer, questions
+from unseen.measures.hill.related import RelatedSpectrum
 from unseen.show.plots.chart import (
     Chart,
     Curve,
     OneOrMany,
     Style,
+    by_name,
     ceiling,
     draw_curves,
     effort_label,
@@ -48,7 +50,7 @@ def diversity_by_size(
     chart = sample_chart(ax, samples, highlight)
     _draw(chart, samples, q, ("size", "hill"), **options)
     chart.ax.set_xlim(left=0)
-    return chart.finish(effort_label(samples), _order_label(q))
+    return chart.finish(effort_label(samples), _order_label(q, samples))
 
 
 def coverage_by_size(
@@ -78,7 +80,7 @@ def diversity_by_coverage(
     _draw(chart, samples, q, ("coverage", "hill"), **options)
     left = max(chart.ax.get_xlim()[0], 0)
     chart.ax.set_xlim(left, 1 + 0.02 * (1 - left))
-    return chart.finish("Coverage", _order_label(q))
+    return chart.finish("Coverage", _order_label(q, samples))
 
 
 def hill_profile(
@@ -115,7 +117,8 @@ def hill_profile(
     if bands := [band for band in profiles.values() if band]:
         chart.ax.set(xlim=(orders[0] - 0.1, orders[-1] + 0.1), ylim=(0, ceiling(bands)))
     levels = [f" at {n} {readable(options[n])}" for n in ("size", "coverage") if options.get(n)]
-    kinds = "Observed effective kinds" if options.get("method") == "observed" else "Effective kinds"
+    kinds = _measure(samples) or "Effective kinds"
+    kinds = f"Observed {kinds.lower()}" if options.get("method") == "observed" else kinds
     return chart.finish("Order, q", kinds + "".join(levels))
 
 
@@ -159,5 +162,13 @@ def _sizes(n: float, end: float) -> Floats:
     return np.unique(np.append(within, np.geomspace(own, last, 10)).round())
 
 
-def _order_label(q: float) -> str:
+def _measure(samples: OneOrMany) -> str:
+    """Say what the Hill numbers count, where that is not kinds."""
+    named = by_name(samples).values()
+    return next((each.measure for each in named if isinstance(each, RelatedSpectrum)), "")
+
+
+def _order_label(q: float, samples: OneOrMany) -> str:
+    if measure := _measure(samples):
+        return f"{measure} (q = {q:g})"
     return ORDERS.get(q, f"Effective kinds (q = {q:g})")

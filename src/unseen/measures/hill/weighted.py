@@ -1,0 +1,307 @@
+"""Hill numbers of weighted items, with what each kind's draws do to them.
+
+Every estimate is a sum over items, Σ weight × φ(count), with the kernels φ that serve for species.
+New weight follows the forecast of new kinds, on a clock that runs faster where the items seen twice
+outweigh those seen once by more than the kinds do.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from unseen.measures.hill import beyond
+from unseen.measures.hill.beyond import EFFORTS
+from unseen.measures.hill.items import Changes, Items
+from unseen.measures.hill.within import effective_number, mean_powers
+from unseen.measures.rarefaction import between_whole_sizes, still_new
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band
+
+# Higher powers of small shares would underflow.
+HIGHEST_ORDER = 20
+# Kernels are worked out at counts this far apart, and at the items' own if those are whole.
+LADDER = 1.06
+# Questions times items in one step.
+BLOCK = 2**19
+# The clock of the items runs at least this fast, beside that of the kinds.
+SLOWEST = 0.5
+# Fractions of unequal sizes leave a count near zero less often than their variance alone implies.
+MIXED_GRAIN = 1.25
+# Up to t = 1 the counts fix the curve whatever the shape of the tail. Half the doubt is in by here.
+SHAPE_FROM = 2
+# The model reads a curve's bend from many classes, so f2 moves it only this part as much as Chao's.
+SMOOTHED = 0.5
+
+
+class Rarest(NamedTuple):
+    """What the kinds say about the unseen."""
+
+    k: Floats
+    f: Floats
+    forecast: Callable[[Floats], Band]
+    """The mean number of new kinds at each t."""
+
+    def seen(self, times: float) -> float:
+        return float(self.f[self.k == times].sum())
+
+
+class Effects(NamedTuple):
+    """What moves the log of an estimate. Each has a row for each question."""
+
+    first: Floats
+    """One draw of each kind."""
+    second: Floats
+    """Two draws of a kind, beyond what each does alone."""
+    new_kind: Floats
+    """The one draw of a kind that the sample happens to lack."""
+    shape: Floats
+    """How uneven the unseen kinds are: a margin below, and one above."""
+
+
+class Weighted:
+    """The curves of some `items` in n draws or units. Weights count `scale` times over."""
+
+    def __init__(self, items: Items, n: float, rarest: Rarest, z: float, scale: float = 1) -> None:
+        self.items, self.n, self.rarest, self.z, self.scale = items, n, rarest, z, scale
+        self.a, self.w = items.counts, items.weights * scale
+        self.mass = self.a * self.w / n
+        self.total = self.mass.sum(axis=1)
+        """The mean weight in a draw or unit, by layer."""
+        self.grid = ladder(self.a.max(), self.a[0] if items.grain is None else self.a[0, :0])
+        place = np.interp(self.a, self.grid, np.arange(len(self.grid)))
+        below = np.minimum(place.astype(np.int64), len(self.grid) - 2)
+        self._onward = place - below
+        self._below = below + len(self.grid) * np.arange(len(self.a))[:, None]
+        # A draw is wholly like itself, so only the other draws' grain makes its item's count vary.
+        others = 1 if items.grain is None else (self.a * items.grain - 1) / (self.a - 1 + 1e-12)
+        others = np.clip(others, 0, 1)
+        self._grained = self._on_grid(
+            self.mass * np.where(self.a < 1 + 1e-6, 1, others) ** MIXED_GRAIN
+        )
+
+    def value(self, q: float, size: Floats) -> Floats:
+        """Estimate the Hill number at each size. An infinite one is the curve's end."""
+        return np.concatenate([self._value(q, some) for some in self._blocks(size)])
+
+    def effects(self, q: float, size: Floats) -> Effects:
+        blocks = (self._effects(q, some) for some in self._blocks(size))
+        return Effects(*map(np.concatenate, zip(*blocks, strict=True)))
+
+    def lower_bound(self, kinds: float) -> float:
+        """Return the population's value at q = 0, given a lower bound on the unseen `kinds`."""
+        weight, pace = self._clock
+        return float((self._head(0) + kinds * weight / pace) @ self.items.layers)
+
+    def published(self, q: float, size: Floats) -> Floats:
+        """Give iNEXT.3D's values, which round the counts of functional groups."""
+        if self.items.grain is None:
+            return self._published(q, size, self.a[0], self.w[0], by_groups=False)
+        whole = np.round(self.a)
+        layers = zip(whole, self.mass * self.n / whole, strict=True)
+        values = [self._published(q, size, a, w, (w != self.scale).any()) for a, w in layers]
+        return np.asarray(self.items.layers @ values)
+
+    def _published(self, q: float, size: Floats, a: Floats, w: Floats, by_groups: bool) -> Floats:
+        n, total, (k, place) = self.n, a @ w / self.n, np.unique(a, return_inverse=True)
+        g = np.bincount(place, w)
+
+        def rarefied(m: Floats) -> Floats:
+            return effective_number(total, q, _powers(n, k, np.maximum(m, 1), q) @ g, 0) * (m > 0)
+
+        step = beyond.stride(n)
+        values = between_whole_sizes(np.append(np.minimum(size, n), [n - step, n]), rarefied)
+        values, (before, observed) = values[:-2], values[-2:]
+        if (size <= n).all():
+            return values
+        (f1, f2), (g1, g2) = np.array([a == 1, a == 2]).sum(axis=1), (a == [[1], [2]]) @ w
+        if q:
+            tail = beyond.geometric_tail(n, f1, f2, q, 0) * g1 / max(f1, 1)
+        elif f2 and (by_groups or 2 * f1 * g2 > g1 * f2):
+            tail = (n - 1) / n * g1**2 / (2 * g2)
+        else:
+            tail = (n - 1) / n * g1 * (g1 if by_groups else (f1 - 1) / (f2 + 1)) / 2
+        limit = float(self._hill(q, _head_powers(n, k, q) @ g + tail, total))
+        further = (size > n) & np.isfinite(size)
+        aim = limit if q == 2 or before < observed < limit else observed
+        values[further] = beyond.extrapolated(n, q, size[further], before, observed, aim)
+        return np.where(np.isinf(size), limit, values)
+
+    def _blocks(self, size: Floats) -> list[Floats]:
+        return np.array_split(size, min(len(size), 1 + len(size) * self.a.size // BLOCK))
+
+    def _value(self, q: float, size: Floats) -> Floats:
+        def at_whole(m: Floats) -> Floats:
+            return self._hill(q, self._rarefied(q, np.maximum(m, 1))) * (m > 0)[:, None]
+
+        values, within = np.empty((len(size), len(self.a))), size <= self.n
+        if within.any():
+            values[within] = between_whole_sizes(size[within], at_whole)
+        if not within.all():
+            further = size[~within]
+            values[~within] = self._hill(q, self._seen(q, further) + self._tail(q, further)[0])
+        return np.asarray(values @ self.items.layers)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _hill(self, q: float, sums: Floats, total: Floats | None = None) -> Floats:
+        """Too few repeats to estimate a high power leave the Hill number without a bound."""
+        value = effective_number(self.total if total is None else total, q, sums, 0)
+        return np.where((sums > 0) | (q == 1), value, np.inf)
+
+    def _rarefied(self, q: float, m: Floats) -> Floats:
+        """Return the mean of Σ weight × share^q, by size and layer.
+
+        A count that adds up fractions of draws varies less than a whole one. So its mean lies
+        between that of a whole count and that of no variation, in proportion to its grain.
+        """
+        n, k = self.n, self.grid[1:]
+        per_mass = _powers(n, k, m, q) * n / k
+        if self.items.grain is None:
+            return np.asarray(per_mass @ self._grained[:, 1:].T)
+        steady = (self._steady(q, self.a, m[:, None, None]) * self.mass).sum(axis=2)
+        return np.asarray(
+            steady + (per_mass - self._steady(q, k, m[:, None])) @ self._grained.T[1:]
+        )
+
+    def _steady(self, q: float, a: Floats, m: Floats) -> Floats:
+        share = (1 + (a - 1) * ((m - 1) / max(self.n - 1, 1))) / m
+        return np.asarray(-np.log(share) if q == 1 else share ** (q - 1))
+
+    def _head(self, q: float) -> Floats:
+        """The part of the population's sum that the sample gives without bias, by layer."""
+        if self.items.grain is None:
+            k = self.grid[1:]
+            return np.asarray(self._grained[:, 1:] @ (_head_powers(self.n, k, q) * self.n / k))
+        # To second order, a finer grain does to the bias what this shift of the count does.
+        a = self.a - (1 - q / 2) * (1 - self.items.grain)
+        return np.asarray((_head_powers(self.n, a, q) * self.n / a * self.mass).sum(axis=1))
+
+    def _seen(self, q: float, size: Floats) -> Floats:
+        observed = self._rarefied(q, np.array([self.n]))
+        return np.asarray(observed + self._closed(q, size) * (self._head(q) - observed))
+
+    def _closed(self, q: float, size: Floats) -> Floats:
+        def slopes() -> Floats:
+            r = beyond.slope_cells(self.n)[0]
+            return np.asarray(
+                still_new(self.n, np.minimum(self.grid[1:], self.n), r) @ self._grained[:, 1:].T
+            )
+
+        return beyond.gap_closed(self.n, q, np.minimum(size, self.n * EFFORTS[-1]), slopes)
+
+    def _tail(self, q: float, size: Floats, haste: float = 1) -> Floats:
+        """What unseen items add to the sum, by curve (value, low, high), size and layer."""
+        if q >= 2:
+            return np.zeros((3, len(size), len(self.a)))
+        weight, pace = self._clock[0], self._clock[1] * haste
+        if q == 0:
+            t = np.outer(np.minimum(size / self.n - 1, EFFORTS[-1]), pace)
+            return np.reshape(self.rarest.forecast(t.ravel()), (3, *t.shape)) * weight / pace
+        efforts, terms = beyond.tail_cells(self.n, q, np.minimum(size, self.n * EFFORTS[-1]))
+        paced = efforts[:, None] * pace[:, None]
+        new = np.diff(beyond.kinds_found(self._log_rates, paced)) * terms[:, None]
+        return np.asarray(new.sum(axis=-1) * weight / pace * (1 if q == 1 else 1 - q))
+
+    @cached_property
+    def _log_rates(self) -> Floats:
+        return beyond.log_rates(self.rarest.forecast(EFFORTS))
+
+    def _weight_seen(self, times: float) -> Floats:
+        near = np.maximum(1 - np.abs(self.a - times), 0) * self.w
+        return np.asarray(
+            (near * (1 if self.items.grain is None else self.items.grain)).sum(axis=1)
+        )
+
+    @cached_property
+    def _clock(self) -> tuple[Floats, Floats]:
+        """The weight that a new kind brings, and the pace of the items beside the kinds."""
+        least = self.rarest.k.min()
+        weight = self._weight_seen(least) / self.rarest.seen(least)
+        twice = self._weight_seen(least + 1) / np.maximum(weight, 1e-12 * self.total)
+        return weight, np.clip((twice + 1) / (self.rarest.seen(least + 1) + 1), SLOWEST, 1e3)
+
+    def _on_grid(self, values: Floats) -> Floats:
+        cells, onward = len(self.a) * len(self.grid), values * self._onward
+        here = np.bincount(self._below.ravel(), (values - onward).ravel(), cells)
+        here[1:] += np.bincount(self._below.ravel(), onward.ravel(), cells)[:-1]
+        return here.reshape(len(self.a), -1).astype(float)
+
+    def _at_items(self, table: Floats) -> Floats:
+        flat = table.reshape(len(table), -1)
+        if self.items.grain is None:
+            return flat.take(self._below + (self._onward > 0.5), axis=1)
+        return np.asarray(
+            flat.take(self._below, axis=1) + np.diff(flat).take(self._below, axis=1) * self._onward
+        )
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def _effects(self, q: float, size: Floats) -> Effects:
+        n, k, further = self.n, self.grid, size > self.n
+        m = np.clip(size, 1, n)
+        kernel = between_whole_sizes(m, lambda whole: _powers(n, k, whole, q))
+        kernel = np.repeat(kernel[:, None], len(self.a), axis=1)
+        sums, shape = self._rarefied(q, np.round(m)), np.zeros((len(size), 2))
+        if further.any():
+            far = size[further]
+            closed = self._closed(q, far)[..., None]
+            kernel[further] += closed * (_head_powers(n, k, q) - kernel[further])
+            tail = self._tail(q, far)
+            sums[further] = self._seen(q, far) + tail[0]
+            # The tail goes as g1^(1 + e)/g2^e, for the weights seen once and twice.
+            e = np.nan_to_num(np.log(tail[0] / self._tail(q, far, 1.1)[0]) / np.log(1.1)).clip(0, 1)
+            e *= SMOOTHED
+            weight, pace = self._clock
+            f1, f2 = max(self.rarest.seen(1), 1), self.rarest.seen(2) + 1
+            each = np.nan_to_num(tail[0] / weight)
+            kernel[further, :, 1] += each * (1 + e) / f1
+            kernel[further, :, 2] -= each * e / (pace * f2)
+            doubt = self._shape(q, sums[further], tail, (1 + e) ** 2 / f1 + e**2 / f2)
+            shape[further] = doubt / (1 + (SHAPE_FROM * n / (far[:, None] - n)) ** 2)
+        values = self._hill(q, sums) * self.items.layers
+        parts = np.nan_to_num(values / values.sum(axis=1, keepdims=True))[..., None]
+        shares, sums = k / n / self.total[:, None], sums[..., None]
+        if q == 1:
+            table = kernel / self.total[:, None] + shares * (1 - sums / self.total[:, None])
+        else:
+            table = np.nan_to_num(kernel / sums - q * shares, posinf=0, neginf=0) / (1 - q)
+        table *= parts * self.scale
+        first, second = differences(k, table)
+        dilution = differences(k, table / np.maximum(k, 1))[0]
+        dilution[..., 1] = dilution[..., 2]
+        changes = Changes(*map(self._at_items, (first, second, dilution)))
+        new_kind = table[..., 1] @ self._clock[0] / self.scale
+        return Effects(*self.items.by_kind(changes), new_kind, shape)
+
+    def _shape(self, q: float, sums: Floats, tail: Floats, sampling: Floats) -> Floats:
+        """Keep of the forecast's margins what the sampling of f1 and f2 does not explain."""
+        margins = np.nan_to_num(np.log(tail[1:] / tail[0])).clip(-50, 50) ** 2
+        explained = self.z**2 * sampling * (self.rarest.seen(1) > 0)
+        left = np.sqrt(np.maximum(margins - explained, 0)) * [[[-1]], [[1]]]
+        limits = self._hill(q, sums + tail[0] * np.expm1(left)) @ self.items.layers
+        return np.asarray(np.abs(np.log(limits / (self._hill(q, sums) @ self.items.layers))).T)
+
+
+def ladder(top: float, counts: Floats) -> Floats:
+    """List 0, 1, 2 and whole counts up to `top`, among them all of `counts`."""
+    rungs = np.floor(LADDER ** np.arange(np.log(max(top, 1)) / np.log(LADDER)))
+    return np.unique(np.concatenate([[0, 1, 2, np.ceil(top)], rungs, counts]))
+
+
+def differences(k: Floats, table: Floats) -> tuple[Floats, Floats]:
+    """Return the first and second backward differences along the last axis, for one draw."""
+    first, second, gaps = np.zeros(table.shape), np.zeros(table.shape), np.diff(k)
+    first[..., 1:] = np.diff(table) / gaps
+    second[..., 2:] = np.diff(first[..., 1:]) / ((gaps[1:] + gaps[:-1]) / 2)
+    return first, second
+
+
+def _powers(n: float, k: Floats, m: Floats, q: float) -> Floats:
+    powers, log_scale = mean_powers(n, np.minimum(k, n), m, q)
+    return np.asarray(powers * np.exp(log_scale)[:, None])
+
+
+def _head_powers(n: float, k: Floats, q: float) -> Floats:
+    if q >= max(n + 1, 2):
+        return np.zeros(k.shape)
+    return np.asarray(beyond._head(n, k, 1, q)[0][0])
