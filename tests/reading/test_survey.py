@@ -154,3 +154,39 @@ def test_a_whole_number_in_json_is_one_value_however_it_is_written(large, saved,
         "".join(f'{{"user": {value}}}\n' for value in ("7", "7.0", '"7.0"', "7.5", "null"))
     )
     assert unseen.read_counts(path, kind="user")["data"] == {"7": 2, "7.0": 1, "7.5": 1}
+
+
+def test_a_column_of_hosts_does_not_hide_the_block_of_counts(saved):
+    counts = np.random.default_rng(0).poisson(0.4, (12, 10)) * 2
+    table = pd.DataFrame(counts, columns=[f"Ant{letter}ab" for letter in "ABCDEFGHIJ"])
+    table["Species"] = "oak"
+    found = read(saved(table.rename_axis("trap").to_csv()), pool=True)
+    assert found["data"].draws == counts.sum()
+
+
+def test_a_place_with_several_visits_is_the_sample_under_any_name(saved):
+    rows = [
+        f"{lake},2020-0{month}-01,{kind},{month}"
+        for month in (5, 6, 7)
+        for lake in "AB"
+        for kind in "xyz"
+    ]
+    assert list(read(saved("\n".join(["lake,date,taxa,count", *rows])))) == ["A", "B"]
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("site,species,count\nA,oak,3\nA,ash,lost\nB,oak,2\n", "lost"),
+        ("site,species,count,lens\nA,oak,3,2\nB,oak,2\nB,ash,0,4\n", "lens"),
+    ],
+)
+def test_a_word_for_a_count_and_a_short_row_have_a_way_forward(text, name, saved):
+    with pytest.raises(InputError, match=f'5 draws\n.*ignore="{name}"'):
+        read(saved(text))
+
+
+def test_a_checklist_is_not_taken_for_singletons(saved):
+    rows = "".join(f"sp{n},native\n" for n in range(50))
+    with pytest.raises(InputError, match="checklist"):
+        read(saved("species,origin\n" + rows))

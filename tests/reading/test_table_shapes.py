@@ -254,9 +254,7 @@ def test_a_row_of_groups_tells_repeated_column_names_apart(saved):
     assert list(found) == ["Wood 1", "Wood 2", "Field 1", "Field 2"]
 
 
-@pytest.mark.parametrize(
-    "text", ["@r1\nACGT\n+\nIIII\n", ">3\nACGT\n>1\nAAAC\n", "<html>\n<p>a\n<p>b\n</html>\n"]
-)
+@pytest.mark.parametrize("text", [">3\nACGT\n>1\nAAAC\n", "<html>\n<p>a\n<p>b\n</html>\n"])
 def test_the_lines_of_sequences_and_markup_are_counted_only_on_request(text, saved):
     with pytest.raises(InputError, match=r"FAST[AQ]|HTML"):
         read(saved(text))

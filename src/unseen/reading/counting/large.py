@@ -161,7 +161,7 @@ class Cells:
 
     def read_contexts(self) -> tuple[Units, float, list[str]]:
         """Fill the tables `units` and `weights`. Return the units, the top count, and remarks."""
-        table, plan, options = self.table, self.plan, self.workspace.options
+        table, plan = self.table, self.plan
         keys, rows, named = self._distinct(self.places, "cells")
         units = long.read_units(table, plan, keys, named, self.workspace)
         self._put_keys("units", self.places, keys, unit=("INT", units.code.tolist()))
@@ -170,7 +170,7 @@ class Cells:
             return units, 0, remarks
         placed = f"cells{self._join('units', self.places)}" + " WHERE unit >= 0" * bool(self.places)
         keys, _, named = self._distinct(self.weights, placed)
-        weight, said = long.read_weights(table, plan, keys, named, options)
+        weight, said = long.read_weights(table, plan, keys, named, self.workspace)
         stored = "DOUBLE" if weight.dtype.kind == "f" else "BIGINT"
         self._put_keys("weights", self.weights, keys, weight=(stored, weight.tolist()))
         return units, weight.max(initial=0) * bool(plan.of("count")), said + remarks

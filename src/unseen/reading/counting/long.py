@@ -106,10 +106,16 @@ def read_units(
 
 
 def read_weights(
-    table: TextTable, plan: Plan, keys: Sequence[Sequence[str]], rows: Integers, options: Options
+    table: TextTable,
+    plan: Plan,
+    keys: Sequence[Sequence[str]],
+    rows: Integers,
+    workspace: Workspace,
 ) -> tuple[NDArray[Any], list[str]]:
     """Return the draws that a row of each key stands for. `rows` counts those that are placed."""
     cells = {c: [clean(key[n]) for key in keys] for n, c in enumerate(weight_columns(plan))}
+    options = workspace.options
+    workspace.match(cell for column in plan.of("count") for cell in cells[column])
     # A cell that belongs to no kind, such as a note at the foot, need not be a count.
     wanted, left_out = rows > 0, Counter[str]()
     for column, pattern, reason in plan.conditions:
@@ -177,7 +183,7 @@ def _count_in_python(
     units = read_units(table, plan, places, _sums(place_code, named, len(places)), workspace)
     unit = units.code[place_code]
     placed = _sums(weight_code, named * (unit >= 0), len(weights))
-    weight, remarks = read_weights(table, plan, weights, placed, options)
+    weight, remarks = read_weights(table, plan, weights, placed, workspace)
     remarks += rows_left_out(int((rows - named)[unit >= 0].sum()), "without a kind")
     entries = [kind, unit, weight[weight_code] * rows]
     if groups[-1]:

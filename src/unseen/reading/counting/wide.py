@@ -106,6 +106,8 @@ def _counts(
     used = np.bincount(text, minlength=len(grid.texts)).tolist()
     texts = [cell if uses else "" for cell, uses in zip(grid.texts, used, strict=True)]
 
+    workspace.match(map(str.strip, texts))
+
     def where(code: int) -> str:
         entry = entries[(text == code).argmax()]
         return table.where(grid.lines[grid.row[entry]], int(grid.column[entry]))

@@ -81,6 +81,11 @@ def _shape(draft: Draft) -> str:
     if {*table.header} in ({"k", "f", "type"}, {"f", "type"}) and not draft.fields:
         draft.give("kind", [table.column("type")], "as in zipfR's lists")
         draft.give("count", [table.column("f")], "as in zipfR's lists")
+    unnamed = not (options.kind or options.count or options.shape)
+    if unnamed and wide.has_kinds_across(draft) and not look_like_kinds(table.cells(0)):
+        hosts = [column for column in draft.named(*KINDS) if draft.distinct([column]) < 0.5]
+        if hosts:
+            return KINDS_ACROSS
     find_kind(draft)
     if options.shape or draft.of("count"):
         return options.shape or "long"
@@ -163,7 +168,8 @@ def _shape_with_kind(draft: Draft) -> str:
     distinct = draft.distinct(kind) > 2 / 3
     # Counts stand in one block, while the details of a record are a mixture.
     mixed = [c for c in draft.spare("text") if likely and likely[0] < c < likely[-1]]
-    if placed or not (distinct or len(likely) > 4) or 2 * len(mixed) > len(likely):
+    several = len(likely) > 4 and draft.distinct(kind) > 0.2
+    if placed or not (distinct or several) or 2 * len(mixed) > len(likely):
         return "long"
     if not named:
         single = len(table.head) < 6 and any(table.roles[c] is None for c in others)

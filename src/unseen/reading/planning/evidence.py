@@ -115,6 +115,8 @@ class Evidence:
     def _name_vote(self, line: int, odd_numbers: bool) -> Vote | None:
         lines, label = self.lines, self.lines.labels[line]
         role = role_of(label)
+        if role is None and self.names_mean_nothing:
+            return None
         if lines.of_kinds:
             index = label in INDICES and self.core_is_kinds
             named = role in NO_KINDS or index or (describes(label) and not is_latin(label))
@@ -124,6 +126,11 @@ class Evidence:
             named |= odd_numbers and (role in ("setting", "count") or describes(label))
             named = named and not self._is_code(label)
         return Vote(-4, "its name" if label else "has no name", anywhere=True) if named else None
+
+    @cached_property
+    def names_mean_nothing(self) -> bool:
+        """A word that most labels hold, such as `size` in OTU_1;size=40, sets none apart."""
+        return len(self.labels) > 5 and 2 * sum(map(describes, self.labels)) > len(self.labels)
 
     def _is_code(self, label: str) -> bool:
         """Among codes such as ALT, BET and CAR, a name means nothing."""

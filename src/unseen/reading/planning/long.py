@@ -16,7 +16,7 @@ from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
 from unseen.reading.planning.layouts import ABSENT
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
-from unseen.reading.planning.wide import KINDS_DOWN, block_of
+from unseen.reading.planning.wide import WIDE, block_of, sparse_block
 from unseen.reading.tables.cells import MISSING, is_whole
 from unseen.reading.tables.table import BY_PRESENCE, HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
@@ -25,6 +25,7 @@ from unseen.reading.tables.vocabulary import (
     describes,
     look_like_kinds,
     look_like_samples,
+    role_of,
     share_like,
     simplified,
     words_in,
@@ -33,6 +34,20 @@ from unseen.values.arguments import Floats, encode
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
 WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
+WORDS_FOR_NO_COUNTS = {
+    "rel",
+    "relative",
+    "mean",
+    "log",
+    "id",
+    "unit",
+    "type",
+    "class",
+    "species",
+    "per",
+}
+# A list of species this long, with none twice, is a checklist.
+SHORTEST_CHECKLIST = 40
 MOST_REPLICATES = 12
 DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
@@ -47,18 +62,18 @@ def values_of(draft: Draft, column: int) -> Floats:
 
 
 def is_named_count(draft: Draft, column: int) -> bool:
-    name = draft.table.header[column]
+    table, name = draft.table, draft.table.header[column]
     words = set(words_in(name))
-    unlike = {"rel", "relative", "mean", "log", "id", "unit", "type", "class", "species", "per"}
-    named = draft.table.roles[column] == "count" or (
-        words & WORDS_FOR_COUNTS and not words & unlike
-    )
-    if not (named and draft.table.headed):
+    worded = words & WORDS_FOR_COUNTS and not words & WORDS_FOR_NO_COUNTS
+    if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
-    # "Number" and "N" may as well number the rows.
+    if name != "#" and simplified(name) not in ("number", "n"):
+        return True
+    # These may as well number the rows, and N may be a latitude or nitrogen.
     values = values_of(draft, column)
-    serial = len(values) > 4 and bool((np.diff(values) > 0).mean() > 0.9)
-    return not (serial and column == 0 and simplified(name) in ("number", "n"))
+    serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
+    measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
+    return not (serial or measured)
 
 
 def may_count(draft: Draft, column: int) -> bool:
@@ -117,9 +132,21 @@ def _are_amounts(draft: Draft, named_so: bool) -> bool:
         readings = [BY_PRESENCE, Reading("raw counts", {"as_counts": True})]
         problem = f"{table.source} holds {table.header[counted[0]]}, which is no count."
         raise Question(
-            f"{problem} It gives presence, observed Hill numbers and plug-in entropy.", readings
+            f"{problem} It gives presence, observed Hill numbers and plug-in entropy.",
+            readings,
+            f"For presence in the units of another column, give {options.spell('unit')}.",
         )
     place, kind = [*draft.group, *draft.of("sample", "unit")], draft.of("kind")
+    once = (
+        len(table.head) >= SHORTEST_CHECKLIST and draft.distinct(kind) == 1 and draft.spare("text")
+    )
+    if (
+        once
+        and draft.are_species()
+        and not (counted or options.shape or options.regroups or options.unit or options.kind)
+    ):
+        problem = f"{table.source} names each species once, as a checklist does, and has no counts."
+        raise Question(problem, [AS_RECORDS])
     listed = draft.distinct([*kind, *place]) == 1 > draft.distinct(kind)
     if named_so or options.count or options.shape or not (listed and names_taxa(draft)):
         return named_so and not options.as_counts
@@ -208,7 +235,8 @@ def _find_count(draft: Draft) -> bool:
     )
     if not (taxa or listed or options.shape == "long"):
         return False
-    amounts = [column for column in draft.named("amount") if column in numbers]
+    first_words = {column: [*words_in(table.header[column]), "?"][0] for column in numbers}
+    amounts = [c for c in numbers if "amount" in (table.roles[c], role_of(first_words[c]))]
     # An individual may have a biomass, but no cover.
     if amounts and (_is_tallied(draft, amounts) or "cover" in words_in(table.header[amounts[0]])):
         draft.give("count", amounts[:1], "holds amounts, which are no counts")
@@ -236,7 +264,10 @@ def _find_count(draft: Draft) -> bool:
     ):
         draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
         return False
-    if candidates:
+    # Many columns that are mostly zero are no measurements of individuals.
+    if candidates := candidates or (
+        sparse_block(draft) if taxa and not options.by_presence else []
+    ):
         raise _which_count(draft, candidates, "has numbers that may or may not be counts")
     return False
 
@@ -250,22 +281,23 @@ def _is_plain_count(draft: Draft, column: int) -> bool:
 
 
 def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
-    table = draft.table
-    readings = [
-        Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
-        for c in columns[:4]
+    """Offer the likeliest columns alone, then none, then all together if they make a block."""
+    table, few = draft.table, len(columns) < 5
+    meaning = "{} counts each row's kind"
+    alone = [
+        Reading(meaning.format(table.header[c]), {"count": draft.called(c)}) for c in columns[:4]
     ]
-    if len(columns) > 1:
-        span = ":".join(draft.called(min(columns), max(columns)))
-        summed: dict[str, Any] = (
-            {"count": draft.called(*columns)}
-            if len(columns) < 5
-            else {"shape": "long", "columns": (span,)}
-        )
-        several = [Reading("together they count each row's kind", summed), *shapes(KINDS_DOWN)]
-        readings = readings + several if len(columns) < 5 else several + readings[:1]
-    problem = f"{table.source} {problem}: {draft.listed(columns)}."
-    return Question(problem, [*readings, AS_RECORDS])
+    span = ":".join(draft.called(min(columns), max(columns)))
+    summed = {"count": draft.called(*columns)} if few else {"shape": "long", "columns": (span,)}
+    together = [
+        *shapes(*WIDE[: 1 + (not few)]),
+        Reading("together they count each row's kind", summed),
+    ]
+    if len(columns) == 1 or 3 * len(columns) < 2 * (max(columns) - min(columns) + 1):
+        readings = [*alone, AS_RECORDS]
+    else:
+        readings = [*alone, AS_RECORDS, *together] if few else [*together, AS_RECORDS, *alone[:1]]
+    return Question(f"{table.source} {problem}: {draft.listed(columns)}.", readings)
 
 
 def find_sample(draft: Draft) -> None:
@@ -339,6 +371,19 @@ def _ask_if_replicate(draft: Draft, column: int) -> None:
 def _distinct_places(draft: Draft) -> list[int]:
     """A site's name and its code say the same, and a column of one value says nothing."""
     named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
+    # Failing those, the first word of a longer name will do, as in "Station label".
+    words = {
+        c: words_in(draft.table.header[c])
+        for c in draft.spare("text")
+        if draft.table.roles[c] in (None, "name")
+    }
+    named = named or [
+        c
+        for c in words
+        if len(words[c]) == 2
+        and role_of(words[c][0]) == "sample"
+        and words[c][1] in ("label", "key", "ref")
+    ]
     if len(draft.table.head) < HEAD_ROWS // 2:
         named = [column for column in named if draft.levels(column) > 1] or named[:1]
     kept: list[int] = []
@@ -358,12 +403,22 @@ def _unnamed_places(draft: Draft, sure: bool) -> list[int]:
     labelled = [column for column in columns if look_like_samples(table.cells(column))]
     # Those who count write one row for each kind in each sample.
     keys = [c for c in columns if draft.of("count") and draft.distinct([c, *kind]) >= 0.95]
+    # A place may have several visits.
+    visits = [
+        c for c in draft.named("setting") if table.contents[c] == "text" or not may_count(draft, c)
+    ]
+    keys = keys or [
+        c
+        for c in columns[:1]
+        if draft.of("count") and c < min(kind) and draft.distinct([c, *kind, *visits]) >= 0.95
+    ]
     if sure:
         alike = keys and draft.levels(*keys) == draft.levels(keys[0])
         return labelled if len(labelled) == 1 else keys[:1] if alike else []
     # Those who keep records put the sample first, and write it down a sample at a time.
     first = [column for column in columns if column < min(kind) and _in_runs(draft, column)]
-    return keys or (first if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
+    before = [column for column in columns if column < min(kind)]
+    return keys or (before if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
 
 
 def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:

@@ -12,7 +12,7 @@ from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Rol
 from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.tables.cells import clean, is_unidentified, is_whole, number_in
-from unseen.reading.tables.table import HEAD_ROWS, Grid
+from unseen.reading.tables.table import HEAD_ROWS, ZEROS, Grid
 from unseen.reading.tables.vocabulary import (
     DETAILS,
     KINDS,
@@ -31,7 +31,7 @@ from unseen.values.notes import listing
 KINDS_DOWN, KINDS_ACROSS = WIDE = "kinds-by-samples", "samples-by-kinds"
 # With this many votes for one way, and fewer for the other, a table needs no `shape`.
 ENOUGH = 3
-CODE_OF_SPECIES = r"[A-Za-z]{4,8}|[A-Z]{5,8}\d|[A-Za-z]{1,5}[._ ][A-Za-z]{2,6}"
+CODE_OF_SPECIES = r"[A-Za-z]{4,8}|[A-Z][A-Za-z]{4,7}\d{1,3}|[A-Za-z]{1,5}[._ ][A-Za-z]{2,6}"
 CODE_OF_SAMPLE = r"\d+|(?!V\d+$)[^\W\d]{1,8}[\W_]?\d+[\w.-]*|\d[\d/.-]{5,}.*"
 LINEAGE = r".*[;|].*[;|].*|[dk]__.*"
 WORDS_FOR_YES = ("true", "false", "yes", "no")
@@ -48,7 +48,7 @@ def way_of(draft: Draft) -> str | None:
         _kind_votes(kinds) + _sample_votes(samples)
         for kinds, samples in ((down, across), (across, down))
     )
-    by_name = draft.of("kind") or draft.named("rank")
+    by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
     placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
     if by_name and placed:
         placed = [c for c in placed if c in draft.taken]
@@ -70,6 +70,23 @@ def way_of(draft: Draft) -> str | None:
     return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
 
 
+def sparse_block(draft: Draft) -> list[int]:
+    """List the unnamed columns of numbers that are full of zeros, if they are many."""
+    table = draft.table
+    columns = [column for column in draft.named(None)[:400] if table.contents[column] != "text"]
+    sparse = [
+        c for c in columns if 3 * sum(cell in ZEROS for cell in table.cells(c)) > len(table.head)
+    ]
+    filled = [column for column in sparse if table.contents[column] == "numbers"]
+    together = len(filled) >= 8 and 2 * len(sparse) > sparse[-1] - sparse[0]
+    return filled if together else []
+
+
+def has_kinds_across(draft: Draft) -> bool:
+    """Tell a block of columns under names of kinds. A column called Species is then a host."""
+    return _kind_votes([draft.table.header[column] for column in sparse_block(draft)]) > 1
+
+
 def _kind_votes(labels: list[str]) -> int:
     if look_like_kinds(labels):
         return 4
@@ -77,9 +94,7 @@ def _kind_votes(labels: list[str]) -> int:
         return 0
     [(_, alike)] = Counter(map(len, labels)).most_common(1)
     coded = share_like(CODE_OF_SPECIES, labels) > 0.8
-    coded = coded and (
-        alike > 0.7 * len(labels) or share_like(r".*[._].*|.*[A-Z]{3}.*", labels) > 0.8
-    )
+    coded = coded and (alike > 0.7 * len(labels) or share_like(r".*[._].*|.+[A-Z].*", labels) > 0.8)
     return (2 + (len(labels) >= 20)) * (coded or look_like_species(labels))
 
 
@@ -420,7 +435,9 @@ def _are_apart(draft: Draft, kinds: list[str]) -> bool:
             Reading("lines of one name are one kind", {"repeated": "add"}),
             Reading("each line is a kind of its own", {"repeated": "apart"}),
         ]
-        raise Question(f"{draft.table.source} repeats the names of {repeats:,} kinds.", readings)
+        raise Question(
+            f"{draft.table.source} has {repeats:,} lines that repeat the name of a kind.", readings
+        )
     return False
 
 

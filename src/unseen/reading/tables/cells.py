@@ -18,7 +18,7 @@ from unseen.values.arguments import LARGEST_COUNT, is_missing
 JOINT = "\x1f"
 NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
-MARKS = {"x": 1, "+": 1, "*": 1, "✓": 1, "true": 1, "false": 0, "yes": 1, "no": 0}
+MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
 # Cover scales such as Braun-Blanquet's put these beside the numbers.
 COVER_CLASS = re.compile(r"r|[12][abm]|<\d[.,]?\d*%?|\d+[.,]?\d* ?%")
 # Masks for the first n bytes of eight, by which a short cell is its own 64-bit key.

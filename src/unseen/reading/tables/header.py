@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate, pairwise
 
 from unseen.reading.options import Options
-from unseen.reading.plan import LayoutError
+from unseen.reading.plan import LayoutError, Question, Reading
 from unseen.reading.tables.cells import clean, content_of, is_number, is_whole
 from unseen.reading.tables.table import HEAD_CELLS, HEAD_ROWS, Row, TextTable
 from unseen.reading.tables.vocabulary import (
@@ -21,7 +21,7 @@ from unseen.reading.tables.vocabulary import (
     role_of,
 )
 from unseen.values.errors import InputError
-from unseen.values.notes import number_of, rows_left_out
+from unseen.values.notes import listing, number_of, rows_left_out
 
 MOST_COLUMNS = 5_000_000
 MOST_TITLE_ROWS = 30
@@ -76,7 +76,9 @@ def table_in(
         return (row for row in rows() if row[0] >= first_line and any(row[1]))
 
     head = [_fitted(cells, len(names)) for _, cells in below]
-    table = TextTable(source, name, names, head, partial(_even, source, names, ragged_rows))
+    table = TextTable(
+        source, name, names, head, partial(_even, source, names, ragged_rows, options.ignore)
+    )
     titles = rows_left_out(plain.index(start), "above the table")
     table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
     return replace(table, above=grid[:start], remarks=titles), first_line
@@ -106,9 +108,12 @@ def _under_groups(header: list[str], above: list[str]) -> list[str]:
     return full if len({*full}) > len({*header}) else header
 
 
-def _even(source: str, header: list[str], rows: Callable[[], Iterator[Row]]) -> Iterator[Row]:
-    """Allow a row to differ from the header only by empty cells that follow the last name."""
-    width, needed, mark = len(header), _length(header), mark_of_header(header)
+def _even(
+    source: str, header: list[str], rows: Callable[[], Iterator[Row]], ignored: Sequence[str]
+) -> Iterator[Row]:
+    """Allow a row to differ from the header only by cells that follow the last name that counts."""
+    width, mark = len(header), mark_of_header(header)
+    needed = _length([name * (name not in ignored) for name in header])
     # Each file that was joined to the first may bring its own byte-order mark.
     starts = {bom + name for name in header[:50] for bom in ("", "\ufeff", '\ufeff"') if mark}
     starts |= {f'{start}"' for start in starts}
@@ -127,10 +132,14 @@ def _even(source: str, header: list[str], rows: Callable[[], Iterator[Row]]) -> 
         elif len(cells) >= needed and _length(cells) <= width:
             yield line, _fitted(cells, width)
         elif _length(cells) and not cells[0].startswith(("#", "```")):
-            raise InputError(
+            lacking = tuple(filter(None, header[len(cells) : needed]))
+            # Some programs leave out the empty cells at the end of a row.
+            readings = [Reading(f"without {listing(lacking)}", {"ignore": lacking})]
+            raise Question(
                 f"{source}, line {line} has {number_of(len(cells), 'cell')}, but the table has "
                 f"{width:,} columns. Is the file cut short, or does a cell hold the delimiter "
-                "without quotes around it?"
+                "without quotes around it?",
+                readings * (0 < 2 * len(lacking) < len(cells)),
             )
 
 

@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 
 from unseen.reading.options import Options
 from unseen.reading.plan import LayoutError, Question, Reading
-from unseen.reading.tables.cells import FAULTS, Numeral, as_text, content_of, is_whole, numerals
+from unseen.reading.tables.cells import (
+    FAULTS,
+    Numeral,
+    as_text,
+    content_of,
+    is_number,
+    is_whole,
+    numerals,
+)
 from unseen.reading.tables.vocabulary import role_of
 from unseen.values.arguments import Integers
 from unseen.values.errors import InputError
@@ -184,6 +192,10 @@ def counts_in(
 
     For presence any positive amount is 1. Where shares will do, amounts come back as floats.
     """
+    # A word such as "lost" may be ignored where it stands for a count.
+    cells = [
+        "" if cell.strip() in options.ignore and not is_number(cell) else cell for cell in cells
+    ]
     read = numerals(cells, options.decimal, delimiter)
     allowed = {"", *["missing"] * (missing is not None), *["fraction"] * options.shares}
     if options.by_presence:
@@ -205,6 +217,8 @@ def _answers(fault: str, cell: str) -> list[Reading]:
             Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
             BY_PRESENCE,
         ]
+    if fault == "text" and cell.strip().replace(" ", "").isalpha():
+        return [Reading(f"{cell.strip()} means none", {"ignore": (cell.strip(),)})]
     if fault == "two ways":
         own, other = ".," if "." in cell else ",."
         return [Reading("thousands", {"decimal": other}), Reading("decimals", {"decimal": own})]

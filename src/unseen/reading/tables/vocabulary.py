@@ -77,7 +77,7 @@ _WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
 
 _NUMBERED_KIND = re.compile(
-    r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+\w?|[0-9a-f]{32}|[ACGT]{30,}"
+    r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+(\w|;.*)?|[0-9a-f]{32}|[ACGT]{30,}"
 )
 _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
