@@ -1,6 +1,7 @@
 """Rebuild the default model's parameters: python -m training
 
 With --corpus FOLDER, the summary of real shapes is first refitted to that folder's spectra.
+Its tables and streams then give the constants for units, order and bursts, in a last stage.
 With --check as well, nothing is written: sources are left out in turn, and scored.
 """
 
@@ -9,10 +10,10 @@ from pathlib import Path
 
 import numpy as np
 
-from training import checks, prior, shapes
+from training import checks, dependence, prior, shapes
 from training.fit import train
 from training.shapes import Shapes
-from unseen.forecasting.mixtures import PARAMETERS
+from unseen.forecasting.mixtures import PARAMETERS, trained
 
 SEED = 2027
 POPULATIONS = 1_500_000
@@ -43,7 +44,13 @@ def main() -> None:
     parser.add_argument("--corpus", type=Path, help="holds spectra.jsonl and presence.jsonl")
     parser.add_argument("--check", action="store_true", help="score sources that are left out")
     parser.add_argument("--steps", type=int, default=STEPS)
+    parser.add_argument("--dependence", action="store_true", help="only that last, quick stage")
     options = parser.parse_args()
+    if options.dependence:
+        if not options.corpus:
+            parser.error("--dependence needs --corpus")
+        (dependence.leave_sources_out if options.check else dependence.write)(options.corpus)
+        return
     if options.check:
         if not options.corpus:
             parser.error("--check needs --corpus")
@@ -52,6 +59,9 @@ def main() -> None:
     if options.corpus:
         shapes.summarise(options.corpus)
     np.savez_compressed(PARAMETERS, **fitted(shapes.load(), options.steps))
+    if options.corpus:
+        trained.cache_clear()
+        dependence.write(options.corpus)
 
 
 if __name__ == "__main__":

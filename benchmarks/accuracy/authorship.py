@@ -3,6 +3,7 @@
 TEXTS has one entry for each source: a folder with a .txt file for each work, or one .npz file
 whose array `kinds` numbers the words of a long text, which is cut into ten works. A passage of
 one work is tested against the other works, and against those of another source's folder.
+Each source is also tested in pairs of words.
 """
 
 import re
@@ -25,6 +26,12 @@ def works_of(source, numbers):
         return np.array_split(np.load(source)["kinds"], 10)
     texts = (WORD.findall(path.read_text()) for path in sorted(source.glob("*.txt")))
     return [np.array([numbers.setdefault(word, len(numbers)) for word in text]) for text in texts]
+
+
+def in_pairs(works):
+    pairs = [work[:-1].astype(np.int64) << 32 | work[1:] for work in works]
+    numbers = np.unique(np.concatenate(pairs), return_inverse=True)[1]
+    return np.split(numbers, np.cumsum([*map(len, pairs)])[:-1])
 
 
 def counted(words):
@@ -66,8 +73,11 @@ def main(folder):
     by_source, by_length, power = (defaultdict(Counter) for _ in range(3))
     for path, works in sources.items():
         rivals = [theirs for other, theirs in sources.items() if other.is_dir() and other != path]
+        pairs = in_pairs(works)
         for length in LENGTHS:
             for most in CANONS * (PASSAGES // len(CANONS)):
+                if result := trial(pairs, pairs, length, most, rng):
+                    by_source[f"{path.stem}, pairs of words"].update(rejections(result))
                 if result := trial(works, works, length, most, rng):
                     for tally in (by_source[path.stem], by_length[length], by_length["all"]):
                         tally.update(rejections(result))

@@ -17,6 +17,7 @@ TOPICS = {
     "sequencing": "Sequencing",
     "reading": "Reading files",
     "streams": "Order",
+    "units": "Units",
     "databases": "Databases",
     "report": "Plots and the report",
     "commands": "Every command",

@@ -25,6 +25,7 @@ def prepared(scale: Inputs) -> Inputs:
         row | labels | {"group": row["sample"], "level": "ab"[place // 3 % 2]}
         for place, row in enumerate(scale.comparison)
     ]
+    scale.levels = {name: "ab"[place % 2] for place, name in enumerate(scale.samples)}
     return scale
 
 
@@ -80,6 +81,7 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "curves": of_samples,
     "compare": of_samples,
     "differences": lambda f, x: f(x.comparison),
+    "level_differences": lambda f, x: f(x.comparison, x.levels),
     "rarefy": of_samples,
     "subsample": of_sites,
     "read_tree": lambda f, x: f(x.tree),
@@ -122,12 +124,15 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "simulation.bursty": lambda f, x: f(x.population, x.items),
     "simulation.drifting": lambda f, x: f(x.population, x.items, memory=x.items / 10),
     "simulation.turnover": lambda f, x: f(x.population, x.items, lifetime=x.items / 10),
+    "simulation.plot_counts": lambda f, x: f(x.population, 4, x.items / 4, clumping=1),
+    "simulation.as_survey": lambda f, x: f(np.array([x.tally, x.tally])),
     "thin": lambda f, x: f(x.sample, 0.1),
     "plots.discovery_curve": plotted,
     "plots.library_curve": plotted,
     "plots.diversity_by_size": plotted,
     "plots.diversity_by_coverage": plotted,
     "plots.coverage_by_size": plotted,
+    "plots.diversity_by_level": lambda f, x: f(x.comparison, x.levels, ax=Figure().subplots()),
     "plots.hill_profile": plotted,
     "plots.beta_by_coverage": lambda f, x: f(x.sites, ax=Figure().subplots()),
     "plots.saturation_curve": lambda f, x: f(read_cells(x.molecules), ax=Figure().subplots()),

@@ -23,6 +23,7 @@ _NAMES = {
     "measures.diversity": ["diversity", "diversity_table"],
     "measures.entropy": ["entropy"],
     "measures.evenness": ["evenness"],
+    "measures.factor": ["level_differences"],
     "measures.library": ["molecules", "reads_needed", "trusted_depth"],
     "measures.next_unit": ["chance_new_unit"],
     "measures.overlap": ["overlap", "overlap_table"],
@@ -91,6 +92,7 @@ if TYPE_CHECKING:
     from unseen.measures.diversity import diversity_table as diversity_table
     from unseen.measures.entropy import entropy as entropy
     from unseen.measures.evenness import evenness as evenness
+    from unseen.measures.factor import level_differences as level_differences
     from unseen.measures.library import molecules as molecules
     from unseen.measures.library import reads_needed as reads_needed
     from unseen.measures.library import trusted_depth as trusted_depth

@@ -7,6 +7,7 @@ import pytest
 from unseen import InputError, Spectrum, read
 from unseen.measures.authorship import attribute, attribute_tally
 from unseen.simulation.populations import lognormal, uniform, zipf
+from unseen.simulation.sources import independent
 
 # Thisted and Efron (1987), Biometrika 74:445-455: the poem's words that the canon has 0 to 4 times.
 POEM = [9, 7, 5, 4, 4]
@@ -106,3 +107,12 @@ def test_an_impossible_tally_is_refused(shakespeare, observed, draws):
 def test_a_spectrum_is_not_taken_for_labelled_counts():
     with pytest.raises(InputError, match="by label"):
         attribute(Spectrum({1: 3}), {"a": 1})
+
+
+def test_a_work_that_quotes_the_canon_is_no_stranger():
+    words = independent(zipf(20_000), 30_000).tolist()
+    result = attribute(Counter(words), Counter(words[:3000]))
+    assert result.tests["new"].observed == 0
+    assert result.p_independent < 0.001
+    assert result.p_value == 1
+    assert attribute(Counter(words), Counter(w % 5 for w in words[:3000])).p_value < 0.001

@@ -67,6 +67,7 @@ OPTIONS = [
     click.option("--ngram", default=1, metavar="N", help="Count runs of N words or characters."),
     click.option("--fold-case/--keep-case", default=None, help="Whether A and a are the same."),
     _single("--order", "COL", "The column that gives the order of the rows."),
+    click.option("--ordered", is_flag=True, help="The rows stand in the order in which they came."),
     click.option("--unordered", is_flag=True, help="Ignore the order of the draws."),
     click.option(
         "--independent", is_flag=True, help="Ask about random further draws, not further units."
@@ -98,6 +99,11 @@ class Source:
     files: tuple[str, ...]
     options: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def in_order(self) -> bool:
+        """Whether the user gave the order, or vouched for it."""
+        return self.options.get("order") is not None or bool(self.options.get("ordered"))
+
     def samples(self, **job: Any) -> Samples[Spectrum]:
         """Read each sample's spectrum. See `.empty` for the samples in which nothing was seen."""
         return self.read(samples_in, **job)
@@ -106,9 +112,9 @@ class Source:
         """Like `samples`, but amounts that are no counts, such as cover, give Shares."""
         return self.read(samples_in, shares=True)
 
-    def survey(self, described: bool = False) -> Survey:
+    def survey(self, described: bool = False, **job: Any) -> Survey:
         """Read the counts by unit and kind. If `described`, keep their metadata and order too."""
-        return self.read(survey_in, wants="survey" if described else "labels")
+        return self.read(survey_in, wants="survey" if described else "labels", **job)
 
     def counts(self) -> Samples[Counts]:
         return self.survey().counts()

@@ -9,25 +9,34 @@ from typing import Protocol
 
 import numpy as np
 
+from unseen.forecasting.further_units import FurtherUnits
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
-from unseen.forecasting.ordered import OrderedDraws
-from unseen.forecasting.ordered_signs import order_shows
+from unseen.forecasting.ordered import InTurn, OrderedDraws
+from unseen.forecasting.ordered_signs import Blocks
 from unseen.forecasting.totals import FromTotals, has_only_totals
 from unseen.values.arguments import Floats, as_counts
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
 from unseen.values.notes import Note
+from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
-DEFAULT_NAMES = ("default", IndependentDraws.method, OrderedDraws.method, FromTotals.method)
+DEFAULT_NAMES = (
+    "default",
+    IndependentDraws.method,
+    OrderedDraws.method,
+    FromTotals.method,
+    FurtherUnits.METHOD,
+)
 # More samples than this at once would gain no speed, and leave the processor's cache.
 TOGETHER = 256
 GROUPED = Note(
     "grouped",
     "The draws are sorted or grouped by kind, so their order says nothing. "
-    "The answer is for a random further sample.",
+    "The answer is for a random further sample. If they came so and never return, as sessions "
+    "do, say that they are ordered.",
 )
 NO_CLUMPING = Note(
     "order-random", "The order shows no sign of bursts or drift, so it made no difference."
@@ -63,15 +72,17 @@ def default_model(sample: Spectrum, max_kinds: float | None = None) -> Model:
         return _in_order(sample, checked_total(sample, max_kinds))
     if has_only_totals(sample):
         return _from_totals(sample, checked_total(sample, max_kinds))
+    if sample.replicates:
+        return _of_units(sample, sample.replicates, checked_total(sample, max_kinds))
     return independent_model(sample, max_kinds)
 
 
 def independent_model(sample: Spectrum, max_kinds: float | None = None) -> IndependentDraws:
-    """Fit the model of independent draws, whatever their order."""
+    """Fit the model of independent draws, whatever their order or their units."""
     total, batch = checked_total(sample, max_kinds), _BATCH.get()
     if batch and id(sample) in batch.places:
         return batch.model(sample, total)
-    return _alone(sample.unordered() if isinstance(sample, Stream) else sample, total)
+    return _alone(sample.independent(), total)
 
 
 @contextmanager
@@ -98,15 +109,48 @@ def checked_total(sample: Spectrum, max_kinds: float | None) -> int | None:
 
 
 def resolved(sample: Spectrum, method: str | None) -> tuple[Spectrum, str | None]:
-    """Take the default's printed names as no method. That for independent draws drops the order."""
-    if method == IndependentDraws.method and isinstance(sample, Stream) and order_matters(sample):
-        sample = sample.unordered()
+    """Take the default's printed names as no method.
+
+    That for independent draws drops the order and the units.
+    """
+    if method == IndependentDraws.method and (sample.replicates or order_matters(sample)):
+        sample = sample.independent()
     return sample, None if method in DEFAULT_NAMES else method
 
 
 def order_matters(sample: Spectrum) -> bool:
-    """Say whether this is a Stream whose answers differ from its spectrum's."""
-    return isinstance(sample, Stream) and not sample.grouped and order_shows(sample)
+    """Say whether the sample has an order that changes its answers."""
+    blocks = _blocks(sample, sample.replicates) if is_in_order(sample) else None
+    return bool(blocks and (blocks.order_shows or blocks.in_turn))
+
+
+def is_in_order(sample: Spectrum) -> bool:
+    if isinstance(sample, Stream):
+        return not sample.grouped
+    return bool(sample.replicates and sample.replicates.ordered)
+
+
+# Equal spectra may have different units, so those are part of each key.
+@lru_cache(maxsize=8)
+def _blocks(sample: Spectrum, replicates: Replicates | None) -> Blocks:
+    return Blocks(sample)
+
+
+@lru_cache(maxsize=8)
+def _of_units(sample: Spectrum, replicates: Replicates, max_kinds: int | None) -> Model:
+    presence = draws = independent_model(sample, max_kinds)
+    if not sample.units:
+        presence = _alone(Spectrum.from_counts(replicates.homes, units=replicates.units), max_kinds)
+    in_order = _next(sample, presence) if order_matters(sample) else None
+    model: Model = FurtherUnits(sample, draws, presence, in_order)
+    if replicates.ordered and not in_order:
+        model = _OrderSetAside(model, NO_CLUMPING)
+    return model if max_kinds is None else _Bounded(model, sample, max_kinds)
+
+
+def _next(sample: Spectrum, shuffled: IndependentDraws) -> InTurn | OrderedDraws:
+    blocks = _blocks(sample, sample.replicates)
+    return InTurn(blocks) if blocks.in_turn else OrderedDraws(blocks, shuffled)
 
 
 @lru_cache(maxsize=256)
@@ -125,7 +169,7 @@ def _in_order(stream: Stream, max_kinds: int | None) -> Model:
     shuffled = independent_model(stream, max_kinds)
     if not order_matters(stream):
         return _OrderSetAside(shuffled, GROUPED if stream.grouped else NO_CLUMPING)
-    ordered = OrderedDraws(stream, shuffled)
+    ordered = _next(stream, shuffled)
     return ordered if max_kinds is None else _Bounded(ordered, stream, max_kinds)
 
 
@@ -187,7 +231,8 @@ class _Bounded:
         return Band(*np.minimum(self._model.new_kinds(t, confidence, at_least), room))
 
     def expected_kinds(self, t: Floats, confidence: float) -> Band:
-        return self.new_kinds(t, confidence)
+        room = self._max_kinds - self._sample.kinds
+        return Band(*np.minimum(self._model.expected_kinds(t, confidence), room))
 
     def chance_new(self, t: Floats, confidence: float) -> Band:
         value, low, high = np.less(

@@ -73,6 +73,10 @@ def effort(
     notes = model.notes + (NEVER,) * (not reached.all())
     notes += (MAY_LEVEL_OFF,) * bool(np.isinf(t.high[reached]).any())
     notes += () if method else past_horizon(sample, t.value[reached], max_kinds)
+    if sample.replicates and not sample.units:
+        each = sample.draws / sample.replicates.units
+        text = f"This counts draws in further units, which hold {readable(each)} on average."
+        notes += (Note("draws-in-units", text, draws_per_unit=each),)
     if not sample.diagnosis.sample.size_known:
         high = np.where(high > 0, np.inf, 0)
         text = (

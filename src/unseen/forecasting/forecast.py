@@ -26,6 +26,9 @@ TOLERANCE = 0.25
 NO_HORIZON = 0.05
 NEAR = 0.75
 CANDIDATES = 10 ** np.arange(-3, 6.01, 1 / 8)
+WITHOUT_UNITS = Note(
+    "units-ignored", "A named method takes no account of how units differ. The default does."
+)
 
 
 def forecast(
@@ -42,7 +45,10 @@ def forecast(
 
     The interval is for the number that will really be observed. With `at_least=r`, the count is
     of kinds that will newly reach r sightings. For presence data, sampling units take the place
-    of draws. A forecast past the `horizon` says so in its notes. `max_kinds` is a known total,
+    of draws. Where the sample knows its units, further effort is further units like those;
+    `sample.independent()` asks about random further draws instead.
+
+    A forecast past the `horizon` says so in its notes. `max_kinds` is a known total,
     such as the guides in a CRISPR library: with the kinds seen, no value or limit passes it.
 
     >>> sample = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
@@ -68,6 +74,7 @@ def forecast(
         answer = _by_name(sample, further.ravel(), confidence, method)
         room = (checked_total(sample, max_kinds) or np.inf) - sample.kinds
         band, notes = Band(*np.minimum([answer.value, answer.low, answer.high], room)), answer.notes
+        notes += (WITHOUT_UNITS,) * bool(sample.replicates)
     value, low, high = (field.reshape(further.shape) for field in band)
     return Estimate(value, low, high, method, notes, confidence)
 
@@ -121,8 +128,21 @@ def past_horizon(
     sample: Spectrum, t: ArrayLike, max_kinds: float | None = None
 ) -> tuple[Note, ...]:
     """Warn, if any of `t` lies past the sample's horizon."""
-    reach = _reach(default_model(sample, max_kinds), TOLERANCE)
-    return (horizon_warning(reach),) if np.greater(t, reach).any() else ()
+    model = default_model(sample, max_kinds)
+    reach = _reach(model, TOLERANCE)
+    if not np.greater(t, reach).any():
+        return ()
+    if reach >= NO_HORIZON:
+        return (horizon_warning(reach),)
+    value, low, high = np.ravel(model.new_kinds(np.ones(1), 0.95))
+    factor = float(((high + 1) / (low + 1)) ** (NARROWER / 2))
+    within = f"{factor - 1:.0%}" if factor < 2 else f"a factor of {readable(round(factor, 1))}"
+    text = (
+        f"The forecast for as much effort again should come within about {within}. "
+        f"None can be pinned down to {TOLERANCE:.0%}, so read the interval."
+    )
+    closeness = Note("past-horizon", text, horizon=reach, tolerance=TOLERANCE, factor=factor)
+    return (closeness if value >= 1 and factor > 1 + TOLERANCE else horizon_warning(reach),)
 
 
 def horizon_warning(reach: float) -> Note:

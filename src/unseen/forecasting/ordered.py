@@ -1,43 +1,51 @@
-"""The default model's answers for what comes next in a bursty or drifting stream.
+"""The default model's answers for what comes next, where draws or units burst or drift.
 
 Two curves bracket the truth. Presence in blocks allows for bursts, but takes the population
-to be fixed, so it tends to fall short. Heaps' law through the stream's own growth allows for
+to be fixed, so it tends to fall short. Heaps' law through the sample's own growth allows for
 newcomers, but never levels off, so it tends to overshoot. The forecast is their weighted
 geometric mean, which rises and is concave because both are.
 
-The constants were set on simulated sources and on real streams; docs/order.md has the scores.
+The weight, the level and the margins are regressions on the signs of order. Training fits them
+through `curve` and `margins`, which therefore take a row for each of many samples.
 """
 
-import numpy as np
-from scipy.special import stdtrit
+from typing import NamedTuple
 
-from unseen.forecasting import ordered_signs as signs
+import numpy as np
+from scipy.special import expit, stdtrit
+
+from unseen.forecasting.constants import fitted
 from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.network import Z95, outcome_limits
+from unseen.forecasting.ordered_signs import Blocks
 from unseen.values.arguments import Floats
 from unseen.values.display import readable
-from unseen.values.estimate import Band
-from unseen.values.histories import BLOCKS
+from unseen.values.estimate import Band, normal_quantile
+from unseen.values.limits import poisson_limits
 from unseen.values.notes import Note
 from unseen.values.stream import Stream
 
-# Below this much clumping, the answer fades into that of independent draws.
-SLIGHT_CLUMPING = 0.005
-# The weight of Heaps' law when order barely shows. It nears 1 as clumping and drift grow.
-LEAST_WEIGHT = 0.15
-# The share of a recent acceleration or slowing that lasts.
-PERSISTENCE = 0.4
-# The reign of a few kinds seldom lasts, so dominance speeds and straightens the curve.
-DOMINANCE_EFFECT = 4
+SIGNS = (
+    *("constant", "clumping", "drift", "quickening", "latest quickening", "dominance"),
+    *("commonest", "exponent", "peculiar kinds", "singletons", "scarcity", "kinds", "waves"),
+    *("replacement", "few blocks"),
+)
+DOUBTS = (
+    *("constant", "waves", "change of pace", "drift", "commonest", "few blocks"),
+    *("bend", "disagreement"),
+)
+CURVE = ("weight", "level")
+SIDES = ("below", "below, by distance", "above", "above, by distance")
+# Below this much clumping and drift, the answer fades into that of independent draws.
+SLIGHT = 0.02
+# As replacement passes through this range, the present pace alone comes to decide.
+REPLACED = (0.45, 0.7)
+# The steadiest stream may change a little.
+LEAST_MARGIN = 0.1
 # Above this much drift, the note speaks of drift and not of bursts.
 PLAIN_DRIFT = 0.25
-
-# What each sign adds to the variance of the log forecast, beyond that of independent draws.
-CLUMPING_VARIANCE, MOST_CLUMPING = 0.12, 0.5
-ACCELERATION_VARIANCE = 0.4
-OVERDISPERSION_VARIANCE = 1.5
-CURVATURE_VARIANCE = 0.15
-# Blocks do not count sightings, so forecasts for `at_least` above 1 multiply that variance.
-REPEATS_INFLATION = 1.5
+# Blocks do not count sightings, so forecasts for `at_least` above 1 have wider margins.
+REPEATS_INFLATION = 1.3
 # Streams change course now and then, so errors have tails like Student's with this freedom.
 DEGREES_OF_FREEDOM = 5
 
@@ -45,39 +53,141 @@ GRID = np.concatenate([[0], np.geomspace(1e-6, 1e6, 97), np.geomspace(1e7, 1e18,
 ONE = np.ones(1)
 
 
+class Signs(NamedTuple):
+    """What the order shows. Each field may have a row for each of many samples."""
+
+    shape: Floats
+    """A column for each of `SIGNS`."""
+    pace: Floats
+    exponent: Floats
+    plainness: Floats
+    """From 0, where order barely shows, to 1."""
+    dispersion: Floats
+
+    @staticmethod
+    def of(blocks: Blocks) -> "Signs":
+        clumping, drift, exponent = blocks.clumping(), blocks.drift(), blocks.exponent
+        counts, peculiar = blocks.counts, blocks.peculiar.sum()
+        pace = counts.kinds * exponent
+        shape = [
+            1,
+            -np.expm1(-clumping),
+            np.tanh(drift),
+            *np.clip([blocks.quickening(1 / 2), blocks.quickening(1 / 6)], -1.5, 1.5),
+            np.tanh(5 * blocks.dominance()),
+            3 * counts.k[-1] / counts.draws,
+            exponent,
+            max(np.log((peculiar + 1) / (pace + 1)), -1.5),
+            max(np.log((counts[1] + 1) / (peculiar + 1)), -2),
+            3 / np.sqrt(peculiar + 1),
+            min(np.log(counts.kinds), 10) / 3,
+            min(np.log(blocks.dispersion()), 4),
+            blocks.replacement(),
+            max(12 / blocks.count - 1, 0) / 2,
+        ]
+        plainness = -np.expm1(-(clumping + drift**2) / SLIGHT)
+        waves = blocks.dispersion() * blocks.irregularity()
+        columns = np.array([[pace], [exponent], [plainness], [waves]])
+        return Signs(np.array(shape), *columns)
+
+    def named(self, name: str) -> Floats:
+        return self.shape[..., [SIGNS.index(name)]]
+
+    @property
+    def lasting(self) -> Floats:
+        """From 1 down to 0, where kinds come and go for good."""
+        return np.asarray(np.interp(self.named("replacement"), REPLACED, (1, 0)))
+
+    def heaps(self, t: Floats, straightening: Floats | float = 0) -> Floats:
+        """Heaps' law from the present pace, with its exponent moved part of the way to 1."""
+        exponent = self.exponent + (1 - self.exponent) * straightening
+        return np.asarray(self.pace * np.expm1(exponent * np.log1p(t)) / exponent)
+
+
+def curve(constants: Floats, signs: Signs, fixed: Floats, t: Floats) -> Floats:
+    """Blend the forecast for a `fixed` population with Heaps' law."""
+    weight, level = np.split(signs.shape @ constants.T, len(CURVE), axis=-1)
+    # Where kinds are replaced no fixed population fits, and the curve goes on in a straight line.
+    weight = signs.plainness * (1 - signs.lasting * expit(-weight))
+    level, growing = signs.plainness * signs.lasting * level, signs.heaps(t, 1 - signs.lasting)
+    # Blocks without a peculiar kind forecast next to nothing, which would outweigh any weight.
+    fixed = fixed + signs.plainness * np.log1p(t) / 2
+    return np.asarray(np.exp(level) * fixed ** (1 - weight) * growing**weight)
+
+
+def doubts(signs: Signs, fixed: Band, value: Floats, t: Floats) -> Floats:
+    """Return the terms of the variance of ln(1 + new kinds), for each of `DOUBTS` in turn.
+
+    Every one but the first vanishes in a long and steady stream.
+    """
+    terms: list[Floats | float] = [
+        1,
+        10 * signs.dispersion / (value + 1),
+        signs.named("quickening") ** 2 + signs.named("latest quickening") ** 2,
+        signs.named("drift"),
+        signs.named("commonest") ** 2,
+        signs.named("few blocks"),
+        _bend(signs, value, t) ** 2,
+        ((np.log1p(signs.heaps(t)) - np.log1p(fixed.value)) * signs.lasting) ** 2,
+    ]
+    return np.asarray(signs.plainness * np.array(np.broadcast_arrays(*terms)))
+
+
+def margins(
+    constants: Floats, signs: Signs, terms: Floats, fixed: Band, value: Floats, t: Floats
+) -> Floats:
+    """Return the 95% margins of ln(1 + new kinds), below and above.
+
+    Where order barely shows, they are those of the `fixed` population's outcome.
+    """
+    sums = np.tensordot(constants, terms, 1)
+    own = (np.log1p(fixed[1:]) - np.log1p(fixed.value)) ** 2
+    noise = Z95**2 * value / (value + 1) ** 2
+    least = own + signs.plainness * (noise + LEAST_MARGIN**2 - own)
+    # Where kinds drift, the present pace may well last.
+    least[1] += (signs.plainness * signs.named("drift") * _bend(signs, value, t)) ** 2
+    return np.asarray(np.sqrt(least + sums[::2] + sums[1::2] * np.log1p(t)))
+
+
+def _bend(signs: Signs, value: Floats, t: Floats) -> Floats:
+    return np.asarray(np.log1p(signs.pace * t) - np.log1p(value))
+
+
+def limits(value: Floats, spans: Floats) -> tuple[Floats, Floats]:
+    centre = np.log1p(value)
+    low, high = np.expm1(np.maximum(centre - spans[0], 0)), np.expm1(centre + spans[1].clip(max=50))
+    return np.minimum(low, value), np.maximum(high, value)
+
+
 class OrderedDraws:
-    """The model of a stream whose order shows. `shuffled` is that of its spectrum."""
+    """The model of a sample whose order shows. `shuffled` is that of its draws, or presences."""
 
     method = "bursts-and-drift"
 
-    def __init__(self, stream: Stream, shuffled: IndependentDraws) -> None:
-        self._stream, self._shuffled = stream, shuffled
-        presence = signs.presence(stream)
-        self._blocks = IndependentDraws(presence)
+    def __init__(self, blocks: Blocks, shuffled: IndependentDraws) -> None:
+        self._blocks, self._shuffled, self._signs = blocks, shuffled, Signs.of(blocks)
+        self._fixed = IndependentDraws(blocks.presence)
+        self._sample = sample = blocks.counts if blocks.units else blocks.sample
         # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
-        self._filtered = stream.diagnosis.filtered and presence[1] < presence[2]
-
-        self._clumping, self._drift = signs.clumping(stream), signs.drift(stream)
-        self._acceleration = signs.acceleration(stream)
-        self._overdispersion = signs.dispersion(stream) - 1
-        clumped = self._clumping / (self._clumping + SLIGHT_CLUMPING)
-        self._weight = clumped * (1 - (1 - LEAST_WEIGHT) * np.exp(-self._clumping - self._drift))
-        self._kinds_in_half = signs.kinds_in_half(stream)
-        self._dominance = DOMINANCE_EFFECT * signs.dominance(stream)
+        self._filtered = sample.diagnosis.filtered and blocks.presence[1] < blocks.presence[2]
+        self._filtered &= not blocks.units
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        habit = "drift" if self._drift > PLAIN_DRIFT else "come in bursts"
-        remark = f"Order matters: kinds {habit}."
-        diagnosis = self._stream.diagnosis
+        habit = (
+            "drift"
+            if max(self._blocks.drift(), self._blocks.replacement()) > PLAIN_DRIFT
+            else "come in bursts"
+        )
+        remark, sample = f"Order matters: kinds {habit}.", self._sample
         if self._filtered:
-            return (Note("order-matters", remark), *diagnosis.notes)
-        if diagnosis.filtered:
+            return (Note("order-matters", remark), *sample.diagnosis.notes)
+        if sample.diagnosis.filtered:
             remark += " Without the order, it would look as if rare kinds were removed."
             return (Note("order-matters", remark),)
         ordered, shuffled = (model.new_kinds(ONE, 0.95).value for model in (self, self._shuffled))
         remark += (
-            f" The next {self._stream.draws:,} draws should bring "
+            f" The next {sample.size:,} {'units' if sample.units else 'draws'} should bring "
             f"{_comparison(ordered[0], shuffled[0])} a random further sample would."
         )
         return (Note("order-matters", remark, new=float(ordered[0]), shuffled=float(shuffled[0])),)
@@ -85,10 +195,9 @@ class OrderedDraws:
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         curves = self._outcome(np.append(t, GRID), confidence, at_least)
         value = curves.value[: len(t)]
-        # The variance changes with t, but kinds found never grow fewer, so neither do the limits.
+        # The margins change with t, but kinds found never grow fewer, so neither do the limits.
         low, high = (np.interp(t, GRID, np.maximum.accumulate(c[len(t) :])) for c in curves[1:])
-        high = np.clip(high, value, t * float(self._stream.draws))
-        return Band(value, np.floor(np.minimum(low, value)), high)
+        return Band(value, np.floor(np.minimum(low, value)), np.clip(high, value, self._most(t)))
 
     def expected_kinds(self, t: Floats, confidence: float) -> Band:
         """A stream has only one future, so the limits for its mean are those for the outcome."""
@@ -96,63 +205,93 @@ class OrderedDraws:
 
     def chance_new(self, t: Floats, confidence: float) -> Band:
         """The slope of the curve, with limits for the share of new kinds over a coming block."""
-        step, block = 1e-4 * (1 + t), (1 + t) / BLOCKS
+        step, block = 1e-4 * (1 + t), (1 + t) / self._blocks.count
         curves = self._outcome(np.concatenate([t, t + step, t + block]), confidence, 1)
         now, soon, later = np.reshape(curves, (3, 3, -1)).swapaxes(0, 1)
         value = np.maximum(soon[0] - now[0], 0) / step
         in_proportion = value * later / np.maximum(later[0], 1e-300)
         slopes = np.maximum(later - now, 0) / block
         low, high = np.minimum(in_proportion[1], slopes[1]), np.maximum(in_proportion[2], slopes[2])
-        return Band(*np.minimum(np.array([value, low, high]) / self._stream.draws, 1))
+        return Band(*np.minimum(np.array([value, low, high]) / self._sample.draws, 1))
+
+    def _most(self, t: Floats) -> Floats:
+        """A draw brings at most one kind. A unit may bring more than any so far."""
+        return t * float(self._sample.draws) * (1e3 if self._sample.units else 1)
 
     def _outcome(self, t: Floats, confidence: float, at_least: int) -> Band:
-        # Blocks do not count sightings, so for repeats the spectrum stands in.
-        model = self._blocks if at_least == 1 else self._shuffled
-        fixed = model.new_kinds(t, confidence, at_least)
-        pace, exponent = self._heaps_law(at_least)
-        # Where kinds are replaced, the curve ends as a straight line.
-        exponent += (1 - exponent) * np.tanh(self._drift + self._dominance)
-        growing = pace * np.expm1(exponent * np.log1p(t)) / exponent
-        most = t * float(self._stream.draws)
-        value = np.minimum(fixed.value ** (1 - self._weight) * growing**self._weight, most)
-
-        variance = self._variance(t, value, pace) * (1 if at_least == 1 else REPEATS_INFLATION)
-        margins = float(stdtrit(DEGREES_OF_FREEDOM, (1 + confidence) / 2)) * np.sqrt(variance)
-        low, high = _limits_around(value, fixed, margins)
+        signs, fixed = self._signs, self._fixed.new_kinds(t, 0.95)
+        value = curve(fitted("order"), signs, fixed.value, t)
+        spans = margins(
+            fitted("order margins"), signs, doubts(signs, fixed, value, t), fixed, value, t
+        )
+        levels = stdtrit(DEGREES_OF_FREEDOM, [(1 + confidence) / 2, 0.975])
+        spans *= levels[0] / levels[1]
+        if at_least > 1:
+            # Blocks do not count sightings, so for repeats the spectrum stands in.
+            fixed = self._shuffled.new_kinds(t, confidence, at_least)
+            value = curve(fitted("order"), self._of_repeats(at_least), fixed.value, t)
+            spans *= REPEATS_INFLATION
+        value = np.minimum(value, t * float(self._sample.draws))
+        low, high = limits(value, spans)
         if self._filtered and at_least == 1:
             high = np.maximum(high, self._shuffled.new_kinds(t, confidence).high)
-        return Band(value, low, np.minimum(high, most))
+        return Band(value, low, np.minimum(high, self._most(t)))
 
-    def _heaps_law(self, at_least: int) -> tuple[float, float]:
-        """The present pace, per unit of t, and the exponent of the kinds seen `at_least` times."""
-        stream = self._stream
-        if at_least == 1:
-            exponent = min(np.log2((stream.kinds + 0.5) / self._kinds_in_half), 1)
-            boost = np.exp(PERSISTENCE * self._acceleration + self._dominance)
-            return stream.kinds * exponent * boost, exponent
-        parts = stream, stream.first_half or stream
-        now, before = (part.f[part.k >= at_least].sum() for part in parts)
-        exponent = min(np.log2((now + 1) / (before + 0.5)), 1)
-        return (now + 0.5) * exponent, exponent
+    def _of_repeats(self, at_least: int) -> Signs:
+        """The signs, with Heaps' law for the kinds seen `at_least` times."""
+        sample, exponent = self._sample, float(self._signs.exponent[0])
+        now = sample.f[sample.k >= at_least].sum()
+        if isinstance(sample, Stream) and (half := sample.first_half):
+            exponent = min(np.log2((now + 1) / (half.f[half.k >= at_least].sum() + 0.5)), 1)
+        return self._signs._replace(pace=(now + 0.5) * exponent * ONE, exponent=exponent * ONE)
 
-    def _variance(self, t: Floats, value: Floats, pace: float) -> Floats:
-        """The variance of the log of `value` that comes from the order."""
-        # The further the curve has bent from the present pace, the more rests on that bend.
-        bend = np.log1p(np.maximum(pace * t, value)) - np.log1p(value)
-        return np.asarray(
-            CLUMPING_VARIANCE * min(self._clumping, MOST_CLUMPING)
-            + ACCELERATION_VARIANCE * self._acceleration**2 * np.log1p(t)
-            + OVERDISPERSION_VARIANCE * self._overdispersion / (value + 1)
-            + CURVATURE_VARIANCE * self._weight * bend**2
+
+class InTurn:
+    """The model of kinds that come round in turn: only the latest newcomers say what is left."""
+
+    method = OrderedDraws.method
+    notes = (
+        Note(
+            "in-turn",
+            "Order matters: kinds come round more regularly than chance, as if in turn. "
+            "The forecast follows the latest discoveries.",
+        ),
+    )
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._found, self._shares = blocks.latest()
+        self._sample = blocks.counts if blocks.units else blocks.sample
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        value, low, high = self.expected_kinds(t, confidence)
+        low, high = outcome_limits(value, low, high, normal_quantile(confidence))
+        # A kind that comes in turn gains sightings in step with the effort.
+        k, f = self._sample.k, self._sample.f * (self._sample.k < at_least)
+        due, sure, maybe = (
+            np.clip((np.outer(1 + t, k) + slack * t[:, None]) - at_least + 1, 0, 1) @ f
+            for slack in (0, -1, 1)
         )
+        band = [value * (at_least == 1) + due, low * (at_least == 1) + sure, high + maybe]
+        return Band(*np.minimum(band, t * float(self._sample.draws)))
 
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        """Newcomers may keep their pace, or dwindle."""
+        value, low, high = self._paces(confidence)
+        return Band(value * 2 * t / (np.sqrt(1 + t) + 1), low * np.log1p(t), high * t)
 
-def _limits_around(value: Floats, band: Band, margins: Floats) -> tuple[Floats, Floats]:
-    """Move a band to `value`, and add `margins` to its own, in squares on the log(1 + x) scale."""
-    centre = np.log1p(value)
-    below, above = np.hypot(np.log1p(band[1:]) - np.log1p(band.value), margins)
-    low, high = np.expm1(np.maximum(centre - below, 0)), np.expm1(centre + above)
-    return np.minimum(low, value), np.maximum(high, value)
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        slopes = self._paces(confidence)[:, None] * (1 + t) ** np.array([[-0.5], [-1], [0]])
+        return Band(*np.minimum(slopes / self._sample.draws, 1))
+
+    def _paces(self, confidence: float) -> Floats:
+        """New kinds for each unit of t, with limits, from the last few stretches."""
+        found, shares = self._found, self._shares
+        low, high = np.divide(poisson_limits(found, (1 - confidence) / 2), shares)
+        best = np.argmin(poisson_limits(found, 0.025)[1] / shares)
+        # Once a stretch has brought nothing, those before it only saw the first round.
+        return np.array(
+            [found[best] / shares[best], low.min(), high.max() if found[best] else high[best]]
+        )
 
 
 def _comparison(ordered: float, shuffled: float) -> str:

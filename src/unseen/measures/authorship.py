@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from scipy.special import gammainc, gammaincc, ndtr
 
+from unseen.forecasting.constants import fitted
 from unseen.measures.chances import log_binomial
 from unseen.measures.joint import only_sample
 from unseen.values.arguments import Floats, Integers, as_counts
@@ -19,8 +20,13 @@ Kind = TypeVar("Kind", bound=Hashable)
 # A kind is rare if the canon has it fewer times than this.
 RARE = 100
 # How far works of one source stray from independent draws: standard deviations of
-# ln(observed / expected), and of the slope. benchmarks/accuracy/authorship.py measures the result.
-NEW_SPREAD, RARE_SPREAD, SLOPE_SPREAD = 0.65, 0.35, 0.2
+# ln(observed / expected) for new kinds, and of the slope. Those for rare kinds are fitted.
+NEW_SPREAD, SLOPE_SPREAD = 0.55, 0.2
+# They are fitted to parts of one text, and separate works differ by this much more.
+BETWEEN_WORKS = 0.2
+# A short passage keeps to one topic, which spreads its new kinds this much more. A topic has
+# about this many of them.
+TOPIC_SPREAD, TOPIC = 0.9, 5
 WITHHELD = Note(
     "needs-rare-kinds",
     "The tests rest on the true counts of rare kinds, so the p-values are withheld.",
@@ -28,7 +34,7 @@ WITHHELD = Note(
 
 
 class Comparison(NamedTuple):
-    """One test. Both p-values are two-sided."""
+    """One test. Its p-values are two-sided, but `p_value` never objects to signs of quoting."""
 
     observed: float
     expected: float
@@ -76,13 +82,20 @@ def attribute(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> Attribution
             raise InputError("attribute matches kinds by label, so it takes two {label: count}.")
         if getattr(counts, "units", None):
             raise InputError("attribute takes counts of draws, not presence in units.")
-    canon_sample, new_sample = Spectrum.from_counts(canon), Spectrum.from_counts(new)
-    in_new = as_counts(list(new.values()), "Counts")
+    samples = {"Canon": Spectrum.from_counts(canon), "New sample": Spectrum.from_counts(new)}
+    share = samples["New sample"].draws / sum(each.draws for each in samples.values())
+    return _unless_damaged(_compare(*tallies(canon, new), share), samples)
+
+
+def tallies(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> tuple[Integers, Floats, float]:
+    """Return the tally of `new`, the expected one, and the canon's share of singletons."""
+    sample, in_new = Spectrum.from_counts(canon), as_counts(list(new.values()), "Counts")
     in_canon = as_counts([canon.get(kind, 0) for kind, _ in new.items()], "Counts")[in_new > 0]
-    pooled = _pooled(canon_sample, in_canon, in_canon + in_new[in_new > 0])
+    pooled = _pooled(sample, in_canon, in_canon + in_new[in_new > 0])
+    draws = in_new.sum(dtype=float)
+    expected = _dealt_at_random(RARE, *pooled, draws / (draws + sample.draws))
     observed = np.bincount(in_canon[in_canon < RARE], minlength=RARE)
-    result = _compare(observed, *pooled, canon_sample.draws, new_sample.draws)
-    return _unless_damaged(result, {"Canon": canon_sample, "New sample": new_sample})
+    return observed, expected, sample[1] / sample.draws
 
 
 def attribute_tally(canon: Spectrum, observed: Sequence[int], *, draws: int) -> Attribution:
@@ -102,7 +115,11 @@ def attribute_tally(canon: Spectrum, observed: Sequence[int], *, draws: int) -> 
     # loses its expected number of kinds.
     moved = np.append(tally, canon[len(tally)] * len(tally) * m / canon.draws)
     k, f = np.concatenate([canon.k, x, x + 1]), np.concatenate([canon.f, -moved, moved])
-    return _unless_damaged(_compare(tally, k, f, canon.draws, m), {"Canon": canon})
+    share = m / (canon.draws + m)
+    expected = _dealt_at_random(len(tally), k, f, share)
+    return _unless_damaged(
+        _compare(tally, expected, canon[1] / canon.draws, share), {"Canon": canon}
+    )
 
 
 def _check_tally(canon: Spectrum, tally: Integers, draws: int) -> None:
@@ -129,15 +146,27 @@ def _pooled(canon: Spectrum, before: Integers, after: Integers) -> tuple[Integer
     return k, np.bincount(place, np.concatenate([canon.f, -moved, moved])).astype(float)
 
 
-def _compare(observed: Integers, k: Integers, f: Floats, n: int, m: int) -> Attribution:
-    share = m / (n + m)
-    expected = _dealt_at_random(len(observed), k, f, share)
+def _compare(observed: Integers, expected: Floats, missing: float, share: float) -> Attribution:
+    """`missing` is the canon's share of singletons, and `share` the new sample's of all draws."""
+    # A work repeats its own words, so it has fewer rare kinds; and the sparser the canon, as for
+    # pairs of words, the more that varies.
+    [(centre, spread, sparseness)] = fitted("rare words")
+    rare = centre, np.hypot(spread + sparseness * missing, BETWEEN_WORKS)
+    # As the new sample grows it sets the expectation too, which damps the ratio.
+    new = np.hypot(NEW_SPREAD, TOPIC_SPREAD / np.sqrt(1 + expected[0] / TOPIC)) * (1 - share)
     tests = {
-        # As the new sample grows it sets the expectation too, which damps the ratio.
-        "new": _count_test(int(observed[0]), expected[0], NEW_SPREAD * (1 - share)),
-        "rare": _count_test(int(observed[1:].sum()), expected[1:].sum(), RARE_SPREAD),
+        "new": _count_test(int(observed[0]), expected[0], 0, new),
+        "rare": _count_test(int(observed[1:].sum()), expected[1:].sum(), *rare),
         "slope": _slope_test(observed[1:], expected[1:]),
     }
+    # A work that quotes the canon has rare kinds in place of new ones, and is no stranger for that.
+    few_new = observed[0] < expected[0]
+    quotes = (
+        2 * observed[0] < expected[0]
+        and tests["rare"].observed > np.exp(centre) * tests["rare"].expected
+    )
+    for name in tests if quotes else ["new"] * bool(few_new):
+        tests[name] = tests[name]._replace(p_value=1.0)
     return Attribution(observed, expected, tests)
 
 
@@ -150,16 +179,16 @@ def _dealt_at_random(classes: int, k: Integers, f: Floats, share: float) -> Floa
     return np.maximum(np.where(k > x, np.exp(log_binomial(k - x, k, share)), 0) @ f, 0)
 
 
-def _count_test(observed: int, expected: float, spread: float) -> Comparison:
+def _count_test(observed: int, expected: float, centre: float, spread: float) -> Comparison:
     """Refer a count to the Poisson, and to a Poisson whose mean is lognormal."""
 
-    def two_sided(z: Floats) -> float:
-        means, weights = expected * np.exp(spread * z), np.exp(-(z**2) / 2)
+    def two_sided(z: Floats, shift: float) -> float:
+        means, weights = expected * np.exp(shift + spread * z), np.exp(-(z**2) / 2)
         above = np.average(gammainc(observed, means), weights=weights) if observed else 1
         below = np.average(gammaincc(observed + 1, means), weights=weights)
         return float(min(2 * above, 2 * below, 1))
 
-    bursty, independent = two_sided(np.linspace(-9, 9, 3601)), two_sided(np.zeros(1))
+    bursty, independent = two_sided(np.linspace(-9, 9, 3601), centre), two_sided(np.zeros(1), 0)
     return Comparison(observed, float(expected), bursty, independent)
 
 

@@ -104,7 +104,8 @@ def _by_default(
 ) -> Estimate:
     model, shuffled = default_model(sample, max_kinds), independent_model(sample, max_kinds)
     value, low, high = (part.reshape(t.shape) for part in model.chance_new(t.ravel(), confidence))
-    if t.all() or order_matters(sample) or not shuffled.starts_as_published:
+    pooled = sample.replicates and not sample.units
+    if t.all() or pooled or order_matters(sample) or not shuffled.starts_as_published:
         return Estimate(value, low, high, model.method, model.notes, confidence)
     # The model's curve starts from the published estimate, so that is named for t = 0.
     name, diagnosis = "chao-jost" if sample.units else "good-turing", sample.diagnosis
@@ -122,11 +123,16 @@ def _extremes(chance: float) -> tuple[Note, ...]:
 
 def _by_rule(sample: Spectrum, t: Floats, method: str, confidence: float) -> Estimate:
     rule, diagnosis = choose(RULES, method), sample.diagnosis
+    between = (
+        default_model(sample).chance_new(np.zeros(1), confidence) if sample.replicates else None
+    )
     sample, notes = diagnosis.sample, diagnosis.notes
     if reason := diagnosis.withholds(method):
         notes += reason
         return Estimate(np.full(t.shape, np.nan), np.nan, np.nan, method, notes, confidence)
     value, low, high = rule(sample, confidence)
+    if between:
+        low, high = np.minimum(low, between.low[0]), np.maximum(high, between.high[0])
     notes += (NOT_NORMAL,) * (method == "esty" and too_few_for_esty(sample))
     notes += _extremes(float(value))
     return Estimate(np.full(t.shape, value), low, high, method, notes, confidence)

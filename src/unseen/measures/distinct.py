@@ -12,14 +12,17 @@ from numpy.typing import ArrayLike
 from scipy.optimize import brentq, nnls
 from scipy.special import expit, gammaln, logsumexp, xlog1py, xlogy
 
-from unseen.forecasting.default import default_model
+from unseen.forecasting.default import default_model, independent_model
+from unseen.forecasting.further_units import chance_of_clumps
+from unseen.forecasting.ordered_signs import Blocks
 from unseen.measures.chances import log_binomial
 from unseen.values.arguments import Floats, as_counts, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
-from unseen.values.estimate import Estimate, normal_quantile
+from unseen.values.estimate import Band, Estimate, normal_quantile
 from unseen.values.notes import Note
 from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.stream import Stream
 
 # Values that were seen more often say nothing of those that were missed.
 CLASSES = 24
@@ -37,11 +40,22 @@ UNDERDISPERSED = 4
 EVEN_AS_LIKELY = 1
 EVEN_RULED_OUT = -3
 FEW_PAIRS = 30
+# Rows pass for a sample of blocks if their drift and their clumping are below these.
+STEADY, MILD = 0.2, 1
+
 
 NOT_RANDOM = Note(
     "not-random",
     "No random sample of rows gives such counts, so the estimate is withheld, and the limits "
     "are those that always hold. Sample single rows, not blocks, and filter nothing out.",
+)
+IN_BLOCKS = Note(
+    "in-blocks", "Values cluster in the blocks, so the unread rows are forecast as further blocks."
+)
+MAYBE_BLOCKS = Note(
+    "maybe-blocks",
+    "A value's rows stand close together, as when blocks of a clustered table are sampled, and the "
+    "answer allows for that. Name the blocks as units, or say that the rows are independent.",
 )
 UNIQUE = Note(
     "no-repeats",
@@ -230,8 +244,9 @@ def distinct(
     """Estimate the number of distinct values in a column of `population` rows.
 
     `sample` counts rows drawn at random, without replacement; leave NULLs out of both. The
-    answer is exact when the sample is the whole column. It is withheld for counts that no
-    random sample could give, as often happens when blocks of a clustered table are sampled.
+    answer is exact when the sample is the whole column. For a sample of blocks, pool them as
+    units, or at least give a Stream of the rows as they came. Otherwise the answer is withheld for
+    counts that no random sample could give.
     `method` may be "postgresql", "gee" or "shlosser", which have no interval.
 
     >>> print(distinct(Spectrum({1: 3, 4: 2}), population=11))
@@ -245,9 +260,7 @@ def distinct(
     if method is not None:
         choose({DEFAULT: None, **RIVALS}, method)
     sizes = _checked_population(sample, population)
-    # A random sample has no order, even if it comes as a Stream.
-    plain = Spectrum(sample, censored=sample.censored, draws=sample.draws)
-    answers = [_answer(plain, int(size), method or DEFAULT, confidence) for size in sizes.flat]
+    answers = [_answer(sample, int(size), method or DEFAULT, confidence) for size in sizes.flat]
     fields = np.reshape([answer.triples() for answer in answers], (*sizes.shape, 3))
     notes = tuple(dict.fromkeys(note for answer in answers for note in answer.notes))
     name = "exact" if (sizes == sample.draws).all() else method or DEFAULT
@@ -272,6 +285,34 @@ def _checked_population(sample: Spectrum, population: ArrayLike) -> np.typing.ND
 
 
 def _answer(sample: Spectrum, population: int, method: str, confidence: float) -> Estimate:
+    """Allow for blocks of rows that were drawn together, if they are known or the order hints."""
+    by_rows = _by_rows(sample.independent(), population, method, confidence)
+    t = np.array([population / sample.draws - 1])
+    if method != DEFAULT or not t[0]:
+        return by_rows
+    if sample.replicates and chance_of_clumps(sample.replicates) > 0.5:
+        value, low, high = _with_seen(sample, default_model(sample).new_kinds(t, confidence), t)
+        return Estimate(value, low, high, method, (IN_BLOCKS,), confidence)
+    if not isinstance(sample, Stream) or sample.grouped or np.isnan(by_rows.value):
+        return by_rows
+    blocks = Blocks(sample)
+    if not blocks.order_shows:
+        return by_rows
+    new = independent_model(blocks.presence).new_kinds(t, confidence)
+    value, _, high = _with_seen(sample, new, t)
+    # Single rows from a clustered table keep its drift, or else all of a value's repeats together.
+    recurs = blocks.presence[2] > 2 * blocks.count
+    likely = t[0] >= 3 and recurs and blocks.drift() < STEADY and blocks.clumping() < MILD
+    value, notes = max(value * likely, by_rows.value), (*by_rows.notes, MAYBE_BLOCKS)
+    return Estimate(value, by_rows.low, max(high, by_rows.high), method, notes, confidence)
+
+
+def _with_seen(sample: Spectrum, new: Band, t: Floats) -> list[float]:
+    whole = [np.round(new.value), np.floor(new.low), np.ceil(new.high)]
+    return list(sample.kinds + np.minimum(whole, np.round(t * sample.draws))[:, 0])
+
+
+def _by_rows(sample: Spectrum, population: int, method: str, confidence: float) -> Estimate:
     seen, unread, share = sample.kinds, population - sample.draws, sample.draws / population
     if not unread:
         return Estimate(seen, seen, seen, method)

@@ -11,7 +11,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import exprel, stdtr, stdtrit
 
 from unseen.measures.batch import Row, Table
 from unseen.values.arguments import Floats, Integers, check_confidence, choose, encode
@@ -26,7 +26,7 @@ BORROWED = 1.0
 # No site counts as more than this many times as precise, or as vague, as the typical one.
 MOST_RATIO = 10
 # Sites that agree better than this share of their own sampling variance do so by luck.
-LEAST_SCATTER = 0.25
+LEAST_SCATTER = 0.1
 
 NO_REPLICATES = Note(
     "no-replicates",
@@ -42,6 +42,8 @@ class Contrast(NamedTuple):
     variance: float
     freedom: float
     notes: tuple[Note, ...] = ()
+    towards_zero: float | None = None
+    """The variance on the side of 0, if that differs. It decides the p-value."""
 
 
 class Sites(NamedTuple):
@@ -133,6 +135,7 @@ def level_differences(
     for row in table:
         questions.setdefault(tuple(row[column] for column in by), []).append(row)
     found = {key: _sites(rows, design, confidence) for key, rows in questions.items()}
+    weights = {key: _by_level(sites) for key, (sites, _) in found.items()}
 
     def rows() -> Iterator[Row]:
         for a, b in pairs:
@@ -142,8 +145,11 @@ def level_differences(
                     contrast = _slope(sites, numbers[sites.level], name)
                 else:
                     names = levels[a], levels[b]
-                    both = sites.where((sites.level == a) | (sites.level == b))
-                    contrast = _within_blocks(both, a) if block else _between(both, a, b)
+                    both = (sites.level == a) | (sites.level == b)
+                    if block:
+                        contrast = _within_blocks(sites.where(both), a)
+                    else:
+                        contrast = _between(sites.where(both), weights[key][both], a, b)
                 row = dict(zip(("sample", "minus", *by), (*names, *key), strict=True))
                 yield row | _tested(contrast, len(pairs), confidence, notes)
 
@@ -192,12 +198,15 @@ def _sites(
     level, block = np.array([design[row["sample"]] for row in used], np.int64).reshape(-1, 2).T
     kept = {row["sample"] for row in used}
     lacking = [row["sample"] for row in rows if row["sample"] not in kept]
-    text = f"The test leaves out {listing(lacking)}, for want of a value or a level."
+    text = f"The test leaves out {listing(lacking)}, for want of a level or of enough draws."
     notes = [Note("sites-left-out", text, sites=lacking)] * bool(lacking)
-    notes += [note.about(f"Of {row['sample']}") for row in used for note in row.get("notes", ())]
-    # One site stands for all that share a remark.
-    once = {note.code: note for note in reversed(notes)}
-    return Sites(value, variance, level, block), tuple(reversed(once.values()))
+    shared: dict[str, list[tuple[str, Note]]] = {}
+    for row in used:
+        for note in row.get("notes", ()):
+            shared.setdefault(note.code, []).append((row["sample"], note))
+    for (sample, note), *others in shared.values():
+        notes.append(note.about(f"Of {sample}" + f", and {len(others):,} like it" * bool(others)))
+    return Sites(value, variance, level, block), tuple(notes)
 
 
 def _weights(sites: Sites, residuals: Floats, freedom: float) -> Floats:
@@ -216,27 +225,43 @@ def _weights(sites: Sites, residuals: Floats, freedom: float) -> Floats:
     return np.asarray(1 / total if total.all() else np.ones(len(own)))
 
 
-def _between(sites: Sites, a: int, b: int) -> Contrast:
+def _by_level(sites: Sites) -> Floats:
+    """Weigh once for all levels, so that the differences between them add up."""
+    level = np.unique(sites.level, return_inverse=True)[1]
+    means = np.bincount(level, sites.value) / np.bincount(level)
+    if len(level) == len(means):
+        return np.ones(len(level))
+    return _weights(sites, sites.value - means[level], len(level) - len(means))
+
+
+def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
     """Welch's test on weighted means, with each level's variance steadied by the other's."""
     member = np.array([sites.level == a, sites.level == b], float)
     count = member.sum(axis=1)
     if not count.all():
         return Contrast(math.nan, math.nan, 0, (NO_REPLICATES,))
-    means = member @ sites.value / count
-    if count.sum() < 3:
-        return Contrast(means[0] - means[1], math.nan, 0, (NO_REPLICATES,))
-    weights = _weights(sites, sites.value - means @ member, count.sum() - 2)
     totals = member @ weights
     means = member @ (weights * sites.value) / totals
+    if count.sum() < 3:
+        return Contrast(means[0] - means[1], math.nan, 0, (NO_REPLICATES,))
     squares = member @ (weights * (sites.value - means @ member) ** 2)
-    pooled = squares.sum() / (count.sum() - 2)
-    scatter = np.where(count > 1, squares / np.maximum(count - 1, 1), pooled)
-    steadied = (squares + BORROWED * pooled) / (count - 1 + BORROWED) / totals
-    freedom = steadied.sum() ** 2 / max((steadied**2 / np.maximum(count - 1, 1)).sum(), 1e-300)
+    # Richer sites vary more, so positive values are compared by the ratio of their means.
+    scale = means if (sites.value > 0).all() else np.ones(2)
+    squares, per_site = squares / totals / scale**2, member @ (weights**2 * sites.variance)
+    spare = np.maximum(count - 1, 1)
+    pooled = (squares * count).sum() / (count.sum() - 2) / count
+    errors = np.where(count > 1, squares / spare, pooled)
+    errors = np.maximum(errors, LEAST_SCATTER * per_site / (totals * scale) ** 2)
+    steadied = (squares + BORROWED * pooled) / (count - 1 + BORROWED)
+    freedom = steadied.sum() ** 2 / max((steadied**2 / spare).sum(), 1e-300)
     freedom = count.sum() - 2 if count.min() == 1 else max(freedom, count.min() - 1)
-    least = LEAST_SCATTER * (member @ (weights**2 * sites.variance) / totals**2).sum()
-    variance = max((scatter / totals).sum(), least)
-    return Contrast(means[0] - means[1], variance, freedom, (BORROWS,) * int(count.min() == 1))
+    gap, notes = means[0] - means[1], (BORROWS,) * int(count.min() == 1)
+    contrast = Contrast(gap, errors @ scale**2, freedom, notes)
+    if scale is not means:
+        return contrast
+    # The error at which the difference is as far from 0 as the log ratio is.
+    logarithmic_mean = means[1] * exprel(np.log(means[0] / means[1]))
+    return contrast._replace(towards_zero=logarithmic_mean**2 * errors.sum())
 
 
 def _within_blocks(sites: Sites, a: int) -> Contrast:
@@ -292,14 +317,23 @@ def _slope(sites: Sites, x: Floats, name: str) -> Contrast:
 
 
 def _tested(contrast: Contrast, pairs: int, confidence: float, notes: tuple[Note, ...]) -> Row:
-    value, error = float(contrast.value), math.sqrt(contrast.variance)
-    margin = p = math.nan
+    value, low, high, p = float(contrast.value), math.nan, math.nan, math.nan
     if contrast.freedom:
-        margin = -stdtrit(contrast.freedom, (1 - confidence ** (1 / pairs)) / 2) * error
+        error = math.sqrt(contrast.towards_zero or contrast.variance)
+        errors = np.array([error, max(math.sqrt(contrast.variance), error)])
+        quantile = -stdtrit(contrast.freedom, (1 - confidence ** (1 / pairs)) / 2)
+        below, above = quantile * (errors if value > 0 else errors[::-1])
+        low, high = float(value - below), float(value + above)
         alone = 2 * stdtr(contrast.freedom, -abs(value) / error) if error else float(not value)
         p = -math.expm1(pairs * math.log1p(-alone)) if alone < 1 else 1.0
+        p = round(p, 3) if p > 0.9 else p  # Its further nines would be printed, and mean nothing.
     if pairs > 1:
         text = f"Limits and p-values are corrected for the {pairs:,} pairs of levels."
         notes = (Note("corrected", text, pairs=pairs), *notes)
-    limits = {"low": float(value - margin), "high": float(value + margin)}
-    return {"difference": value, **limits, "p": p, "notes": (*contrast.notes, *notes)}
+    return {
+        "difference": value,
+        "low": low,
+        "high": high,
+        "p": p,
+        "notes": (*contrast.notes, *notes),
+    }

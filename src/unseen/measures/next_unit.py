@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from unseen.forecasting.default import default_model, order_matters
 from unseen.measures.accumulation import Incidence, Plots, rows_by_group
 from unseen.measures.batch import Row, batch
 from unseen.measures.coverage import chance_new, score_margin
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
+from unseen.values.histories import BLOCKS
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Survey
@@ -23,13 +25,18 @@ ONLY_A_LIMIT = Note(
 def chance_new_unit(units: Plots | Spectrum, *, confidence: float = 0.95) -> Estimate:
     """Estimate the chance that one more unit holds a kind that no unit has held yet.
 
-    `units` is a Survey, or lists each unit's kinds. Leave each out in turn, and count how often a
-    kind goes with it. With one kind in each unit that is Good-Turing. Units must be independent,
-    which a guided fuzzer's inputs are not.
+    `units` is a Survey or one of its samples, or lists each unit's kinds. Leave each out in turn,
+    and count how often a kind goes with it. With one kind in each unit that is Good-Turing. Units
+    must be independent, which a guided fuzzer's inputs are not, unless their order is given.
 
     >>> chance_new_unit([{"a", "b", "c"}, {"a"}, {"a", "d"}, {"d"}]).value
     0.25
     """
+    if isinstance(units, Spectrum) and (known := units.replicates):
+        by_kind = np.argsort(known.cells.kind, kind="stable")
+        plots = Incidence(known.cells.unit[by_kind], known.cells.kind[by_kind], known.units)
+        chance = _leave_one_out(plots, confidence)
+        return _in_order(units, chance) if order_matters(units) else chance
     if isinstance(units, Spectrum):
         return _upper_limit(units, confidence)
     return _leave_one_out(Incidence.of(units), confidence)
@@ -37,9 +44,12 @@ def chance_new_unit(units: Plots | Spectrum, *, confidence: float = 0.95) -> Est
 
 def next_unit_table(survey: Survey, confidence: float) -> list[Row]:
     """Give the chance for each group of units, or for all together if they are not grouped."""
-    if survey.stated_units and not survey.by_presence:
+    if survey.ordered if survey.by_presence else survey.stated_units:
         rows = batch(chance_new_unit, survey, confidence=confidence)
         return [{"chance_new" if n == "value" else n: row[n] for n in row} for row in rows]
+    if survey.ordered and len(survey.units) > 1:
+        one = len(survey.units) == len(survey.names)
+        return next_unit_table((survey.pool() if one else survey).presence(), confidence)
     if len(survey.units) == 1:
         raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
 
@@ -54,15 +64,27 @@ def next_unit_table(survey: Survey, confidence: float) -> list[Row]:
 def _leave_one_out(plots: Incidence, confidence: float) -> Estimate:
     unit, kind, total = plots
     homes = np.bincount(kind)[kind]
-    owns = np.zeros(total, dtype=bool)
+    owns = np.zeros(unit.max(initial=0) + 1, dtype=bool)
     owns[unit[homes == 1]] = True
     # Two units that alone share a kind, and own none, play the part of Esty's doubleton.
     pairs = unit[homes == 2].reshape(-1, 2)
     doubletons = len(np.unique(pairs[~owns[pairs].any(axis=1)], axis=0))
-    value = owns.mean()
+    value = owns.sum() / total
     margin = score_margin(total * value * (1 - value) + 2 * doubletons, confidence) / total
     low, high = np.clip([value - margin, value + margin], 0, 1)
     return Estimate(value, low, high, "leave-one-out", (), confidence)
+
+
+def _in_order(sample: Spectrum, at_random: Estimate) -> Estimate:
+    """Divide the new kinds that the next unit should bring by those that come together."""
+    assert sample.replicates
+    first, units = sample.replicates.arrivals, sample.replicates.units
+    late = first[first >= min(units // 2, first.max())]
+    together, ahead = len(late) / len(np.unique(late)), max(units // BLOCKS, 1)
+    model = default_model(sample)
+    new = np.ravel(model.new_kinds(np.array([ahead / units]), at_random.confidence)) / ahead
+    value, low, high = np.minimum(new / together, 1)
+    return Estimate(value, low, high, model.method, model.notes, at_random.confidence)
 
 
 def _upper_limit(sample: Spectrum, confidence: float) -> Estimate:

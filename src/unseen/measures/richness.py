@@ -17,6 +17,7 @@ from scipy.special import ndtr
 from unseen.diagnosis import Diagnosis, true_singletons
 from unseen.forecasting.chao import chao_chance, chao_unseen
 from unseen.forecasting.default import checked_total, default_model, independent_model
+from unseen.measures.hill.units import ByUnits
 from unseen.values.arguments import Floats, as_counts, choose
 from unseen.values.errors import InputError, MethodError
 from unseen.values.estimate import Estimate, normal_quantile
@@ -220,6 +221,14 @@ def unseen_and_error(
 
     `unseen` gets one column for each trial value of f; the first is f itself.
     """
+    value, slopes = _slopes(unseen, f)
+    if value <= 0:
+        return 0.0, 0.0
+    return value, delta_error(slopes[f != 0], f[f != 0], seen, value)
+
+
+def _slopes(unseen: Callable[[Floats], Floats], f: Floats) -> tuple[float, Floats]:
+    """Return `unseen(f)`, and its slope in each class that holds any kinds."""
     occupied = np.flatnonzero(f)
     steps = STEP * f[occupied]
     nudges = np.zeros((len(f), len(occupied)))
@@ -227,10 +236,22 @@ def unseen_and_error(
     # Steps go upward only: the formulas have corners at counts of 0 and 1.
     values = unseen(f[:, None] + np.hstack([0 * f[:, None], nudges, 2 * nudges]))
     value, (once, twice) = float(values[0]), np.split(values[1:], 2)
-    if value <= 0:
-        return 0.0, 0.0
-    slopes = (4 * (once - value) - (twice - value)) / (2 * steps)
-    return value, delta_error(slopes, f[occupied], seen, value)
+    slopes = np.zeros(len(f))
+    slopes[occupied] = (4 * (once - value) - (twice - value)) / (2 * steps)
+    return value, slopes
+
+
+def _between_units(
+    units: ByUnits, sample: Spectrum, slopes: Floats, error: float, z: float
+) -> float:
+    """Raise a standard error by the factor that the units put on the jackknife's."""
+    counts = np.union1d(np.arange(len(slopes) + 1.0), sample.k)
+    weights = np.sign(counts) + np.pad(slopes, (0, len(counts) - len(slopes)))
+    steps = weights[np.searchsorted(counts, sample.k)] - np.interp(sample.k - 1, counts, weights)
+    room = 1 - sample.k / (sample.units + 1) if sample.units else 1
+    expected = np.array([steps**2 @ (sample.f * sample.k.astype(float) * room)])
+    excess = units.excess(counts, weights[None], np.zeros(1), expected, 1 - 2 * ndtr(-z))
+    return float(error * np.sqrt(1 + excess[0] / max(expected[0], 1)))
 
 
 def delta_error(slopes: Floats, f: Floats, seen: float, unseen: float) -> float:
@@ -370,9 +391,13 @@ def total_by(formula: Formula, sample: Spectrum, classes: int, z: float) -> Tota
     read, seen = sample.k <= classes, float(sample.kinds)
     f = np.zeros(classes + 1)
     f[sample.k[read]] = sample.f[read]
-    unseen, error = unseen_and_error(
-        lambda trials: formula.unseen(Rare(trials, sample.size, bool(sample.units))), f, seen
-    )
+
+    def by_formula(trials: Floats) -> Floats:
+        return formula.unseen(Rare(trials, sample.size, bool(sample.units)))
+
+    unseen, error = unseen_and_error(by_formula, f, seen)
+    if unseen > 0 and (units := ByUnits.of(sample)):
+        error = _between_units(units, sample, _slopes(by_formula, f)[1], error, z)
     return lognormal_total(seen, unseen, error, z) if unseen > 0 else nothing_unseen(sample, z)
 
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from unseen.reading.counting.part import Part
-from unseen.reading.plan import LEFT_OUT
+from unseen.reading.plan import LEFT_OUT, OF_THE_DESIGN
 from unseen.values.notes import Note, left_out, listing, number_of, shortened
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Survey
@@ -76,6 +76,7 @@ class Account(NamedTuple):
             )
             clauses.append(f"counted {span}")
         unused = [c for c in sorted(plan.columns, key=lambda c: c.place) if c.role in LEFT_OUT]
+        unused = [column for column in unused if column.reason != OF_THE_DESIGN]
         if plan.layout not in ("", "histogram"):
             clauses += left_out("column", (c.name for c in unused if c.name or c.reason != "empty"))
         clauses += left_out("row", (row.name for row in plan.rows if row.role != "unit"))

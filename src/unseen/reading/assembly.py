@@ -23,6 +23,7 @@ from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Shares, Spectrum
+from unseen.values.stream import Stream
 from unseen.values.survey import Samples, Survey
 
 NO_USE = {
@@ -191,6 +192,7 @@ def _samples_of(
     if isinstance(part.found, dict) and options.wants == "spectra":
         ready = (options.pool and len(part.found) == 1) or (options.presence and options.units)
         if part.settled or ready or not options.regroups:
+            options.refuse("ordered", because=f"{part.plan.source} has no rows in order")
             return dict(part.found), []
     in_engine = part.engine if options.wants == "spectra" and not options.shares else None
     purpose = "joining samples" if options.wants == "spectra" else "this question"
@@ -207,18 +209,28 @@ def _samples_of(
     else:
         listed = survey.shares() if survey.count.dtype.kind == "f" else survey.samples()
         samples = [listed.get(name) for name in survey.names]
+    if options.ordered or part.plan.timed:
+        samples = [each.timed() if isinstance(each, Stream) else each for each in samples]
     pairs = zip(survey.names, samples, strict=True)
     return {name: sample for name, sample in pairs if name != BLANK or sample is not None}, remarks
 
 
 def _with_its_order(survey: Survey, options: Options) -> Survey:
     """Plots that are pooled stand in no order, unless a column gives one. Texts run on."""
-    if options.order is None:
+    if options.ordered and not survey.ordered:
+        if not survey.replicated.any():
+            options.refuse("ordered", because="No sample has several units to put in order")
+        turn = np.argsort(survey.unit, kind="stable")
+        kind, unit, count = survey.kind[turn], survey.unit[turn], survey.count[turn]
+        survey = replace(survey, kind=kind, unit=unit, count=count, ordered=True)
+    if options.order is None and not options.ordered:
         in_plots = options.regroups and not options.prose and survey.replicated.any()
         return replace(survey, ordered=False) if in_plots else survey
     listed = np.bincount(survey.sample_of_unit, minlength=len(survey.names)).tolist()
     if any(units and units != own for units, own in zip(survey.efforts, listed, strict=True)):
-        options.refuse("order", because="Not every unit has a row that says when it was taken")
+        options.refuse(
+            "order", "ordered", because="Not every unit has a row that says when it was taken"
+        )
     return survey
 
 

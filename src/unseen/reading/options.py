@@ -34,12 +34,12 @@ NUMERALS = ("decimal", "missing", "as_counts")
 # These concern the file around a table. One of the inputs must have a use for each.
 CONTAINERS = ("sheet", "otu_label", "encoding", "table")
 # These hold of any input: one without an order is unordered, and a small one needs no memory.
-ALWAYS = ("unordered", "independent", "shares", "memory", "progress")
+ALWAYS = ("ordered", "unordered", "independent", "shares", "memory", "progress")
 REPEATABLE = ("kind", "count", "sample", "unit", "group", "columns", "ignore", "keep")
 RIVALS = (
     ("words", "characters", "lines"),
-    ("order", "independent"),
-    ("order", "unordered"),
+    ("order", "ordered", "independent"),
+    ("order", "ordered", "unordered"),
     ("pool", "group"),
 )
 
@@ -80,6 +80,7 @@ class Keywords:
     ngram: int = 1
     fold_case: bool | None = None
     order: str | None = None
+    ordered: bool = False
     unordered: bool = False
     independent: bool = False
     umi: str | bool | None = None
@@ -111,6 +112,8 @@ class Options(Keywords):
     keep: tuple[str, ...] = ()
 
     wants: Literal["spectra", "labels", "survey"] = "spectra"
+    about: tuple[str, ...] = ()
+    """Columns that the job knows to describe the sites, such as a factor."""
     verbatim: bool = False
     """Whether every value is a kind as it stands, as for COUNT(DISTINCT)."""
     command: tuple[str, ...] = ()
@@ -125,10 +128,10 @@ class Options(Keywords):
             choose(KEYWORDS, name, "reading option")
         several: dict[str, Any] = {name: _names(keywords.get(name)) for name in REPEATABLE}
         # Labelled counts have no order, and are quicker without one.
-        orderless = {"unordered": True} if job.get("wants") == "labels" else {}
-        if keywords.get("independent") and keywords.get("order") is None:
-            orderless = {"unordered": True}
-        return Options(**{**keywords, **several, **orderless, **job})
+        given = {**keywords, **several, **job}
+        if job.get("wants") == "labels" or given.get("independent"):
+            given["unordered"] = True
+        return Options(**given)
 
     def __post_init__(self) -> None:
         if self.shape is not None:
@@ -146,7 +149,7 @@ class Options(Keywords):
             needs = f"{self.spell('metadata')} needs {self.spell('group')}"
             raise OptionError(f"{needs}, the column to pool the samples by.")
         if self.wants == "labels":
-            self.refuse("order", because="This question does not depend on the order")
+            self.refuse("order", "ordered", because="This question does not depend on the order")
         if self.lines:
             self.refuse("shape", "columns", *COLUMN_PARTS, because="Whole lines have no columns")
         if self.by_presence:

@@ -12,6 +12,7 @@ from unseen.values.errors import InputError
 
 Role = Literal["kind", "count", "sample", "unit", "order", "metadata", "total", "ignored"]
 LEFT_OUT: tuple[Role, ...] = ("metadata", "total", "ignored")
+OF_THE_DESIGN = "part of the design"
 
 
 class Field(NamedTuple):
@@ -53,6 +54,8 @@ class Plan:
     missing_count: int | None = None
     """What NA stands for among the counts. None refuses it."""
     ordered: bool = False
+    timed: bool = False
+    """Whether a column or the user vouches for the order, even if it looks sorted by kind."""
     amounts: bool = False
     """Whether the numbers are cover, biomass or the like, even if they are whole."""
     numbered: bool = False

@@ -7,9 +7,10 @@ from statistics import median
 
 import numpy as np
 
-from unseen.forecasting.default import default_model
-from unseen.forecasting.forecast import NO_HORIZON, forecast, horizon, horizon_warning
+from unseen.forecasting.default import default_model, order_matters
+from unseen.forecasting.forecast import NO_HORIZON, forecast, horizon, past_horizon
 from unseen.measures.coverage import chance_new
+from unseen.measures.next_unit import chance_new_unit
 from unseen.values.display import Row, as_table, printable, readable
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note
@@ -28,6 +29,10 @@ class Summary:
     """At each of `USEFUL_T`."""
     horizon: float
     notes: tuple[Note, ...]
+    next_unit: Estimate | None
+    """For presence data, the chance that the next unit shows something new."""
+    warning: tuple[Note, ...]
+    """What to expect where there is no horizon to speak of."""
 
 
 def summarise(
@@ -36,13 +41,18 @@ def summarise(
     chance = chance_new(sample, max_kinds=max_kinds, confidence=confidence)
     new = forecast(sample, USEFUL_T, max_kinds=max_kinds, confidence=confidence)
     notes = tuple(dict.fromkeys(default_model(sample, max_kinds).notes + chance.notes))
-    return Summary(sample, chance, new, horizon(sample, max_kinds=max_kinds), notes)
+    next_unit = chance_new_unit(sample, confidence=confidence) if sample.units else None
+    reach = horizon(sample, max_kinds=max_kinds)
+    warning = past_horizon(sample, 1, max_kinds) if reach < NO_HORIZON else ()
+    return Summary(sample, chance, new, reach, notes, next_unit, warning)
 
 
 def in_words(name: str, summary: Summary) -> str:
     """Write the summary for a terminal, on one screen."""
     head = f"{printable(name)}: {what_was_seen(summary)}\n{next_draw(summary)}"
-    return "\n\n".join([head, as_table(forecast_rows(summary)), how_far(summary)])
+    return "\n\n".join(
+        [head, as_table(forecast_rows(summary)), f"{how_far(summary)}\n{assumes(summary)}".strip()]
+    )
 
 
 def what_was_seen(summary: Summary) -> str:
@@ -52,13 +62,48 @@ def what_was_seen(summary: Summary) -> str:
         return f"{kinds}, with no count of how often each was seen."
     if sample.units:
         return f"{kinds} in {_counted(sample.units, 'unit')}, {once} in just one."
+    if units := sample.replicates:
+        seen = f"{_counted(sample.draws, 'draw')} of {kinds} in {_counted(units.units, 'unit')}"
+        return f"{seen}, {once} seen once and {units.unique.sum():,.0f} in just one unit."
     return f"{_effort(summary, 1)} of {kinds}, {once} seen once."
 
 
+def assumes(summary: Summary) -> str:
+    """Say what further effort is taken to be, unless its units or its order speak for it."""
+    sample = summary.sample
+    if sample.replicates or order_matters(sample):
+        return ""
+    if sample.units:
+        return "This assumes that units are alike, and that kinds occur in them independently."
+    return "This assumes independent draws. If they come in clumps, further units will bring more."
+
+
+def next_unit(sample: Spectrum, chance: Estimate) -> str:
+    """Totals do not say which kinds share a unit, so they give the most that the chance can be."""
+    lead = "The chance that the next unit shows something new"
+    level, each = f"{chance.confidence * 100:g}%", sample[1] / sample.size
+    if not math.isnan(chance.value):
+        value, low, high = map(_odds, chance.triples()[0])
+        return f"{lead} is {value} ({level} interval: {low} to {high})."
+    if math.isnan(chance.high):
+        return f"{lead} cannot be told from these counts."
+    if each >= 1:
+        return f"The next unit should show about {_counted(_tenths(each), 'new kind')}."
+    return f"{lead} is at most about {_odds(each)} ({level} limit: {_odds(chance.high)})."
+
+
+def _odds(chance: float) -> str:
+    if 0 < chance < 1e-4:
+        return f"{readable(1e6 * chance)} in a million"
+    return f"{readable(100 * chance)}%"
+
+
 def next_draw(summary: Summary) -> str:
+    if summary.next_unit:
+        return next_unit(summary.sample, summary.next_unit)
     chance = summary.chance_new
     value, low, high = (f"{readable(100 * each)}%" for each in chance.triples()[0])
-    draw = "sighting in a further unit" if summary.sample.units else "draw"
+    draw = "draw, in a further unit," if summary.sample.replicates else "draw"
     if math.isnan(chance.value):
         return f"The chance that the next {draw} is new cannot be told from these counts."
     limits = f"({chance.confidence * 100:g}% interval: {low} to {high})"
@@ -111,7 +156,7 @@ def forecast_rows(summary: Summary) -> list[Row]:
 
 def how_far(summary: Summary) -> str:
     if summary.horizon < NO_HORIZON:
-        return horizon_warning(summary.horizon)
+        return summary.warning[0]
     # Below about 60 kinds, chance alone moves the outcome by a quarter.
     few = np.interp(summary.horizon, (0, *USEFUL_T), (0, *summary.new.value)) < 60
     return (
@@ -138,6 +183,9 @@ def _spread(figures: Mapping[str, float], unit: str = "") -> str:
 def _effort(summary: Summary, t: float) -> str:
     sample = summary.sample
     least = "" if sample.size_known else "at least "
+    if sample.replicates and not sample.units:
+        units = _counted(t * sample.replicates.units, "unit")
+        return f"{units} ({_counted(t * sample.size, 'draw')})"
     return least + _counted(t * sample.size, "unit" if sample.units else "draw")
 
 

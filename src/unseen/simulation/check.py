@@ -12,11 +12,13 @@ from unseen.forecasting.default import DEFAULT_NAMES
 from unseen.forecasting.forecast import forecast
 from unseen.forecasting.methods import METHODS
 from unseen.measures.batch import Row, Table
-from unseen.simulation.thinning import Split, thin
+from unseen.simulation.thinning import FEWEST_UNITS, Split, cut_units, thin
 from unseen.values.arguments import Floats, Seed, as_numbers, check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError, MethodError
+from unseen.values.histories import HALVINGS
 from unseen.values.notes import Note
+from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Spectrum, check_sample
 from unseen.values.stream import Stream
 
@@ -231,10 +233,10 @@ def check(
 ) -> Check:
     """Test the default forecast, and any `rivals` named, on the sample itself.
 
-    For each t, a part 1 / (1 + t) is kept and the new kinds in the rest are forecast. Counts are
-    thinned and presence data loses units, `repeats` times at random. A Stream is cut after its
-    first 1/2, 1/4, 1/8 and 1/16 instead. A t that cannot be tested is left out with a note;
-    MethodError is raised if none can, or if the rare kinds were filtered out.
+    For each t, a part 1 / (1 + t) is kept and the new kinds in the rest are forecast. A sample of
+    units loses whole units, and other counts are thinned, `repeats` times at random. Draws or units
+    in order are cut after their first 1/2, 1/4, 1/8 and 1/16 instead. A t that cannot be tested is
+    left out with a note; MethodError is raised if none can, or if rare kinds were filtered out.
 
     >>> result = check(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1}), t=1)
     >>> round(result.rows()[0]["truth"], -2)
@@ -253,6 +255,8 @@ def check(
 
     if isinstance(sample, Stream) and not sample.grouped:
         rounds, notes = _cuts(sample, _ratios(t, USUAL_T_IN_ORDER))
+    elif sample.replicates and sample.replicates.ordered:
+        rounds, notes = _unit_cuts(sample.replicates, _ratios(t, USUAL_T_IN_ORDER))
     else:
         rounds, notes = _thinnings(sample, _ratios(t, USUAL_T), repeats, np.random.default_rng(rng))
     if not rounds:
@@ -277,15 +281,15 @@ def _thinnings(
     sample: Spectrum, ratios: list[float], repeats: int, generator: np.random.Generator
 ) -> tuple[Rounds, list[Note]]:
     diagnosis = sample.diagnosis
-    notes = [*diagnosis.notes, *[RANDOM_UNITS] * bool(sample.units)]
+    notes = [*diagnosis.notes, *[RANDOM_UNITS] * bool(sample.units and not sample.replicates)]
     if isinstance(sample, Stream):
         notes.append(GROUPED)
-    if diagnosis.filtered:
+    if diagnosis.filtered and not sample.replicates:
         return [], [*notes, NO_TRUTH]
-    rounds = []
+    rounds, sound = [], sample if sample.replicates else diagnosis.sample
     for t in ratios:
         try:
-            splits = [thin(diagnosis.sample, 1 / (1 + t), rng=generator) for _ in range(repeats)]
+            splits = [thin(sound, 1 / (1 + t), rng=generator) for _ in range(repeats)]
         except MethodError as refusal:
             notes.append(Note("t-untested", f"t = {t:g} is left out. {refusal}", t=[t]))
         else:
@@ -305,6 +309,25 @@ def _cuts(stream: Stream, ratios: list[float]) -> tuple[Rounds, list[Note]]:
         t=untested,
     )
     return rounds, [note] if left_out else []
+
+
+def _unit_cuts(units: Replicates, ratios: list[float]) -> tuple[Rounds, list[Note]]:
+    """Forecast the last units from the first, and so again within the first half, quarter..."""
+    rounds, untested = Rounds(), []
+    for t in ratios:
+        starts = [int(units.units / (1 + t)) >> halvings for halvings in range(HALVINGS)]
+        ends = {start: min(round(start * (1 + t)), units.units) for start in starts}
+        least = max(min(starts[0], units.units >> HALVINGS), FEWEST_UNITS)
+        splits = [
+            cut_units(units, start, end)
+            for start, end in ends.items()
+            if end > start >= least and units.sizes[:start].any()
+        ]
+        rounds += [(t, [split]) for split in splits]
+        untested += [t] * (not splits)
+    left_out = ", ".join(f"{t:g}" for t in untested)
+    text = f"t = {left_out} is left out: a cut needs {FEWEST_UNITS} units before it, and one after."
+    return rounds, [Note("t-untested", text, t=untested)] * bool(untested)
 
 
 def _cut(stream: Stream, t: float) -> Iterator[Split]:

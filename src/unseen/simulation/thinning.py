@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from unseen.measures.chances import log_binomial, log_hypergeometric
 from unseen.values.arguments import Floats, Integers, Seed
 from unseen.values.errors import InputError, MethodError
+from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Spectrum
 
 # Kinds in smaller classes are thinned one by one, and those in larger classes all at once.
 CROWDED = 100
 # A class counts as known if the censored kinds can add at most this share to it.
 CENSORED_SHARE = 0.02
-MOST_UNITS = 10**9 - 1
+FEWEST_UNITS, MOST_UNITS = 2, 10**9 - 1
 
 
 class Split(NamedTuple):
@@ -31,7 +33,7 @@ class Split(NamedTuple):
 def thin(sample: Spectrum, share: float, *, rng: Seed = 0) -> Split:
     """Keep each draw with chance `share`, or that share of the units of presence data.
 
-    A spectrum does not say which units held a kind, so each kind's are taken to be random.
+    A sample that knows its units keeps whole units. In one that does not, each kind's are random.
     The part of a censored sample is censored too, from the first class that is in doubt.
     Raises MethodError if the part is empty or everything, or if censoring hides the answer.
 
@@ -44,6 +46,8 @@ def thin(sample: Spectrum, share: float, *, rng: Seed = 0) -> Split:
     if sample.units and sample.units > MOST_UNITS:
         raise MethodError(f"At most {MOST_UNITS:,} units can be thinned.")
     generator = np.random.default_rng(rng)
+    if sample.replicates:
+        return _some_units(sample.replicates, share, generator)
     units = round(share * sample.units) if sample.units else None
     classes = _thinned_classes(sample, share, units, generator)
     new = classes.pop(0, 0)
@@ -57,6 +61,26 @@ def thin(sample: Spectrum, share: float, *, rng: Seed = 0) -> Split:
     if seen.size == sample.size:
         raise MethodError("The sample is too small to hide a part of it.")
     return Split(seen, sample.size / seen.size - 1, new)
+
+
+def cut_units(units: Replicates, start: int, end: int) -> Split:
+    """Keep the first `start` units, and see what those up to `end` add."""
+    seen = Spectrum.from_replicates(units.part(np.arange(len(units.sizes)) < start, start))
+    found = np.count_nonzero(np.bincount(units.cells.kind[units.cells.unit < end]))
+    return Split(seen, end / start - 1, int(found) - seen.kinds)
+
+
+def _some_units(units: Replicates, share: float, generator: np.random.Generator) -> Split:
+    size, listed = round(share * units.units), len(units.sizes)
+    if not FEWEST_UNITS <= size < units.units:
+        raise MethodError(f"{units.units:,} units are too few to keep {share:.2g} of them.")
+    kept = generator.permutation(listed) < generator.hypergeometric(
+        listed, units.units - listed, size
+    )
+    if not units.sizes[kept].any():
+        raise MethodError(f"The sample is too small to keep {share:.2g} of it.")
+    seen = Spectrum.from_replicates(replace(units.part(kept, size), ordered=False))
+    return Split(seen, units.units / size - 1, len(units.homes) - seen.kinds)
 
 
 def _thinned_classes(

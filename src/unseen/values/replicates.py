@@ -80,7 +80,26 @@ class Replicates:
     @cached_property
     def unique(self) -> Floats:
         """The kinds that each unit alone holds."""
-        return self.by_unit(self.homes[self.cells.kind] == 1)
+        return self.by_unit((self.homes == 1)[self.cells.kind])
+
+    @cached_property
+    def arrivals(self) -> Integers:
+        """The first unit that holds each kind."""
+        first = np.full(len(self.homes), self.units)
+        np.minimum.at(first, self.cells.kind, self.cells.unit)
+        return first
+
+    @cached_property
+    def bundle(self) -> float:
+        """How many kinds arrive together, judged by those that the same two units alone hold."""
+        ends = np.flatnonzero((self.homes == 2)[self.cells.kind])
+        if not ends.size:
+            return 1.0
+        units = self.cells.unit[ends[np.argsort(self.cells.kind[ends], kind="stable")]]
+        shared = np.unique(units[::2] * len(self.sizes) + units[1::2], return_counts=True)[1]
+        squares = (np.bincount(units) / len(units)) ** 2
+        by_luck = 2 * (squares.sum() ** 2 - squares @ squares) / (1 - squares.sum()) ** 2
+        return max(float(shared @ shared / shared.sum() - by_luck * (shared.sum() - 1)), 1)
 
     def by_unit(self, values: NDArray[Any]) -> Floats:
         """Sum a value of each cell, for the units up to the last that holds any."""
@@ -95,29 +114,40 @@ class Replicates:
         return Replicates(places[unit[inside]], kind[inside], counted, units, self.ordered)
 
     def losses(self, counts: Floats) -> Any:
-        """Return how the spectrum changes when each unit is left out, as a sparse matrix.
+        """Return how the spectrum changes when each unit is left out, as a matrix.
 
         It has a row for each unit and a column for each of `counts`, which ascend from 0 and hold
         every kind's total. A count that falls between two of them is shared between both.
         """
-        from scipy.sparse import csr_array
-
         unit, kind, count = self.cells
-        left = self.totals[kind] - count
-        if counts[-1] < 8 * len(left):
-            places = np.interp(np.arange(counts[-1] + 1), counts, np.arange(len(counts)))
-            place = places[left.astype(np.int64)]
-        else:
-            place = np.interp(left, counts, np.arange(len(counts)))
-        below = place.astype(np.int64)
-        part, own = place - below, np.searchsorted(counts, self.totals)[kind]
-        shape = (len(self.sizes), len(counts))
-        # The cells stand in order of unit, so they are the matrix's rows as they are.
-        starts = 3 * np.searchsorted(unit, np.arange(shape[0] + 1))
-        values = np.column_stack([np.ones(len(part)), part - 1, -part]).ravel()
-        columns = np.column_stack([own, below, np.minimum(below + 1, shape[1] - 1)]).ravel()
-        matrix = csr_array((values, columns, starts), shape=shape)
-        return matrix.toarray() if shape[0] * shape[1] <= len(values) else matrix
+        left, own = self.totals[kind] - count, np.searchsorted(counts, self.totals)[kind]
+        below, part = between(left, counts)
+        units, width = len(self.sizes), len(counts)
+        if units * width > 8 * len(unit):
+            from scipy.sparse import csr_array
+
+            values = np.concatenate([np.ones(len(part)), part - 1, -part])
+            columns = np.concatenate([own, below, np.minimum(below + 1, width - 1)])
+            return csr_array((values, (np.tile(unit, 3), columns)), shape=(units, width))
+        row = unit * width
+        below += row
+        above = np.bincount(below, part, units * width)
+        above[1:] -= above[:-1].copy()
+        above += np.bincount(row + own, minlength=len(above))
+        return (above - np.bincount(below, minlength=len(above))).reshape(units, width)
+
+
+def between(values: Floats, grid: Floats) -> tuple[Integers, Floats]:
+    """Return the point of `grid` below each value's whole part, and the share of the way on."""
+    places = np.arange(len(grid))
+    if grid[-1] < len(values):
+        found = np.interp(np.arange(grid[-1] + 1), grid, places).take(
+            values.astype(int), mode="clip"
+        )
+    else:
+        found = np.interp(np.floor(values), grid, places)
+    below = found.astype(np.int64)
+    return below, found - below
 
 
 class Spread(NamedTuple):

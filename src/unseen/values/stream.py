@@ -71,6 +71,16 @@ class Stream(Spectrum):
         """Forget the order, so as to ask about a random further sample."""
         return self.independent()
 
+    def timed(self) -> "Stream":
+        """Vouch for the order, where kinds such as sessions each have one run and never return.
+
+        >>> Stream("aabbbccddd" + "eeffggghh").timed().grouped
+        False
+        """
+        stream = Stream.__new__(Stream)
+        vars(stream).update(vars(self), grouped=False)
+        return stream
+
     def starts(self) -> Iterator["Stream"]:
         """Yield the first half, the first quarter and so on, as far as they are kept."""
         if self.first_half is not None:

@@ -47,20 +47,21 @@ def check_command(
 ) -> None:
     """Hide part of your data, forecast it from the rest, and compare.
 
-    Counts are thinned at random, presence data loses units, and ordered input is cut at a point.
+    Whole units are hidden, or else random draws. Input in order is cut at a point.
     """
     named = list(METHODS) if "all" in rivals else rivals
-    done: dict[Spectrum | None, Check] = {}
+    # By identity, since equal spectra may have different units.
+    done: dict[int, Check] = {}
 
     def answer(sample: Spectrum) -> Iterator[Row]:
-        done[sample] = result = check(sample, t or None, rivals=named, **options)
+        done[id(sample)] = result = check(sample, t or None, rivals=named, **options)
         *rows, last = result.rows()
         yield from rows
         yield last | {"notes": (*last["notes"], *result.notes, result.verdict)}
 
     samples = source.samples()
     emit(rows_by_sample(samples, answer, [BLANK]), form)
-    checks = {name: done.get(samples.get(name)) for name in samples.names}
+    checks = {name: done.get(id(samples.get(name))) for name in samples.names}
     plot.save(lambda plots: [partial(plots.forecast_check, checks)])
 
 

@@ -52,7 +52,7 @@ def coverage_command(
             "--next-unit has one method, for the units so far. Drop -t, --method and --max-kinds."
         )
     if next_unit:
-        emit(next_unit_table(source.survey(), confidence), form)
+        emit(next_unit_table(source.survey(described=source.in_order), confidence), form)
         return
     if any(t) and RULES.keys() & methods:
         raise InputError("A named --method describes the sample as it is. Drop it, or -t.")

@@ -1,5 +1,6 @@
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import click
 import numpy as np
@@ -17,7 +18,7 @@ from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Samples
 
 WHOLE = "Every row was counted. If these rows are a sample of a larger column, give --population."
-NO_BAR_TO_SAMPLING = {"kind", "table", "unordered"}
+NO_BAR_TO_SAMPLING = {"kind", "table", "unordered", "independent"}
 UNANSWERED: Row = {
     **dict.fromkeys(["rows", "seen", "population"]),
     **dict.fromkeys(["distinct", "low", "high"], math.nan),
@@ -55,7 +56,8 @@ def command(
     """Estimate the distinct values in a column from a sample of its rows.
 
     From Parquet or a database URL the sample is drawn for you. With --population, the input
-    is the sample. Anything else is counted exactly.
+    is the sample, and --unit names its blocks, if it was drawn in blocks. Anything else is
+    counted exactly.
     """
 
     def answer(sample: Spectrum, totals: Sequence[float]) -> Iterator[Row]:
@@ -69,6 +71,11 @@ def command(
             limits = {"distinct": found.value, "low": low, "high": high}
             yield sizes | limits | {"method": found.method, "notes": found.notes}
 
+    if population is not None and (blocks := source.options["unit"]):
+        source.checked().refuse("sample", "group", because="Blocks are of one column's rows")
+        source = replace(
+            source, options=source.options | {"unit": (), "sample": blocks, "pool": True}
+        )
     options = source.checked(verbatim=True)
     options.refuse("unit", "presence", "units", because="Distinct values are counted in rows")
     if population is None and _can_draw(source, options):
@@ -91,7 +98,9 @@ def command(
         )
         raise InputError(f"{flag} is for drawing a sample from Parquet or a database, but {why}.")
     else:
-        samples = source.samples(verbatim=True, unordered=options.order is None)
+        # The order of a sample's rows can show that they came in blocks.
+        unordered = options.unordered or not (population or source.in_order)
+        samples = source.samples(verbatim=True, unordered=unordered)
         totals = _populations(samples, population, confidence)
         table = rows_by_sample(samples, lambda sample: answer(sample, totals(sample)), [UNANSWERED])
         tell([WHOLE] if population is None else [])

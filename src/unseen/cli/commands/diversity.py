@@ -9,6 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
+from unseen.cli.design import Design
 from unseen.cli.options import (
     amount,
     level_options,
@@ -102,13 +103,14 @@ def _panels(
 @click.option(
     "--by",
     type=click.Choice(["coverage", "size"]),
-    default="coverage",
-    show_default=True,
-    help="What the sites share, at the level that all reach with twice their effort.",
+    help="What the sites share, at the level that all reach with twice their effort.  "
+    "[default: coverage; size, to test a --factor]",
 )
 @level_options()
 @click.option("--pairs", is_flag=True, help="Print the difference between every two sites.")
 @click.option("--against", metavar="SITE", help="Print each site's difference from this one.")
+@click.option("--factor", metavar="COL", help="A treatment, of which the sites are replicates.")
+@click.option("--block", metavar="COL", help="With --factor: compare its levels within these.")
 @method_option()
 @max_kinds_option
 @confidence_option
@@ -119,23 +121,43 @@ def compare_command(
     q: tuple[float, ...],
     pairs: bool,
     against: str | None,
+    factor: str | None,
+    block: str | None,
     form: str,
     plot: Plot,
     **options: Any,
 ) -> None:
     """Compare the diversity of sites at a common coverage or size.
 
+    With --factor, --pairs and --against test its levels, with the sites as replicates. A factor
+    of numbers gives a slope.
+
     --plot draws the curves from which the values are read, with a panel for each -q.
     """
-    samples, orders = source.samples(), q or (0, 1, 2)
+    design = Design.read(source, factor, block)
+    # A site's coverage is itself estimated, and that noise would cost a test its power.
+    tested = bool(design and (pairs or against))
+    options["by"] = options["by"] or ("size" if tested else "coverage")
+    chosen = tested and options["size"] is None and options["coverage"] is None
+    samples, orders = design.samples(chosen) if design else source.samples(), q or (0, 1, 2)
     table = compare(samples, orders, **options)
-    emit(differences(table, against=against) if pairs or against else table, form)
+    if design:
+        emit(design.rows(table, pairs, against, options["confidence"]), form)
+    else:
+        emit(differences(table, against=against) if pairs or against else table, form)
 
     def curves(plots: ModuleType) -> list[partial[object]]:
         by_size = options["size"] or (options["by"] == "size" and not options["coverage"])
         curve = plots.diversity_by_size if by_size else plots.diversity_by_coverage
         shared = {name: options[name] for name in ("method", "max_kinds", "confidence")}
-        return [partial(curve, samples, order, **shared) for order in sorted(set(orders))]
+        levels = design.levels if design else None
+        each = sorted(set(orders))
+        panels = [partial(curve, samples, order, levels=levels, **shared) for order in each]
+        by_level = [
+            partial(plots.diversity_by_level, table, levels, q, name=factor, samples=samples)
+            for q in each
+        ]
+        return panels + by_level * bool(design)
 
     plot.save(curves)
 

@@ -1,7 +1,7 @@
 """The commands that forecast what more sampling will show."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import Any
 
@@ -50,12 +50,14 @@ def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> No
     def answer(sample: Spectrum) -> Iterator[Row]:
         summary = summarise(sample, **options)
         seen = (sample.draws, sample.kinds, summary.chance_new.value)
+        unit = {name: summary.next_unit.value for name in by_unit if summary.next_unit}
         for t, new in zip(USEFUL_T, summary.new.triples(), strict=True):
             if t in shown:
                 cells = zip(SUMMARY, (*seen, t, *new, summary.horizon), strict=True)
-                yield dict(cells, notes=summary.notes)
+                yield dict(cells, **unit, notes=summary.notes)
 
-    blanks = [dict.fromkeys(SUMMARY, math.nan) | {"t": t} for t in shown]
+    by_unit = ["chance_new_unit"] * any(each.units and each.replicates for each in samples.values())
+    blanks = [dict.fromkeys(SUMMARY + by_unit, math.nan) | {"t": t} for t in shown]
     emit(rows_by_sample(samples, answer, blanks), form)
 
 
@@ -95,14 +97,16 @@ def forecast_command(
         for each, band in zip(further, new.triples(), strict=True):
             total = round(sample.size * (1 + each)) if sample.size_known else None
             cells = (each, total, *band, reach, new.method)
-            yield dict(zip(FORECAST, cells, strict=True), notes=new.notes)
+            units = _in_units(sample, units=1 + each)
+            yield dict(zip(FORECAST, cells, strict=True), **units, notes=new.notes)
 
+    samples = source.samples()
+    blank = FORECAST | _unit_columns(samples, "units")
     if len(methods) == 1:
-        blanks, cases = [FORECAST | {name: each} for each in asked], by_method(methods)
+        blanks, cases = [blank | {name: each} for each in asked], by_method(methods)
     else:
         # One t at a time, since a method may answer near and refuse far.
-        blanks, cases = [FORECAST], [{"method": m, name: each} for m in methods for each in asked]
-    samples = source.samples()
+        blanks, cases = [blank], [{"method": m, name: each} for m in methods for each in asked]
     emit(rows_by_sample(samples, answer, blanks, cases), form)
     drawn = options | {name: max(asked), "method": methods[0]}
     plot.save(lambda plots: [partial(plots.discovery_curve, samples, **drawn)])
@@ -138,8 +142,30 @@ def effort_command(
     def answer(sample: Spectrum) -> Iterator[Row]:
         needed = effort(sample, new=new or None, coverage=coverage or None, **options)
         for value, low, high in needed.triples():
-            t = value / sample.size
-            yield {"further": value, "low": low, "high": high, "t": t, "notes": needed.notes}
+            t, least, most = (each / sample.size for each in (value, low, high))
+            units = _in_units(sample, units=t, units_low=least, units_high=most)
+            yield {
+                "further": value,
+                "low": low,
+                "high": high,
+                "t": t,
+                **units,
+                "notes": needed.notes,
+            }
 
-    blanks = [{"new" if new else "coverage": target} | EFFORT for target in new or coverage]
-    emit(rows_by_sample(source.samples(), answer, blanks), form)
+    samples = source.samples()
+    blank = EFFORT | _unit_columns(samples, "units", "units_low", "units_high")
+    blanks = [{"new" if new else "coverage": target} | blank for target in new or coverage]
+    emit(rows_by_sample(samples, answer, blanks), form)
+
+
+def _in_units(sample: Spectrum, **multiples: float) -> Row:
+    """Say efforts in units, where they are otherwise in the draws of pooled units."""
+    if not sample.replicates or sample.units:
+        return {}
+    return {name: t * sample.replicates.units for name, t in multiples.items()}
+
+
+def _unit_columns(samples: Mapping[str, Spectrum], *names: str) -> Row:
+    pooled = any(_in_units(sample, units=1) for sample in samples.values())
+    return dict.fromkeys(names * pooled, math.nan)

@@ -23,7 +23,7 @@ def inspect_command(source: Source, form: str) -> None:
     Where the input leaves a doubt, it shows the first reading, and then asks.
     """
     try:
-        samples = source.read(samples_in, unordered=source.options["order"] is None, shares=True)
+        samples = source.read(samples_in, unordered=not source.in_order, shares=True)
     except Question as question:
         _show(question.plans, (), form)
         raise
@@ -52,7 +52,7 @@ def spectrum_command(source: Source, form: str, plot: Plot) -> None:
 
     Every command reads the CSV back as the same samples, apart from their order of draws.
     """
-    samples = source.samples(unordered=source.options["order"] is None)
+    samples = source.samples(unordered=not source.in_order)
     totals = dict.fromkeys(name for sample in samples.values() for name in _totals(sample))
     rows: list[Row] = []
     for name in samples.names:

@@ -42,7 +42,7 @@ def accumulate_command(source: Source, size: tuple[int, ...], confidence: float,
 
     With --group, each group gets a curve from its own samples.
     """
-    survey = source.survey()
+    survey = source.survey(described=source.in_order)
     if source.options["group"] and len(survey.units) == len(survey.names):
         raise InputError("Each group has just one unit to add. Name their column with --sample.")
     emit(accumulation(survey, size or None, confidence=confidence), form)

@@ -17,6 +17,7 @@ from scipy.special import boxcox, digamma, inv_boxcox, poch, rgamma, xlog1py
 
 from unseen.forecasting.chao import chao_chance, chao_unseen
 from unseen.forecasting.default import Model
+from unseen.measures.hill.units import ByUnits
 from unseen.measures.hill.within import Classes, hill_band, hill_number, rarefied_hill
 from unseen.measures.rarefaction import rarefied_chance_new
 from unseen.values.arguments import Floats
@@ -57,7 +58,17 @@ def asymptote(classes: Classes, q: float) -> Asymptote:
     if q != 1 and min(head[0], whole[0]) <= 0:
         return Asymptote(UNESTIMATED, np.inf)
     value = float(hill_number(classes, q, whole, log_scale)[0])
-    return Asymptote(hill_band(classes, q, powers, log_scale), value)
+    band, units = hill_band(classes, q, powers, log_scale), classes.units
+    if q and units and units.clumped:
+        by_units = _head_by_units(units, classes.k[-1] / classes.n, q)
+        apart = np.asarray(head + units.clumped * (by_units - head), float)
+        if q != 1 and apart[0] <= 0:
+            return Asymptote(UNESTIMATED, value)
+        mended = hill_number(classes, q, apart, log_scale)
+        # The correction rests on the few largest clumps, so it is doubted as much as it is large.
+        below, above = np.hypot(_log_margins(band), np.log(mended / band.value))
+        band = Band(mended, mended * np.exp(-below), mended * np.exp(above))
+    return Asymptote(band, value)
 
 
 def ends(classes: Classes, q: float) -> Ends:
@@ -97,6 +108,22 @@ def _head(n: float, counts: Floats, top: float, q: float) -> tuple[Floats, Float
             powers *= (k - i) / (n - i) / top
         log_scale = whole * np.log(top)
     return np.where(counts > 0, powers, 0)[None], np.array([log_scale])
+
+
+def _head_by_units(units: ByUnits, top: float, q: float) -> float:
+    """Sum the head with each draw's own unit set aside. Clumps take the place of draws."""
+    counts, shares = units.elsewhere
+    n, k = units.others / units.dispersion + 1, counts / units.dispersion + 1
+    if q >= n:
+        return 0.0
+    powers, log_scale = _head(n, k * (k > q - 1), top, q)
+    head = float(powers[0] / (k / n) @ shares)
+    if q < 2:
+        # The terms for the last unit's worth of clumps, which the tail starts after.
+        r = np.array([n - 1, units.draws / units.dispersion])
+        last = shares[0] * (r[1] - r[0]) * _coefficients(q, np.maximum(np.sqrt(r.prod()), 1))
+        head += float(last * (1 if q == 1 else 1 - q) / np.exp(log_scale[0]))
+    return head
 
 
 def _geometric_tail(classes: Classes, q: float, log_scale: float) -> float:
@@ -165,6 +192,10 @@ class Beyond:
         if q == 0:
             return np.array(self._model.expected_kinds(size / n - 1, self.classes.confidence))
         efforts, weights = tail_cells(n, q, size)
+        if units := self.classes.units:
+            # A new kind brings a clump of draws. Richness, at q = 0, does not count those.
+            clumps = units.clump * units.dispersion ** (q - 1)
+            weights = weights * clumps ** (units.clumped * min(4 * q, 1))
         return np.asarray((np.diff(kinds_found(self._log_rates, efforts)) * weights).sum(axis=-1))
 
     @cached_property

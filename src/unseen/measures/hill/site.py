@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.forecasting.chao import chao_chance_new
-from unseen.forecasting.default import Model, default_model, independent_model
+from unseen.forecasting.default import Model, default_model, independent_model, order_matters
 from unseen.forecasting.independent import IndependentDraws
 from unseen.measures.hill import beyond
 from unseen.measures.hill.beyond import EFFORTS, Beyond, Ends
+from unseen.measures.hill.units import ByUnits
 from unseen.measures.hill.within import (
     Classes,
     allow_for_commonest,
@@ -50,7 +51,9 @@ class Site:
         by_coverage: bool = False,
     ) -> None:
         self.source, self.sample = sample, sample.diagnosis.sample
-        self.classes = Classes(self.sample, confidence, MISSED_PART if by_coverage else 1)
+        units = ByUnits.of(sample)
+        self.classes = Classes(self.sample, confidence, MISSED_PART if by_coverage else 1, units)
+        self._of_units = bool(units) and not order_matters(sample)
         self.chao, self.max_kinds = chao, max_kinds
         self.n, self.filtered = self.classes.n, sample.diagnosis.filtered
         self.tells_coverage = not self.filtered and self.sample.kinds > self.sample[1]
@@ -205,11 +208,18 @@ class Site:
     def _up_to_now(self, size: Floats, rarefied: Floats) -> Floats:
         """Take the last step, from n − 1 draws to n. Coverage cannot have been higher before."""
         now, step = self._chance_now.value, np.clip(size - (self.n - 1), 0, 1)
+        if (units := self.classes.units) and units.clumped and self._of_units and not self.chao:
+            # The last step is then a whole unit.
+            sizes, ends = np.append(size, self.n), np.append(rarefied, self.sample[1] / self.n)
+            mixed = ends + units.clumped * (units.chance_new(sizes) - ends)
+            step = np.clip((size - units.others) / (self.n - units.others), 0, 1)
+            return np.asarray(np.maximum(mixed[:-1] + step * (now - mixed[-1]), now))
         return np.asarray(np.maximum(rarefied + step * (now - rarefied), now))
 
     @cached_property
     def _chance_now(self) -> Band:
-        now = self.shuffled.chance_new(np.zeros(1), self.classes.confidence)
+        model = self.model if self._of_units else self.shuffled
+        now = model.chance_new(np.zeros(1), self.classes.confidence)
         if self.chao:
             return now._replace(value=chao_chance_new(self.sample, np.zeros(1)))
         return now
@@ -244,7 +254,10 @@ class Site:
         sizes = np.unique(np.round(spread))
         rarefied = rarefied_chance(self.classes, sizes, allowance=0)
         value = self._up_to_now(sizes, rarefied.value)
-        return sizes, Band(value, *(np.array(rarefied[1:]) + value - rarefied.value))
+        margins = np.array(rarefied[1:]) - rarefied.value
+        if self.classes.units:
+            margins *= np.maximum((value + 1 / self.n) / (rarefied.value + 1 / self.n), 1)
+        return sizes, Band(value, *(value + margins))
 
     @cached_property
     def _scan_all(self) -> tuple[Floats, Band]:

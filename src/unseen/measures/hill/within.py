@@ -11,6 +11,7 @@ from math import comb
 import numpy as np
 from scipy.special import betaincinv, binom
 
+from unseen.measures.hill.units import ByUnits
 from unseen.measures.rarefaction import (
     BLOCK,
     between_whole_sizes,
@@ -34,8 +35,14 @@ SERIES_FROM, MOMENTS = 100, 12
 class Classes:
     """A sample's classes, with the neighbouring `counts` at which weights must be given."""
 
-    def __init__(self, sample: Spectrum, confidence: float, allowance: float = 1) -> None:
-        self.sample, self.confidence = sample, confidence
+    def __init__(
+        self,
+        sample: Spectrum,
+        confidence: float,
+        allowance: float = 1,
+        units: ByUnits | None = None,
+    ) -> None:
+        self.sample, self.confidence, self.units = sample, confidence, units
         self.allowance = allowance
         """The part of the allowance for missed draws that goes into a Hill number's limits."""
         self.z = normal_quantile(confidence)
@@ -48,6 +55,8 @@ class Classes:
         self._stride = np.maximum(np.floor(np.sqrt(k) / 8), 1)
         steps = np.maximum(k - np.outer([0, 1, 2], self._stride), 0)
         self.counts = np.union1d(steps, [0, 1, min(2, self.n)])
+        if units:
+            self.counts = np.union1d(self.counts, units.grid)
         self._places = np.searchsorted(self.counts, steps)
 
     def blocks(self, sizes: Floats) -> list[Floats]:
@@ -81,6 +90,11 @@ class Classes:
         # Differences do not see that a kind with a few draws could have been missed altogether.
         loss = here - self.k * (slope + mean[:, None])
         variance = np.maximum(variance, loss**2 @ (self.f * others**self.n))
+
+        if self.units:
+            excess = self.units.excess(self.counts, weights, mean, first, self.confidence)
+            # The jackknife overstates what clumps add, but not what uneven units do.
+            variance += excess * np.sqrt(np.minimum((variance + 1e-300) / (first + 1e-300), 1))
 
         new_kind = weights[:, 1] - mean
         repeat = weights[:, min(2, len(self.counts) - 1)] - weights[:, 1] - mean

@@ -34,7 +34,7 @@ def read_database(source: Any, workspace: Workspace) -> Part:
     """Follow the Plan that a file of the same rows would get, and fetch as little as it allows."""
     options = workspace.options
     workspace.used.add("table")
-    options.refuse("order", because="A database's rows have no order")
+    options.refuse("order", "ordered", because="A database's rows have no order")
     options.refuse("decimal", because="A database has typed columns")
     with opened(source, options) as relation:
         table = relation.text_table()

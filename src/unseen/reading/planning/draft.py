@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.reading.options import SHAPES, OptionError, Options
-from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Role
+from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Question, Reading, Role
 from unseen.reading.tables.cells import Naming
 from unseen.reading.tables.table import BY_PRESENCE, TextTable
 from unseen.reading.tables.vocabulary import SPECIES, look_like_species, share_like
@@ -34,6 +34,8 @@ class Draft:
         }
         for role, names in parts.items():
             self.give(role, map(table.column, names), f"given by {options.spell(role)}")
+        about = [c for c, name in enumerate(table.header) if name in options.about and table.headed]
+        self.give("metadata", sorted({*about} - self.taken), OF_THE_DESIGN)
         ignored = set(map(str.casefold, options.ignore)) if table.headed else ()
         dropped = [c for c, name in enumerate(table.header) if name.casefold() in ignored]
         self._refuse_clashes(dropped)
@@ -101,6 +103,9 @@ class Draft:
         in_fives = len(large) > 10 and np.mean(large % 5 == 0) > 0.85 and values.max() <= 100
         hundreds = np.abs(sums[sums > 0] - 100).max(initial=0) <= 2 and len(values) > 10
         ones = len(values) >= 20 and (values == 1).all() and options.wants == "spectra"
+        # A column of counts may hold only ones. Pooled, it is forecast as presence anyway.
+        counted = len(self.of("count")) == 1 and not options.independent
+        ones = ones and not (counted and (options.pool or options.group))
         if (in_fives or hundreds or ones) and not (options.shares or (values % 1).any()):
             what = (
                 "is only ever 1 or 0"

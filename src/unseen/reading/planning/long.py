@@ -15,6 +15,7 @@ from unseen.reading.plan import Condition, Plan, Question, Reading
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
 from unseen.reading.planning.layouts import ABSENT
+from unseen.reading.planning.order import order_of
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
 from unseen.reading.planning.wide import WIDE, block_of, sparse_block
 from unseen.reading.tables.cells import MISSING, is_whole
@@ -474,10 +475,8 @@ def finished(draft: Draft, standard: str, **details: Any) -> Plan:
     naming = draft.naming(labels, species=draft.are_species(), totals=counted)
     # The rows of a download or of a table of counts stand in no order of discovery.
     natural = not (counted or standard or options.by_presence or options.units)
-    ordered = (natural and not options.unordered) or options.order is not None
-    plan = draft.finished(
-        "long" if counted else "records", "", naming=naming, ordered=ordered, **details
-    )
+    details |= order_of(draft, natural)._asdict()
+    plan = draft.finished("long" if counted else "records", "", naming=naming, **details)
     if len(table.header) == 1:
         start = f"below {table.header[0]!r}" if table.headed else "with no header"
         return replace(plan, layout="items", shape=f"one item a {table.line_word}, {start}")

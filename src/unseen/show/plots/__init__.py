@@ -11,6 +11,7 @@ from unseen.show.plots.discovery import discovery_curve, library_curve
 from unseen.show.plots.diversity import (
     coverage_by_size,
     diversity_by_coverage,
+    diversity_by_level,
     diversity_by_size,
     hill_profile,
 )
@@ -21,6 +22,7 @@ __all__ = [
     "coverage_by_size",
     "discovery_curve",
     "diversity_by_coverage",
+    "diversity_by_level",
     "diversity_by_size",
     "forecast_check",
     "hill_profile",

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from unseen.measures.batch import Sites, every_sample, rows_by_sample
+from unseen.measures.factor import as_slope
 from unseen.show.plots.labels import keep_literal, mark_ticks, shortened
 from unseen.values.arguments import Floats, choose
 from unseen.values.errors import InputError
@@ -47,11 +48,21 @@ class Pen(NamedTuple):
 
 
 class Chart:
-    """One plot in the making. `ranks` orders its series, to choose those worth naming."""
+    """One plot in the making. `ranks` orders its series, to choose those worth naming.
+
+    With `levels`, the series of a level share its pen and its entry in the key.
+    """
 
     def __init__(
-        self, ax: Axes | None, ranks: Mapping[str, float], highlight: Sequence[str] = ()
+        self,
+        ax: Axes | None,
+        ranks: Mapping[str, float],
+        highlight: Sequence[str] = (),
+        levels: Mapping[str, str] | None = None,
     ) -> None:
+        self._levels = levels or {}
+        if levels:
+            ranks = level_ranks([levels.get(name, "") for name in ranks])
         named = _worth_naming(ranks, highlight)
         self.ax = _new_axes() if ax is None else ax
         self.alone = len(ranks) == 1
@@ -67,8 +78,8 @@ class Chart:
         """Yield each series that has something to show, with its pen."""
         for name, drawn in series.items():
             if drawn is not None:
-                self._drawn.add(name)
-                yield drawn, self._pens.get(name, Pen(GREY, "o", named=False))
+                self._drawn.add(level := self._levels.get(name, name))
+                yield drawn, self._pens.get(level, Pen(GREY, "o", named=False))
 
     def remark(self, name: str, words: str) -> None:
         """Put a warning beside a series' name."""
@@ -80,7 +91,7 @@ class Chart:
 
     def shade(self, x: Floats, low: Floats, high: Floats, pen: Pen, meaning: str) -> None:
         """Draw a band. Without a `meaning` it is paler, and stays out of the key."""
-        if pen.named and (low < high).any():
+        if pen.named and not self._levels and (low < high).any():
             alpha = SHADE if meaning else SHADE / 2.5
             self.ax.fill_between(x, low, high, color=pen.colour, alpha=alpha, linewidth=0)
             if meaning:
@@ -95,7 +106,7 @@ class Chart:
         if not self._drawn:
             ax.set(xticks=[], yticks=[])
             ax.text(0.5, 0.5, "No estimate to draw", ha="center", transform=ax.transAxes)
-        key = self._named_series(series)
+        key = self._named_series("level" if self._levels else series)
         if self.alone:
             keep_literal(ax.set_title(key.pop(0)[0], loc="left", fontsize="medium"))
         if key := key + list(self._key.items()):
@@ -125,10 +136,25 @@ def by_name(samples: OneOrMany) -> dict[str, Spectrum | None]:
     return {"": samples} if isinstance(samples, Spectrum) else every_sample(samples)
 
 
-def sample_chart(ax: Axes | None, samples: OneOrMany, highlight: Sequence[str]) -> Chart:
+def level_ranks(levels: Iterable[str]) -> dict[str, float]:
+    """Numbers rank by their values, and other levels as they come."""
+    listed = [*dict.fromkeys(filter(None, levels))]
+    numbers = as_slope(listed)
+    ranks = range(len(listed)) if numbers is None else numbers.tolist()
+    return dict(sorted(zip(listed, ranks, strict=True), key=lambda pair: pair[1]))
+
+
+def sample_chart(
+    ax: Axes | None,
+    samples: OneOrMany,
+    highlight: Sequence[str],
+    levels: Mapping[str, str] | None = None,
+) -> Chart:
     """Rank by the kinds seen, so that a sample has the same colour in every plot."""
     named = by_name(samples)
-    chart = Chart(ax, {name: it.kinds if it else np.nan for name, it in named.items()}, highlight)
+    chart = Chart(
+        ax, {name: it.kinds if it else np.nan for name, it in named.items()}, highlight, levels
+    )
     for name, sample in named.items():
         if sample is not None and sample.diagnosis.filtered:
             chart.remark(name, "rare kinds removed")

@@ -134,7 +134,13 @@ def _so_far(sample: Spectrum) -> tuple[Floats, Floats]:
     if isinstance(sample, Stream) and order_matters(sample):
         draws, kinds = np.array([(0, 0), *sample.discoveries().items()], dtype=float)[:-1].T
         return draws / sample.draws, kinds
-    intact = sample.diagnosis.sample
+    if (units := sample.replicates) and order_matters(sample):
+        taken = np.unique(np.floor(np.linspace(0, units.units - 1, 200)))
+        return taken / units.units, np.searchsorted(np.sort(units.arrivals), taken).astype(float)
+    # The forecast is of further units, so the curve up to it adds whole units too.
+    intact = (
+        Spectrum.from_counts(units.homes, units=units.units) if units else sample.diagnosis.sample
+    )
     kinds = rarefied_kinds(intact, SHARES * intact.size)
     if intact.censored:
         # Where a subsample might miss kinds of the last class, their unknown counts matter.

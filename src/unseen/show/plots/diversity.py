@@ -1,13 +1,15 @@
 """Hill numbers by size, by coverage and by order. The first three plots follow iNEXT's."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
+from unseen.measures.batch import Row
 from unseen.measures.diversity import PROFILE, diversity
+from unseen.measures.factor import as_slope
 from unseen.measures.hill.answers import answer, questions
 from unseen.measures.hill.related import RelatedSpectrum
 from unseen.show.plots.chart import (
@@ -20,9 +22,11 @@ from unseen.show.plots.chart import (
     draw_curves,
     effort_label,
     interval,
+    level_ranks,
     sample_chart,
     traced,
 )
+from unseen.show.plots.labels import keep_literal, shortened
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.display import readable
 from unseen.values.estimate import Band
@@ -35,19 +39,21 @@ def diversity_by_size(
     samples: OneOrMany,
     q: float = 0,
     *,
+    levels: Mapping[str, str] | None = None,
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
     **options: Any,
 ) -> Axes:
     """Plot the Hill number of order `q` against sample size.
 
-    The `options` are `end`, `method`, `max_kinds` and `confidence`, as in `curves`.
+    The `options` are `end`, `method`, `max_kinds` and `confidence`, as in `curves`. `levels` gives
+    each sample a level of a factor, by which it is then coloured.
 
     >>> from matplotlib.figure import Figure
     >>> diversity_by_size(Spectrum({1: 9, 2: 4}), q=1, ax=Figure().subplots()).get_ylabel()
     'Common kinds (q = 1)'
     """
-    chart = sample_chart(ax, samples, highlight)
+    chart = sample_chart(ax, samples, highlight, levels)
     _draw(chart, samples, q, ("size", "hill"), **options)
     chart.ax.set_xlim(left=0)
     return chart.finish(effort_label(samples), _order_label(q, samples))
@@ -68,6 +74,7 @@ def diversity_by_coverage(
     samples: OneOrMany,
     q: float = 0,
     *,
+    levels: Mapping[str, str] | None = None,
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
     **options: Any,
@@ -76,11 +83,46 @@ def diversity_by_coverage(
 
     The band allows for the doubt about the size that a coverage takes.
     """
-    chart = sample_chart(ax, samples, highlight)
+    chart = sample_chart(ax, samples, highlight, levels)
     _draw(chart, samples, q, ("coverage", "hill"), **options)
     left = max(chart.ax.get_xlim()[0], 0)
     chart.ax.set_xlim(left, 1 + 0.02 * (1 - left))
     return chart.finish("Coverage", _order_label(q, samples))
+
+
+def diversity_by_level(
+    comparison: Sequence[Row],
+    levels: Mapping[str, str],
+    q: float = 0,
+    *,
+    name: str = "level",
+    samples: OneOrMany | None = None,
+    highlight: Sequence[str] = (),
+    ax: Axes | None = None,
+) -> Axes:
+    """Plot each site of a `compare` table, with its limits, at its level of a factor.
+
+    The `samples` only name the axis, where they carry a tree or traits.
+    """
+    sites = {
+        row["sample"]: row for row in comparison if row["q"] == q and levels.get(row["sample"])
+    }
+    chart = Chart(ax, dict.fromkeys(sites, 0.0), highlight, levels)
+    places = level_ranks(levels[site] for site in sites)
+    members = {level: [site for site in sites if levels[site] == level] for level in places}
+    gap = np.diff(np.unique([*places.values()])).min(initial=np.ptp([*places.values()]) or 1)
+    for row, pen in chart.each(sites):
+        alike = members[level := levels[row["sample"]]]
+        x = places[level] + 0.5 * gap * ((alike.index(row["sample"]) + 0.5) / len(alike) - 0.5)
+        chart.ax.plot([x, x], [row["low"], row["high"]], **pen.line(linewidth=0.7, alpha=0.6))
+        chart.ax.plot(x, row["value"], **pen.points())
+    chart.finish(name, _order_label(q, samples or {}))
+    keep_literal(chart.ax.xaxis.label)
+    if as_slope([*places]) is None:
+        chart.ax.set_xticks([*places.values()], shortened(places), rotation=30 * (len(places) > 4))
+        for label in chart.ax.get_xticklabels():
+            keep_literal(label)
+    return chart.ax
 
 
 def hill_profile(

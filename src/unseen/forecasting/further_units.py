@@ -1,0 +1,220 @@
+"""The default model's answers where further effort means further units, such as plots.
+
+Individuals clump in units, so the forecast is that of presence, unless the counts show that they
+do not clump. Kinds also arrive together, as when a rich plot brings many. So the limits widen by
+how unevenly the units hold the kinds that no other unit has.
+"""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, log_ndtr
+
+from unseen.forecasting.constants import fitted
+from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.network import outcome_limits
+from unseen.forecasting.ordered import InTurn, OrderedDraws
+from unseen.values.arguments import Floats
+from unseen.values.estimate import Band, normal_quantile
+from unseen.values.notes import Note
+from unseen.values.replicates import Replicates, Spread
+from unseen.values.spectrum import Spectrum
+
+DOUBTS = ("bundles", "few units", "richness", "shape")
+SIDES = ("below", "above")
+# Clumping is judged on kinds with at most this many draws, which are most like the unseen ones.
+RARE = 10
+# The odds that draws clump in units, before looking. They nearly always do.
+PRIOR_ODDS = 4
+# A weight below this is not worth a second fit.
+NEGLIGIBLE = 0.01
+FEW_UNITS = 5
+
+
+class Unevenness(NamedTuple):
+    """How much units differ, beyond what independent kinds would give. Fields may be columns."""
+
+    bundles: Floats
+    """The variance over the mean of a unit's unique kinds, less 1."""
+    paired: Floats
+    """The size of a bundle as pairs of units show it, less 1."""
+    excess: Floats
+    """The same, raised as Student's margin is where the units are few or a few dominate."""
+    unique: Floats
+    richness: Floats
+    """The squared relative error of the units' mean richness, less its Poisson part."""
+
+    @staticmethod
+    def of(replicates: Replicates, confidence: float) -> "Unevenness":
+        held, unique = np.bincount(replicates.cells.unit).astype(float), replicates.unique
+        excess, richness = (
+            _excess(each, each.sum(), replicates.units, confidence) for each in (unique, held)
+        )
+        bundles = Spread.of(unique, replicates.units).variance / max(unique.sum(), 1) - 1
+        signs = [
+            max(float(bundles), 0),
+            replicates.bundle - 1,
+            excess,
+            unique.sum(),
+            richness / held.sum(),
+        ]
+        return Unevenness(*np.reshape(signs, (-1, 1)))
+
+
+def widen(constants: Floats, uneven: Unevenness, mean: Band, z: float) -> tuple[Band, Band]:
+    """Return limits for the mean and for the outcome, from those for independent kinds."""
+    bundles, paired, excess, unique, richness = uneven
+    value, own = mean.value, np.log((np.array(mean[1:]) + 1e-200) / (mean.value + 1e-200))
+    of_mean, of_outcome = [], []
+    for side, (by_bundles, by_few, by_richness, by_shape) in enumerate(constants):
+        # Kinds that come together raise the variance of the estimate and of the outcome alike.
+        together = np.maximum(by_bundles * bundles, paired) + by_few * excess
+        relative = together / (unique + 1) + by_richness * richness
+        relative += by_shape * bundles / (bundles + 10)
+        margin = np.sqrt(own[side] ** 2 + z**2 * np.log1p(relative))
+        limit = (value + 1e-200) * np.exp(margin) if side else value * np.exp(-margin)
+        of_mean.append(limit)
+        of_outcome.append(outcome_limits(value, limit, limit, z, dispersion=1 + together)[side])
+    return Band(value, *of_mean), Band(value, *of_outcome)
+
+
+@lru_cache(maxsize=8)
+def chance_of_clumps(replicates: Replicates) -> float:
+    """Weigh whether two draws of a rare kind share a unit more often than any two draws do."""
+    (_, kind, times), totals = replicates.cells, replicates.totals
+    if times.max() == 1:
+        return 1.0  # These are presences, whatever they were read as.
+    rare = (totals > 1) & (totals <= max(RARE, np.quantile(totals, 0.25)))
+    shares = replicates.sizes / replicates.sizes.sum()
+    k, by_chance, cells = totals[rare], shares @ shares, rare[kind] & (times > 1)
+    if not k.size or by_chance > 1 - 1e-9:
+        return PRIOR_ODDS / (PRIOR_ODDS + 1)
+    together = (times[cells] * (times[cells] - 1) / (totals[kind[cells]] - 1)).sum() / k.sum()
+    # One pair in a unit must not pass for proof, where pairs there are rare.
+    variance = 2 * by_chance * (1 - by_chance) * (k / (k - 1)).sum() + 1
+    error = np.sqrt(variance) / k.sum() / (1 - by_chance)
+    score = (together - by_chance) / (1 - by_chance) / error
+    # The Bayes factor of a correlation anywhere from 0 to 1/2, against none.
+    evidence = score**2 / 2 + log_ndtr(score) + np.log(min(2 * error * np.sqrt(2 * np.pi), 2))
+    chance = expit(evidence + np.log(PRIOR_ODDS))
+    return float(np.clip((chance - NEGLIGIBLE) / (1 - 2 * NEGLIGIBLE), 0, 1))
+
+
+def clump_size(replicates: Replicates) -> float:
+    """The mean draws in a unit of the kinds that the fewest units hold."""
+    (_, kind, times), homes = replicates.cells, replicates.homes
+    return float(times[(homes == homes.min())[kind]].mean())
+
+
+class FurtherUnits:
+    """`draws` is the model of the sample without its units. `in_order` is that of its presences."""
+
+    METHOD = "further-units"
+
+    def __init__(
+        self,
+        sample: Spectrum,
+        draws: IndependentDraws,
+        presence: IndependentDraws,
+        in_order: InTurn | OrderedDraws | None = None,
+    ) -> None:
+        assert sample.replicates
+        self._sample, self._units, self._draws = sample, sample.replicates, draws
+        self._presence, self._in_order = in_order or presence, in_order
+        self.method = in_order.method if in_order else self.METHOD
+        self._weight = 1 if in_order else chance_of_clumps(self._units)
+        self._missing: dict[float, tuple[float, float]] = {}
+        self._uneven: dict[float, Unevenness] = {}
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        units = self._units.units
+        text = (
+            f"With only {units} units, little is known of how much units differ, so the limits "
+            "are wide. If draws are independent of their units, ask for independent draws."
+        )
+        few = (Note("few-units", text, units=units),) * (units < FEW_UNITS)
+        if self._weight < 0.5:
+            return self._draws.notes + few
+        if self._sample.units or self._in_order:
+            return self._presence.notes + few
+        return tuple(dict.fromkeys(self._sample.diagnosis.notes + self._presence.notes)) + few
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        if at_least > 1 and not self._sample.units:
+            return self._promotions(t, confidence, at_least)
+        alone = self._blend("new_kinds", t, confidence, at_least)
+        if self._in_order:
+            return alone
+        mean = self._blend("expected_kinds", t, confidence) if at_least == 1 else alone
+        _, low, high = self._widened(mean, confidence)[1]
+        most = t * float(self._sample.draws) * 1e3
+        return Band(alone.value, np.minimum(low, alone.low), np.clip(high, alone.high, most))
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        alone = self._blend("expected_kinds", t, confidence)
+        return alone if self._in_order else self._widened(alone, confidence)[0]
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        """The share of a further unit's draws that are of kinds which no earlier unit held."""
+        if confidence not in self._missing:
+            self._missing[confidence] = _missing_draws(self._units, confidence)
+        scale, error = self._missing[confidence]
+        value, low, high = self._blend("chance_new", t, confidence, scale=scale)
+        margins = np.abs(np.log((np.array([low, high]) + 1e-200) / (value + 1e-200)))
+        below, above = np.hypot(margins, error)
+        band = [value, value * np.exp(-below), np.maximum((value + 1e-200) * np.exp(above), high)]
+        return Band(*np.minimum(band, 1))
+
+    def _blend(self, question: str, *arguments: object, scale: float = 1) -> Band:
+        shares = ((self._weight, self._presence, scale), (1 - self._weight, self._draws, 1))
+        parts = [
+            share * factor * np.array(getattr(model, question)(*arguments))
+            for share, model, factor in shares
+            if share
+        ]
+        return Band(*np.sum(parts, axis=0))
+
+    def _widened(self, mean: Band, confidence: float) -> tuple[Band, Band]:
+        if confidence not in self._uneven:
+            self._uneven[confidence] = Unevenness.of(self._units, confidence)
+        z = normal_quantile(confidence)
+        return widen(fitted("units"), self._uneven[confidence], mean, z)
+
+    def _promotions(self, t: Floats, confidence: float, at_least: int) -> Band:
+        """Count a clump as one sighting, and start at the pace that leaving out a unit shows."""
+        (_, kind, times), totals = self._units.cells, self._units.totals
+        alone = self._draws.new_kinds(t, confidence, at_least)
+        # Leaving out a unit takes these kinds below the mark; leaving out a draw, these.
+        by_units = np.count_nonzero((totals[kind] >= at_least) & (totals[kind] - times < at_least))
+        by_draws = at_least * np.count_nonzero(totals == at_least)
+        near = (by_units + at_least) / (by_draws + at_least)
+        ahead = [model.expected_kinds(t, confidence).value for model in (self, self._draws)]
+        far = (ahead[0] + 1) / (ahead[1] + 1)
+        # At first the kinds close to the mark decide, and later those that are not yet seen.
+        factors = np.array([np.full(len(t), near), far, np.ones(len(t))]) ** self._weight
+        value = alone.value * factors[0] ** (1 / (1 + t)) * factors[1] ** (t / (1 + t))
+        band = Band(value, alone.low * factors.min(axis=0), alone.high * factors.max(axis=0))
+        return self._widened(band, confidence)[1]
+
+
+def _missing_draws(units: Replicates, confidence: float) -> tuple[float, float]:
+    """Return the factor from a share of presences to one of draws, and the units' log margin."""
+    (_, kind, times), clump = units.cells, clump_size(units)
+    own, draws = units.by_unit(times * (units.homes == 1)[kind]) / clump, units.sizes.sum()
+    unique, pairs = own.sum(), np.count_nonzero(units.homes == 2)
+    changes = own - unique * units.sizes / draws
+    excess = _excess(changes, unique * (1 - unique / len(kind)), units.units, confidence)
+    # Units that happen to be rich raise the estimate, and lower what is really left.
+    error = normal_quantile(confidence) * np.sqrt(excess * (unique + 2 * pairs)) / (unique + 1)
+    return clump * len(kind) / draws, float(error)
+
+
+def _excess(changes: Floats, expected: float, units: int, confidence: float) -> float:
+    """How far Student's margin between units exceeds the normal one for the `expected` variance.
+
+    It is 0 where they agree, and 3 where the margin is twice as wide.
+    """
+    margin = Spread.of(changes, units).margin(confidence) / normal_quantile(confidence)
+    return max(float(margin) ** 2 / max(expected, 1) - 1, 0)

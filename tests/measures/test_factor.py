@@ -1,0 +1,103 @@
+"""Levels of a factor are tested with sites as the replicates."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from unseen import InputError, level_differences
+
+
+def table_of(values, margin=1.0):
+    margins = np.broadcast_to(margin, len(values))
+    return [
+        {"sample": f"s{i}", "q": 0, "value": v, "low": v - m, "high": v + m}
+        for i, (v, m) in enumerate(zip(values, margins, strict=True))
+    ]
+
+
+def named(levels):
+    return {f"s{i}": level for i, level in enumerate(levels)}
+
+
+def codes(row):
+    return [note.code for note in row["notes"]]
+
+
+@pytest.mark.parametrize("sites", [3, 5, 20])
+@pytest.mark.parametrize("spreads", [(2, 2), (1, 3)])
+def test_false_differences_are_rare_and_power_is_at_least_welchs(sites, spreads):
+    rng, levels = np.random.default_rng(0), named("a" * sites + "b" * sites)
+    errors = rng.choice([0.5, 3], (500, 2 * sites))
+    values = 30 + rng.normal(0, np.hypot(np.repeat(spreads, sites), errors))
+    shifted = values + np.repeat([0, 10 / sites**0.5], sites)
+    false, power = (
+        np.mean(
+            [
+                level_differences(table_of(v, 1.96 * e), levels)[0]["p"] < 0.05
+                for v, e in zip(each, errors, strict=True)
+            ]
+        )
+        for each in (values, shifted)
+    )
+    welch = stats.ttest_ind(*np.hsplit(shifted, 2), axis=1, equal_var=False).pvalue < 0.05
+    assert 0.02 <= false <= 0.07
+    assert power >= welch.mean()
+
+
+def test_blocks_give_the_paired_test():
+    a, b = [10, 21, 33, 39], [12, 24, 34, 43]
+    (row,) = level_differences(table_of(a + b), named("aaaabbbb"), block=named("wxyzwxyz"))
+    paired = stats.ttest_rel(a, b)
+    assert row["p"] == pytest.approx(paired.pvalue)
+    assert (row["low"], row["high"]) == pytest.approx(paired.confidence_interval())
+
+
+def test_a_block_with_one_level_is_left_out():
+    (row,) = level_differences(table_of([1, 5, 90, 2, 7]), named("aaabb"), block=named("xyzxy"))
+    assert (row["difference"], codes(row)) == (-1.5, ["blocks-left-out"])
+
+
+def test_numbers_give_the_slope_of_least_squares():
+    x, y = [0, 1, 2, 4, 8, 9], [-3, -1, -2, 4, 9, 8]
+    (row,) = level_differences(table_of(y), named(x), name="dose")
+    line = stats.linregress(x, y)
+    assert (row["sample"], row["minus"]) == ("dose + 1", "dose")
+    assert (row["difference"], row["p"]) == pytest.approx((line.slope, line.pvalue))
+    assert len(level_differences(table_of(y), named([0, 0, 1, 1, 2, 2]), against="0")) == 2
+
+
+def test_a_slope_within_blocks_ignores_what_sets_the_blocks_apart():
+    rows = table_of([10, 12.1, 13.9, 50, 51.9, 54.1], 0.01)
+    (row,) = level_differences(rows, named([0, 1, 2, 5, 6, 7]), block=named("xxxyyy"))
+    assert row["low"] < 2 < row["high"] < 2.3
+
+
+def test_many_pairs_hold_all_at_once():
+    rng, levels = np.random.default_rng(0), named("abcde" * 4)
+    tables = [level_differences(table_of(rng.normal(30, 3, 20)), levels) for _ in range(300)]
+    assert np.mean([min(table.column("p")) < 0.05 for table in tables]) <= 0.07
+    for row in (row for table in tables for row in table):
+        assert (row["p"] < 0.05) == (row["low"] > 0 or row["high"] < 0)
+
+
+@pytest.mark.parametrize("levels", ["ab", "12"])
+def test_one_site_a_level_gives_no_test(levels):
+    (row,) = level_differences(table_of([10, 30]), named(levels))
+    assert abs(row["difference"]) == 20
+    assert np.isnan([row["low"], row["high"], row["p"]]).all()
+    assert codes(row) == ["no-replicates"]
+
+
+def test_sites_that_agree_by_luck_keep_some_of_their_own_doubt():
+    (row,) = level_differences(table_of([10, 10, 10, 11, 11, 11], 8), named("aaabbb"))
+    assert row["p"] > 0.2
+
+
+def test_sites_without_a_value_or_a_level_are_named():
+    (row,) = level_differences(table_of([1, 2, np.nan, 5, 7, 9]), named([*"aaabb", ""]))
+    assert row["notes"][0].figures["sites"] == ["s2", "s5"]
+
+
+def test_one_level_is_refused():
+    with pytest.raises(InputError, match="two levels"):
+        level_differences(table_of([1, 2]), named("aa"))

@@ -1,0 +1,293 @@
+"""Fit the constants for further units and for data in order, to real sources and simulations."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import product
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+
+from training import bursts, shapes
+from unseen import Spectrum, Stream, simulation
+from unseen.forecasting import further_units, ordered
+from unseen.forecasting.constants import CONSTANTS
+from unseen.forecasting.mixtures import Mixtures
+from unseen.forecasting.network import Z95
+from unseen.forecasting.ordered_signs import Blocks
+from unseen.simulation.plots import plot_counts
+from unseen.values.estimate import Band
+from unseen.values.replicates import Replicates
+
+FOLDS = 10
+SIMULATED = "simulated"
+# The weight of a case with under ten new kinds, or with t above 10.
+UNUSUAL = 0.15
+# The penalty on the squares of the curve's slopes.
+RIDGE = 2e-4
+# That on the differences between the two sides of an interval, where misses are few.
+TIE = 0.1
+POPULATIONS = (
+    *(simulation.zipf(2000), simulation.zipf(5000, 1.3), simulation.lognormal(1000)),
+    *(simulation.lognormal(200), simulation.uniform(1500)),
+)
+
+
+class Case(NamedTuple):
+    sample: Spectrum
+    t: float
+    new: int
+    source: str
+    scored: bool = False
+    """Whether the backtest would cut such a case. The others only add to the fit."""
+
+
+def _sources(folder: Path) -> Iterator[tuple[str, dict, np.random.Generator]]:
+    for path in sorted(folder.glob("*.npz")):
+        source = shapes.group(path.stem.split("__")[1])
+        yield source, np.load(path), np.random.default_rng(zlib.crc32(path.stem.encode()))
+
+
+def _of_units(unit, kind, units: int, t: float, in_order: bool = False) -> tuple[Spectrum, int]:
+    """Keep the first `units`, and count the kinds that only the next t times as many hold."""
+    kept = unit < units
+    sample = Spectrum.from_replicates(Replicates(unit[kept], kind[kept], None, units, in_order))
+    return sample, np.count_nonzero(np.bincount(kind[unit < units * (1 + t)])) - sample.kinds
+
+
+def unit_cases(corpus: Path) -> Iterator[Case]:
+    for source, table, rng in _sources(corpus / "tables"):
+        unit, kind = np.unique(table["unit"], return_inverse=True)[1], table["kind"]
+        for t, share in [(1, 1), (3, 1), (9, 1)] * 8 + [(0.5, 1), (1, 0.3), (3, 0.3)] * 3:
+            units = int((unit.max() + 1) * share / (1 + t)) // 2 * 2 + (t >= 1) * rng.integers(2)
+            shuffled = rng.permutation(unit.max() + 1)[unit]
+            enough = units >= 3 and units * (1 + t) <= unit.max() + 1
+            if enough and len(np.unique(kind[shuffled < units])) >= 15:
+                sample, new = _of_units(shuffled, kind, units, t)
+                yield Case(sample, t, new, source, share == 1 and t >= 1 and units >= 5)
+    rng = np.random.default_rng(0)
+    designs = [{}, {"unevenness": 0.5}, {"unevenness": 1}]
+    designs += [{"bundle": kinds} for kinds in (3, 4, 6, 8, 12)]
+    for design in designs * 45:
+        for population in POPULATIONS:
+            units, t = rng.choice([3, 5, 10, 20, 40]), rng.choice([1, 1, 3])
+            size = rng.choice([300, 1500]) / units
+            table = plot_counts(population, units * (1 + t), size, **design, rng=rng)
+            if table[:units].any():
+                sample, new = _of_units(*np.nonzero(table), units, t)
+                yield Case(sample, t, new, SIMULATED)
+
+
+def _cuts(draws: np.ndarray, source: str, spans: list[tuple[float, float]]) -> Iterator[Case]:
+    """Forecast within each span, given as its start and its length in shares of the stream."""
+    for turn, (start, share) in enumerate(spans):
+        span = draws[int(start * len(draws)) :][: int(share * len(draws))]
+        span = np.unique(span, return_inverse=True)[1]
+        for t in (0.2, 1, 3, 9, 29):
+            size = int(len(span) // (1 + t))
+            found = [np.count_nonzero(np.bincount(span[: int(size * m)])) for m in (1, 1 + t)]
+            if size < 100:
+                continue
+            scored = not start and share in (1, 0.5, 0.25) and 1 <= t <= 9
+            new = found[1] - found[0]
+            yield Case(Stream(span[:size]), t, new, source, scored and new >= 10)
+            if t in (1, 3) and turn % 2:
+                units = (5, 8, 12, 40, 20)[(turn // 2 + size) % 5]
+                sample, new = _of_units(np.arange(len(span)) * units // size, span, units, t, True)
+                yield Case(sample, t, new, source)
+
+
+def stream_cases(corpus: Path) -> Iterator[Case]:
+    spans = [(0, share) for share in (1, 0.7, 0.5, 0.35, 0.25, 0.12)]
+    spans += [(0.25, 0.75), (0.5, 0.5), (0.25, 0.3), (0.65, 0.35)]
+    for source, stream, _ in _sources(corpus / "streams"):
+        yield from _cuts(stream["kinds"], source, spans)
+    rng = np.random.default_rng(0)
+    for population in POPULATIONS:
+        for n in (5_000, 40_000):
+            for draws in (
+                simulation.bursty(population, n, echo=0.5, reach=3, rng=rng),
+                simulation.bursty(population, n, echo=0.1, reach=20, rng=rng),
+                simulation.bursty(population, n, echo=0.4, reach=n / 200, rng=rng),
+                simulation.drifting(population, n, memory=n / 10, rng=rng),
+                simulation.turnover(population, n, lifetime=n / 10, rng=rng),
+                simulation.turnover(population, n, lifetime=n / 4, rng=rng),
+                simulation.turnover(population, n, lifetime=n, rng=rng),
+                simulation.turnover(population, n, lifetime=n / 100, spread=0.3, rng=rng),
+            ):
+                yield from _cuts(draws, SIMULATED, [(0, 0.9), (0.5, 0.5)])
+        for n, doubled in product((3_000, 10_000, 30_000), (0.3, 0.9)):
+            draws = simulation.independent(population, n, rng=rng)
+            copies = np.repeat(draws, 1 + (rng.random(n) < doubled))
+            yield from _cuts(copies, SIMULATED, [(0, 0.9), (0.5, 0.5)])
+    # A few kinds at a time, which are steadily replaced.
+    for kinds in (5, 10, 20, 50, 200):
+        for lives in (8, 25, 80, 250):
+            n = max(kinds * lives * int(rng.choice([4, 15])), 2000)
+            few = simulation.lognormal(kinds, rng.uniform(0.1, 1))
+            draws = simulation.turnover(few, n, lifetime=n / lives, spread=0.2, rng=rng)
+            yield from _cuts(draws, SIMULATED, [(0, 0.9), (0, 0.8), (0.2, 0.7), (0.5, 0.5)])
+
+
+class Problem:
+    """Cases as columns, with the forecast for a fixed population of independent kinds."""
+
+    miss_cost: float
+    """40 gives 95% limits. With few sources it takes more, for them to hold on new ones."""
+
+    def __init__(self, cases: list[Case], spectra: list[Spectrum]) -> None:
+        self.t = np.array([[float(case.t)] for case in cases])
+        self.truth = np.log1p([[case.new] for case in cases])
+        self.source = np.array([case.source for case in cases])
+        self.scored = np.array([case.scored for case in cases])
+        fits = Mixtures.of(spectra)
+        self.mean, self.outcome = fits.expected_kinds(self.t, 0.95), fits.new_kinds(self.t, 0.95)
+
+    def weights(self, kept: np.ndarray, simulated_share: float) -> np.ndarray:
+        """A compilation of many studies counts as the root of their number."""
+        _, place, cases = np.unique(self.source, return_inverse=True, return_counts=True)
+        real = kept * (self.source != SIMULATED) / np.sqrt(cases[place])
+        simulated = (self.source == SIMULATED) / np.sum(self.source == SIMULATED)
+        return (1 - simulated_share) * real / real.sum() + simulated_share * simulated
+
+    def errors(self, value: np.ndarray) -> np.ndarray:
+        return np.hypot(np.log1p(value) - self.truth, 0.02)[:, 0]
+
+    def scores(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The interval score, with its corners rounded for the optimiser."""
+        below, above = np.log1p([low, high]) - self.truth
+        miss = 0.01 * (np.logaddexp(0, below / 0.01) + np.logaddexp(0, -above / 0.01))
+        return (above - below + self.miss_cost * miss)[:, 0]
+
+
+def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray:
+    found = minimize(
+        lambda flat: loss(flat.reshape(start.shape)),
+        start.ravel(),
+        method="L-BFGS-B",
+        options={"maxiter": 80, "ftol": 1e-6},
+    )
+    return found.x.reshape(start.shape)
+
+
+class Units(Problem):
+    miss_cost = 46
+
+    def __init__(self, corpus: Path) -> None:
+        cases = list(unit_cases(corpus))
+        super().__init__(cases, [case.sample for case in cases])
+        uneven = [further_units.Unevenness.of(case.sample.replicates, 0.95) for case in cases]
+        self.uneven = further_units.Unevenness(*np.swapaxes(uneven, 0, 1))
+
+    def band(self, constants: dict[str, np.ndarray]) -> Band:
+        value, low, high = further_units.widen(constants["units"], self.uneven, self.mean, Z95)[1]
+        return Band(value, np.minimum(low, self.outcome.low), np.maximum(high, self.outcome.high))
+
+    def fit(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        weights = self.weights(kept, simulated_share=0.5)
+
+        def loss(roots: np.ndarray) -> float:
+            return weights @ self.scores(*self.band({"units": roots**2})[1:])
+
+        return {"units": _least(loss, np.full((2, len(further_units.DOUBTS)), 0.5)) ** 2}
+
+
+class Order(Problem):
+    miss_cost = 70
+
+    def __init__(self, corpus: Path) -> None:
+        cases = list(stream_cases(corpus))
+        blocks = [Blocks(case.sample) for case in cases]
+        usable = ~np.array([getattr(case.sample, "grouped", False) for case in cases])
+        self.shows = usable & [each.order_shows for each in blocks]
+        spectra = [
+            each.presence if shows else each.sample.independent()
+            for each, shows in zip(blocks, self.shows, strict=True)
+        ]
+        super().__init__(cases, spectra)
+        for row in np.flatnonzero(usable & [each.in_turn for each in blocks]):
+            answer = ordered.InTurn(blocks[row]).new_kinds(self.t[row], 0.95)
+            for field, own in zip(self.outcome, answer, strict=True):
+                field[row] = own
+        self.signs = ordered.Signs(*map(np.array, zip(*map(ordered.Signs.of, blocks), strict=True)))
+        self.usual = np.array([case.new >= 10 and case.t < 10 for case in cases])
+
+    def band(self, constants: dict[str, np.ndarray]) -> Band:
+        value = ordered.curve(constants["order"], self.signs, self.outcome.value, self.t)
+        terms = ordered.doubts(self.signs, self.outcome, value, self.t)
+        low, high = self._limits(constants["order margins"], value, terms)
+        return Band(*np.where(self.shows[:, None], [value, np.floor(low), high], self.outcome))
+
+    def _limits(self, constants, value, terms) -> tuple[np.ndarray, np.ndarray]:
+        spans = ordered.margins(constants, self.signs, terms, self.outcome, value, self.t)
+        return ordered.limits(value, spans)
+
+    def fit(self, kept: np.ndarray) -> dict[str, np.ndarray]:
+        # The curve follows real streams. Its limits must hold on the simulated ones too.
+        worth = self.shows * np.where(self.usual, 1, UNUSUAL)
+        for_curve, for_limits = (worth * self.weights(kept, share) for share in (0.1, 0.2))
+
+        def curve_loss(constants: np.ndarray) -> float:
+            value = ordered.curve(constants, self.signs, self.outcome.value, self.t)
+            return for_curve @ self.errors(value) + RIDGE * (constants[:, 1:] ** 2).sum()
+
+        def margin_loss(roots: np.ndarray) -> float:
+            score = for_limits @ self.scores(*self._limits(roots**2, value, terms))
+            return score + TIE * ((roots[:2] - roots[2:]) ** 2).sum()
+
+        curve = _least(curve_loss, np.zeros((len(ordered.CURVE), len(ordered.SIGNS))))
+        value = ordered.curve(curve, self.signs, self.outcome.value, self.t)
+        terms = ordered.doubts(self.signs, self.outcome, value, self.t)
+        roots = _least(margin_loss, np.full((len(ordered.SIDES), len(ordered.DOUBTS)), 0.3))
+        return {"order": curve, "order margins": roots**2}
+
+
+LABELS = {
+    "units": (further_units.SIDES, further_units.DOUBTS),
+    "order": (ordered.CURVE, ordered.SIGNS),
+    "order margins": (ordered.SIDES, ordered.DOUBTS),
+    "rare words": (("log ratio",), ("centre", "spread", "spread by singletons")),
+}
+
+
+def write(corpus: Path) -> None:
+    found = {"rare words": bursts.fit(corpus)}
+    for problem in (Units(corpus), Order(corpus)):
+        found |= problem.fit(problem.source != SIMULATED)
+    tables = {
+        name: {
+            row: dict(zip(columns, numbers, strict=True))
+            for row, numbers in zip(rows, found[name].round(3).tolist(), strict=True)
+        }
+        for name, (rows, columns) in LABELS.items()
+    }
+    CONSTANTS.write_text(json.dumps(tables, indent=1) + "\n")
+
+
+def left_out(problem: Units | Order) -> np.ndarray:
+    """Forecast each real source's cases by constants that were fitted without it."""
+    real = sorted({*problem.source} - {SIMULATED}, key=lambda name: zlib.crc32(name.encode()))
+    found = np.empty((3, *problem.truth.shape))
+    for fold in range(FOLDS):
+        out = np.isin(problem.source, real[fold::FOLDS])
+        rows = out | (problem.source == SIMULATED)
+        found[:, rows] = np.array(problem.band(problem.fit(~out)))[:, rows]
+    return found
+
+
+def show(problem: Problem, found: np.ndarray, rows: np.ndarray, title: str) -> None:
+    error, below, above = (np.log1p(found) - problem.truth)[:, rows, 0]
+    miss = np.maximum(below, 0) + np.maximum(-above, 0)
+    print(
+        f"{title:28}{rows.sum():6} cases  error {np.minimum(abs(error), np.log(10)).mean():.3f}  "
+        f"held {np.mean(miss == 0):.1%}  score {np.mean(above - below + 40 * miss):.2f}"
+    )
+
+
+def leave_sources_out(corpus: Path) -> None:
+    for name, problem in (("further units", Units(corpus)), ("in order", Order(corpus))):
+        found = left_out(problem)
+        show(problem, found, problem.scored, f"{name}, real")
+        show(problem, found, problem.source == SIMULATED, f"{name}, simulated")
