@@ -123,8 +123,8 @@ def test_sites_that_share_nothing_have_a_beta_of_their_number_but_are_not_certai
     assert (high <= 3 + 1e-9).all()
 
 
-def test_a_site_without_repeats_stops_no_other_pair():
-    table = beta({"a": SITE, "b": {"sp1": 1, "sp2": 1}, "c": SITE, "d": {}}, 1, pairs=True)
+def test_a_site_of_one_draw_stops_no_other_pair():
+    table = beta({"a": SITE, "b": {"sp1": 1}, "c": SITE, "d": {}}, 1, pairs=True)
     assert np.isnan(values(table, "beta")[:, 0]).tolist() == [True, False, True]
 
 

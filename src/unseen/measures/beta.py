@@ -18,7 +18,7 @@ from scipy.special import boxcox
 
 from unseen.measures.batch import UNANSWERED, Row, Table
 from unseen.measures.factor import level_differences
-from unseen.measures.hill.answers import NO_COVERAGE, OUT_OF_REACH, questions
+from unseen.measures.hill.answers import OUT_OF_REACH, questions
 from unseen.measures.hill.partition import Partition
 from unseen.measures.hill.related import Related, RelatedSpectrum, checked_order
 from unseen.measures.joint import LabelledSites
@@ -183,14 +183,17 @@ def usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[Rel
     if len(names) < 2:
         raise MethodError("Beta diversity needs two or more sites, and this group has one.")
     for name in names:
-        sample = samples[name].diagnosis.sample
         if samples[name].diagnosis.filtered and not chao:
             raise MethodError(
                 f"{name} seems to have lost its rarest kinds, so no coverage can be told. "
                 "Use unfiltered counts, or the method chao to take them as they are."
             )
-        if sample.size < 2 or (sample.kinds == sample[1] and not chao):
-            raise MethodError(NO_COVERAGE.about(name))
+        if samples[name].diagnosis.sample.size < 2:
+            raise MethodError(
+                f"{name} is a single draw or unit, too small for beta. Leave it out with --ignore."
+            )
+    if not chao and all(samples[name].part.counts.max() == 1 for name in names):
+        raise MethodError("No kind was seen twice at any one site, so no coverage can be told.")
     return [samples[name] for name in names]
 
 

@@ -39,8 +39,8 @@ from unseen.values.spectrum import Spectrum
 
 # The limits of an index allow each site this many times the unseen kinds of Chao's upper limit.
 HIDDEN = 3
-# Sørensen's value, and its limits, are those at the coverage of so many times the effort.
-REACH = np.array([4.0, 20.0])
+# Sørensen's value, and its upper limit, are those at the coverage of so many times the effort.
+REACH = np.array([4.0, 40.0])
 LOWER_BOUND = Note(
     "lower-bound",
     "The number shared is a lower bound: any number of very rare kinds may be shared too.",
@@ -223,7 +223,8 @@ def _by_partition(bounds: Measured, partition: Partition, q: int, modelled: bool
         value = float(np.clip(own[0], low, high))
         # Bounds that rule the model's value out leave no trust in its limits.
         if value == own[0]:
-            low, high = max(low, least[-1]), min(high, most[-1])
+            # No sample can rule out that the kinds too rare to see are each at one site alone.
+            low, high = max(low, least[-1] if q else 0), min(high, most[-1])
     return within_one(bounds.observed, value, low, high)
 
 

@@ -98,7 +98,7 @@ class Branches:
 
         def by_kind(by: Changes) -> tuple[Floats, Floats]:
             moved, x = weights * response, np.concatenate([part.counts for part in parts])
-            paired = along_paths(by.second * (moved * np.sqrt(counts))) / np.sqrt(x)
+            paired = along_paths(by.second * (moved * response * np.sqrt(counts))) / np.sqrt(x)
             return along_paths(by.first * moved), paired
 
         return Items(counts[None], weights[None], by_kind, np.ones(1))

@@ -95,18 +95,18 @@ class RelatedSite(Site):
 
     def _estimated(self, q: float, size: Floats) -> Band:
         """The sizes ascend."""
-        value, low, high = self._band(q, size)
-        if size[-1] > self.n:
+        further, endless = size > self.n, bool(np.isinf(size[-1]))
+        checks = [self.n] * int(further.any()) + [self.n * EFFORTS[-1] / 100] * endless
+        found = np.array(self._band(q, np.append(size, checks)))
+        (value, low, high), checked = found[:, : len(size)], Band(*found[:, len(size) :])
+        if further.any():
             # More draws cannot show less.
-            least = self._band(q, np.array([self.n])).low
-            low = np.where(size > self.n, np.fmax(low, least), low)
+            low = np.where(further, np.fmax(low, checked.low[0]), low)
             high = np.where(np.isnan(high), np.inf, high)
-        if np.isinf(size[-1]):
-            nearly = self._band(q, np.array([self.n * EFFORTS[-1] / 100])).high[0]
-            if q < 1 or (q < 2 and high[-1] > STILL_GROWING * nearly):
-                high[-1] = np.inf
-            if q < 1:
-                value[-1], low[-1] = self._lower_bounds(q, low[-1])
+        if endless and (q < 1 or (q < 2 and high[-1] > STILL_GROWING * checked.high[1])):
+            high[-1] = np.inf
+        if endless and q < 1:
+            value[-1], low[-1] = self._lower_bounds(q, low[-1])
         if self.chao:
             value = self._weighted.published(q, size)
         return Band(value, np.fmin(low, value), np.fmax(high, value))

@@ -30,8 +30,9 @@ SLOWEST = 0.5
 # Fractions of unequal sizes leave a count near zero less often than their variance alone implies.
 MIXED_GRAIN = 1.25
 # Up to t = 1 the counts fix the curve whatever the shape of the tail. Half the doubt is in by here.
-SHAPE_FROM = 2
-# The model reads a curve's bend from many classes, so f2 moves it only this part as much as Chao's.
+SHAPE_FROM = 3
+# The model reads a curve's bend from many classes, so f2 moves its slope only this part as much
+# as it does Chao's, and the curve itself as much less again. By simulation.
 SMOOTHED = 0.5
 
 
@@ -73,6 +74,7 @@ class Weighted:
         place = np.interp(self.a, self.grid, np.arange(len(self.grid)))
         below = np.minimum(place.astype(np.int64), len(self.grid) - 2)
         self._onward = place - below
+        self._ends: dict[float, tuple[Floats, Floats]] = {}
         self._below = below + len(self.grid) * np.arange(len(self.a))[:, None]
         # A draw is wholly like itself, so only the other draws' grain makes its item's count vary.
         others = 1 if items.grain is None else (self.a * items.grain - 1) / (self.a - 1 + 1e-12)
@@ -178,17 +180,21 @@ class Weighted:
         return np.asarray((_head_powers(self.n, a, q) * self.n / a * self.mass).sum(axis=1))
 
     def _seen(self, q: float, size: Floats) -> Floats:
-        observed = self._rarefied(q, np.array([self.n]))
-        return np.asarray(observed + self._closed(q, size) * (self._head(q) - observed))
+        if q not in self._ends:
+            self._ends[q] = self._rarefied(q, np.array([self.n])), self._head(q)
+        observed, head = self._ends[q]
+        return np.asarray(observed + self._closed(q, size) * (head - observed))
 
     def _closed(self, q: float, size: Floats) -> Floats:
-        def slopes() -> Floats:
-            r = beyond.slope_cells(self.n)[0]
-            return np.asarray(
-                still_new(self.n, np.minimum(self.grid[1:], self.n), r) @ self._grained[:, 1:].T
-            )
+        far = np.minimum(size, self.n * EFFORTS[-1])
+        return beyond.gap_closed(self.n, q, far, lambda: self._slopes)
 
-        return beyond.gap_closed(self.n, q, np.minimum(size, self.n * EFFORTS[-1]), slopes)
+    @cached_property
+    def _slopes(self) -> Floats:
+        r = beyond.slope_cells(self.n)[0]
+        return np.asarray(
+            still_new(self.n, np.minimum(self.grid[1:], self.n), r) @ self._grained[:, 1:].T
+        )
 
     def _tail(self, q: float, size: Floats, haste: float = 1) -> Floats:
         """What unseen items add to the sum, by curve (value, low, high), size and layer."""
@@ -221,6 +227,10 @@ class Weighted:
         twice = self._weight_seen(least + 1) / np.maximum(weight, 1e-12 * self.total)
         return weight, np.clip((twice + 1) / (self.rarest.seen(least + 1) + 1), SLOWEST, 1e3)
 
+    @cached_property
+    def _weights_on_grid(self) -> Floats:
+        return self._on_grid(self.mass) * self.n / np.maximum(self.grid, 1)
+
     def _on_grid(self, values: Floats) -> Floats:
         cells, onward = len(self.a) * len(self.grid), values * self._onward
         here = np.bincount(self._below.ravel(), (values - onward).ravel(), cells)
@@ -241,22 +251,25 @@ class Weighted:
         m = np.clip(size, 1, n)
         kernel = between_whole_sizes(m, lambda whole: _powers(n, k, whole, q))
         kernel = np.repeat(kernel[:, None], len(self.a), axis=1)
-        sums, shape = self._rarefied(q, np.round(m)), np.zeros((len(size), 2))
+        # The sums only scale the effects here, so those of whole counts are close enough.
+        sums = (kernel * self._weights_on_grid).sum(axis=2)
+        shape = np.zeros((len(size), 2))
         if further.any():
             far = size[further]
             closed = self._closed(q, far)[..., None]
             kernel[further] += closed * (_head_powers(n, k, q) - kernel[further])
             tail = self._tail(q, far)
             sums[further] = self._seen(q, far) + tail[0]
+            f1, f2 = max(self.rarest.seen(1), 1), self.rarest.seen(2) + 1
             # The tail goes as g1^(1 + e)/g2^e, for the weights seen once and twice.
             e = np.nan_to_num(np.log(tail[0] / self._tail(q, far, 1.1)[0]) / np.log(1.1)).clip(0, 1)
-            e *= SMOOTHED
+            sampling = (1 + e) ** 2 / f1 + e**2 / f2
+            e *= SMOOTHED**2
             weight, pace = self._clock
-            f1, f2 = max(self.rarest.seen(1), 1), self.rarest.seen(2) + 1
             each = np.nan_to_num(tail[0] / weight)
             kernel[further, :, 1] += each * (1 + e) / f1
             kernel[further, :, 2] -= each * e / (pace * f2)
-            doubt = self._shape(q, sums[further], tail, (1 + e) ** 2 / f1 + e**2 / f2)
+            doubt = self._shape(q, sums[further], tail, sampling)
             shape[further] = doubt / (1 + (SHAPE_FROM * n / (far[:, None] - n)) ** 2)
         values = self._hill(q, sums) * self.items.layers
         parts = np.nan_to_num(values / values.sum(axis=1, keepdims=True))[..., None]
