@@ -39,8 +39,8 @@ from unseen.values.spectrum import Spectrum
 
 # The limits of an index allow each site this many times the unseen kinds of Chao's upper limit.
 HIDDEN = 3
-# Sørensen's value, and its upper limit, are those at the coverage of so many times the effort.
-REACH = np.array([4.0, 40.0])
+# Sørensen's value is that at the coverage of 4 times the effort, and its upper limit the highest.
+REACH = np.array([4.0, 2.0, 40.0])
 LOWER_BOUND = Note(
     "lower-bound",
     "The number shared is a lower bound: any number of very rare kinds may be shared too.",
@@ -224,7 +224,7 @@ def _by_partition(bounds: Measured, partition: Partition, q: int, modelled: bool
         # Bounds that rule the model's value out leave no trust in its limits.
         if value == own[0]:
             # No sample can rule out that the kinds too rare to see are each at one site alone.
-            low, high = max(low, least[-1] if q else 0), min(high, most[-1])
+            low, high = max(low, least[-1] if q else 0), min(high, most.max())
     return within_one(bounds.observed, value, low, high)
 
 

@@ -2,4 +2,7 @@
 
 Throughout, n is the sample's size (draws, or units for presence data), m another size,
 and q the order. A Hill number is (Σ share^q)^(1/(1−q)), and exp(entropy) at q = 1.
+
+`within` and `beyond` hold the kernels. `site` sums them over species, and `weighted` over the
+branches or functional groups of `items`, for `related` samples and for the `partition` of sites.
 """

@@ -6,7 +6,7 @@ draws fall on, which is all that the limits need.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -16,6 +16,8 @@ from unseen.values.relatives import Tree
 
 # Units times branches in one step.
 BLOCK = 2**20
+# With more pairs of kinds than this in all, each sample's are listed anew whenever they are needed.
+MOST_KEPT = 10**7
 
 
 class Part(NamedTuple):
@@ -156,7 +158,7 @@ class Groups:
         return np.asarray(heights / heights.sum())
 
     @cached_property
-    def _rings(self) -> np.typing.NDArray[np.uint8]:
+    def rings(self) -> np.typing.NDArray[np.uint8]:
         """The first threshold at which each pair is alike at all."""
         rings = np.empty(self.distances.shape, dtype=np.uint8)
         if len(self.thresholds) == 1:
@@ -167,7 +169,8 @@ class Groups:
         return rings
 
     def items(self, parts: Sequence[Part]) -> Items:
-        listed = [_Neighbours(self, part) for part in parts]
+        keep = len(parts) == 1 or sum(len(part.kinds) ** 2 for part in parts) <= MOST_KEPT
+        listed = [_Neighbours(self, part, keep) for part in parts]
         counts, grain = (np.hstack([vars(n)[name] for n in listed]) for name in ("counts", "grain"))
         x = np.concatenate([part.counts for part in parts])
         edges = np.cumsum([len(part.kinds) for part in parts])[:-1]
@@ -184,31 +187,35 @@ class Groups:
 class _Neighbours:
     """Sort a sample's pairs of kinds into rings, so that all thresholds cost as much as one."""
 
-    def __init__(self, groups: Groups, part: Part) -> None:
-        from scipy.sparse import csr_array
-
-        size, rings, x = len(part.kinds), len(groups.thresholds) + 1, part.counts
-        places = groups._rings[part.kinds].take(part.kinds, axis=1).astype(np.int32)
-        places += rings * np.arange(size, dtype=np.int32)
-        d = np.empty((size, size))
-        for row, kind in zip(d, part.kinds.tolist(), strict=True):
-            groups.distances[kind].take(part.kinds, out=row, mode="clip")
-        layout = places.ravel(), size * np.arange(size + 1, dtype=np.int32)
-        self._pairs, self._apart, squared = (
-            csr_array((values.ravel(), *layout), shape=(size, size * rings))
-            for values in (np.ones(d.shape), d, d * d)
+    def __init__(self, groups: Groups, part: Part, keep: bool) -> None:
+        self._groups, self._kinds, self._tau = groups, part.kinds, groups.thresholds[:, None]
+        pairs, apart = self._tables()
+        self._kept, x = (pairs, apart) if keep else None, part.counts
+        squared = type(apart)((apart.data**2, apart.indices, apart.indptr), shape=apart.shape)
+        near, far, squares = (
+            (x @ each).reshape(len(x), -1)[:, :-1].cumsum(axis=1).T / self._tau**power
+            for power, each in enumerate((pairs, apart, squared))
         )
-        self._tau = groups.thresholds[:, None]
-        near, apart, squares = (
-            np.asarray(x @ each).reshape(size, rings)[:, :-1].cumsum(axis=1).T / self._tau**power
-            for power, each in enumerate((self._pairs, self._apart, squared))
-        )
-        counts = np.maximum(near - apart, x)
-        self.grain = np.minimum((near - 2 * apart + squares) / counts, 1)
+        counts = np.maximum(near - far, x)
+        self.grain = np.minimum((near - 2 * far + squares) / counts, 1)
         self.counts = np.minimum(counts, part.units or np.inf)
         self._free = counts <= self.counts
         if part.units:
             self.grain += (1 - self.grain) * self.counts / part.units
+
+    def _tables(self) -> tuple[Any, Any]:
+        """Return a 1, and the distance, for each kind (rows) in each other's ring (columns)."""
+        from scipy.sparse import csr_array
+
+        kinds, size, rings = self._kinds, len(self._kinds), len(self._tau) + 1
+        places = self._groups.rings[kinds].take(kinds, axis=1).astype(np.int32)
+        places += rings * np.arange(size, dtype=np.int32)
+        d = np.empty((size, size))
+        for row, kind in zip(d, kinds.tolist(), strict=True):
+            self._groups.distances[kind].take(kinds, out=row, mode="clip")
+        layout = places.ravel(), size * np.arange(size + 1, dtype=np.int32)
+        table = partial(csr_array, shape=(size, size * rings))
+        return table((np.ones(d.size), *layout)), table((d.ravel(), *layout))
 
     def spread(self, values: Floats) -> Floats:
         """Return Σ value × max(0, 1 − d/τ) over layers and items, for each question and kind."""
@@ -216,5 +223,6 @@ class _Neighbours:
         sums = np.zeros((2, values.shape[2], len(self._tau) + 1, len(values)))
         for each, summed in zip((values, values / self._tau), sums, strict=True):
             summed[:, -2::-1] = each.T[:, ::-1].cumsum(axis=1)
-        whole, apart = sums.reshape(2, -1, len(values))
-        return np.asarray(self._pairs @ whole - self._apart @ apart).T
+        whole, per_distance = sums.reshape(2, -1, len(values))
+        pairs, apart = self._kept or self._tables()
+        return np.asarray(pairs @ whole - apart @ per_distance).T
