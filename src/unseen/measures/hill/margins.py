@@ -92,8 +92,8 @@ def limits(
     own, pairs, excess = np.sum([*map(Draws.variances, sites, repeat(q), firsts, seconds)], axis=0)
     pairs = pairs + across
     own = np.maximum(own, pairs)
-    # The jackknife counts what pairs of draws do twice over. At high orders, and sooner where counts
-    # stop at the number of units, second differences come from the power and overstate that.
+    # The jackknife counts what pairs of draws do twice over. At high orders, and sooner where
+    # counts stop at the number of units, second differences come from the power and overstate it.
     discount = max(q if sites[0].units else q - 1, 1) ** -3
     variance = (own + excess) * own / np.maximum(own + pairs * discount, 1e-300)
     means = [site.mean(first) for site, first in zip(sites, firsts, strict=True)]
