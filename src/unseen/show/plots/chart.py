@@ -60,9 +60,9 @@ class Chart:
         highlight: Sequence[str] = (),
         levels: Mapping[str, str] | None = None,
     ) -> None:
-        self._levels = levels or {}
+        self._levels = in_ranges(levels or {})
         if levels:
-            ranks = level_ranks([levels.get(name, "") for name in ranks])
+            ranks = level_ranks(level for name, level in self._levels.items() if name in ranks)
         named = _worth_naming(ranks, highlight)
         self.ax = _new_axes() if ax is None else ax
         self.alone = len(ranks) == 1
@@ -134,6 +134,21 @@ class Chart:
 
 def by_name(samples: OneOrMany) -> dict[str, Spectrum | None]:
     return {"": samples} if isinstance(samples, Spectrum) else every_sample(samples)
+
+
+def in_ranges(levels: Mapping[str, str]) -> Mapping[str, str]:
+    """Gather the values of a factor of numbers into a few ranges, if they outnumber the colours.
+
+    >>> in_ranges({f"site {n}": str(n) for n in range(10)})["site 3"]
+    '2 to 3'
+    """
+    ranks = level_ranks(levels.values())
+    if len(ranks) <= len(COLOURS) or as_slope([*ranks]) is None:
+        return levels
+    parts = [part.tolist() for part in np.array_split([*ranks], SPANNING)]
+    ranges = {level: " to ".join(dict.fromkeys([p[0], p[-1]])) for p in parts for level in p}
+    rising = sorted((name for name in levels if levels[name]), key=lambda n: ranks[levels[n]])
+    return {name: ranges[levels[name]] for name in rising}
 
 
 def level_ranks(levels: Iterable[str]) -> dict[str, float]:
