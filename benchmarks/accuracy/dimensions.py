@@ -76,8 +76,9 @@ class Dimension:
     def truth(self, lists, size, presence, rng):
         """The Hill numbers of one or more `lists` side by side, each a set of sites to mix."""
         sums, below = np.zeros((4, len(self.layers))), int(size)
+        fresh = FRESH * (1 if len(self.layers) > 1 else 4 if presence else 20)
         for sites, (m, part) in product(lists, ((below, 1 - size % 1), (below + 1, size % 1))):
-            counts, weights = self.items(draw(sites, m, presence, rng, FRESH))
+            counts, weights = self.items(draw(sites, m, presence, rng, fresh))
             p = counts / m
             terms = (p > 0, -xlogy(p, p), p**2, p)
             sums += part * np.array([(each * weights).sum(axis=2).mean(axis=1) for each in terms])

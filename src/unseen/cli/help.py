@@ -29,7 +29,7 @@ SECTIONS = {
     "Compare sites": {
         "rarefy": "Richness at one size, or a subsampled table of counts.",
         "compare": "Diversity at a common coverage or size.",
-        "beta": "Alpha, beta and gamma, and dissimilarities, at a common coverage.",
+        "beta": "Beta diversity and dissimilarity, at a common coverage.",
         "overlap": "The kinds that sites share, and how similar the sites are.",
         "accumulate": "The kinds found as samples are added, one by one.",
         "area": "The kinds present in, and lost with, a share of the area.",

@@ -80,12 +80,14 @@ def limits(
     effects: Effects,
     sites: Sequence[Draws],
     across: Floats | float = 0,
-    fall: Floats | None = None,
+    fall: Floats | float = 0,
+    freedom: Floats | float = np.inf,
 ) -> Band:
     """Set limits on the log scale, as `Classes.margins` does for species.
 
     The `effects` list the kinds of each site in turn. `across` is the variance from pairs of draws
-    at different sites, and `fall` what a draw that the sample lacks could take off.
+    at different sites, and `fall` what a draw that the sample lacks could take off. If the estimate is
+    a sum of squared differences between sites, they have so many degrees of `freedom`.
     """
     z, edges = normal_quantile(sites[0].confidence), np.cumsum([len(s.x) for s in sites])[:-1]
     firsts, seconds = (np.split(each, edges, axis=1) for each in effects[:2])
@@ -99,8 +101,9 @@ def limits(
     means = [site.mean(first) for site, first in zip(sites, firsts, strict=True)]
     worst = np.min([first.min(axis=1) - mean for first, mean in zip(firsts, means, strict=True)], 0)
     steps = np.maximum([-worst, effects.new_kind - np.mean(means, axis=0)], 0)
-    # A ratio near its bound rests on few draws, and needs the whole allowance for missed ones.
-    steps = IN_PART * steps if fall is None else np.array([np.maximum(steps[0], fall), steps[1]])
+    # A sum of few squares that is small by chance also seems to vary little. High orders have few.
+    rise = np.sqrt(pairs / freedom) * min(q / 2, 1)
+    steps = np.array([np.fmax(IN_PART * steps[0], fall), np.fmax(IN_PART * steps[1], rise)])
     below, above = np.hypot(wilson_margin(variance, steps, z), effects.shape.T)
     with np.errstate(over="ignore", invalid="ignore"):
         return Band(value, value * np.exp(-below), value * np.exp(above))

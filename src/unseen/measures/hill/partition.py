@@ -210,10 +210,11 @@ class Partition:
         whole = limits(gamma, q, on_gamma, self._draws, across)
         low, high = np.fmax(low, whole.low / count), np.fmin(high, whole.high)
         # Sites that share nothing so far are one draw away from sharing a kind.
-        ratio = alone = limits(beta, q, on_beta, self._draws, across, on_alpha.new_kind)
+        fall, freedom = on_alpha.new_kind, (count - 1) * self._effective_items(gamma)
+        ratio = alone = limits(beta, q, on_beta, self._draws, across, fall, freedom)
         if any(each.replicates for each in self._draws):
             plain = [Draws(each.x, each.units, None, each.confidence) for each in self._draws]
-            alone = limits(beta, q, on_beta, plain, across, on_alpha.new_kind)
+            alone = limits(beta, q, on_beta, plain, across, fall, freedom)
         with np.errstate(divide="ignore", invalid="ignore"):
             by_units = np.fmax(np.log(ratio.low / beta) / np.log(alone.low / beta), 1)
         return Split(
@@ -222,6 +223,11 @@ class Partition:
             ratio,
             by_units,
         )
+
+    def _effective_items(self, gamma: Floats) -> Floats:
+        """Take the units of branch length out of a Hill number."""
+        per_draw = self.pooled.curves.total.mean() * self.pooled.n / self.pooled.sightings
+        return np.asarray(gamma / per_draw)
 
     @cached_property
     def _counts(self) -> Floats:
