@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from typing import NamedTuple
 
+from unseen.cli.relatives import RelatedSource
 from unseen.cli.source import Source
 from unseen.measures.batch import Spectra, Table
 from unseen.measures.factor import described, level_differences, levels_of
@@ -44,9 +45,9 @@ class Design(NamedTuple):
     def levels(self) -> dict[str, str]:
         return levels_of(self.survey, self.factor)
 
-    def samples(self, set_the_size: bool) -> Spectra:
+    def samples(self, source: RelatedSource, set_the_size: bool) -> Spectra:
         """Where the smallest site sets the size of a test, a few tiny ones would leave no power."""
-        samples = self.survey.samples()
+        samples = source.samples_of(self.survey)
         tiny = {
             n for n, s in samples.items() if s.size < (FEWEST_UNITS if s.units else FEWEST_DRAWS)
         }

@@ -100,3 +100,12 @@ def test_options_are_obeyed_or_refused(run, line, cause):
     result = run(line, "beetles.csv")
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_a_factor_is_tested_on_the_trees_values(run, design):
+    line = "compare --sample plot --factor stand --size 100 -q 0 --tree beetles.nwk --format json"
+    sites = rows(run(line, design))
+    assert min(row["value"] for row in sites) > 100
+    [row] = rows(run(line, design, "--pairs"))
+    mixed, pure = np.reshape([site["value"] for site in sites], (2, 9)).mean(axis=1)
+    assert row["difference"] == pytest.approx(mixed - pure, abs=15)

@@ -20,7 +20,7 @@ from unseen.cli.options import (
 )
 from unseen.cli.output import confidence_option, emit, format_option
 from unseen.cli.plotting import Plot, plot_option
-from unseen.cli.relatives import relatives_options
+from unseen.cli.relatives import RelatedSource, relatives_options
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, Sites, batch, by_method, rows_by_sample
 from unseen.measures.compare import compare, differences
@@ -117,7 +117,7 @@ def _panels(
 @format_option
 @plot_option
 def compare_command(
-    source: Source,
+    source: RelatedSource,
     q: tuple[float, ...],
     pairs: bool,
     against: str | None,
@@ -139,7 +139,7 @@ def compare_command(
     tested = bool(design and (pairs or against))
     options["by"] = options["by"] or ("size" if tested else "coverage")
     chosen = tested and options["size"] is None and options["coverage"] is None
-    samples, orders = design.samples(chosen) if design else source.samples(), q or (0, 1, 2)
+    samples, orders = design.samples(source, chosen) if design else source.samples(), q or (0, 1, 2)
     table = compare(samples, orders, **options)
     if design:
         emit(design.rows(table, pairs, against, options["confidence"]), form)

@@ -52,9 +52,9 @@ def asymptote(classes: Classes, q: float) -> Asymptote:
     """Estimate the population's Hill number."""
     if q >= max(classes.k[-1] + 1, 2):
         return Asymptote(UNESTIMATED, np.inf)
-    powers, log_scale = _head(classes.n, classes.counts, classes.k[-1] / classes.n, q)
-    head = classes.total(powers)
-    whole = head + _geometric_tail(classes, q, float(log_scale[0]))
+    powers, log_scale = falling_powers(classes.n, classes.counts, classes.k[-1] / classes.n, q)
+    head, f1, f2 = classes.total(powers), classes.sample[1], classes.sample[2]
+    whole = head + geometric_tail(classes.n, f1, f2, q, float(log_scale[0]))
     if q != 1 and min(head[0], whole[0]) <= 0:
         return Asymptote(UNESTIMATED, np.inf)
     value = float(hill_number(classes, q, whole, log_scale)[0])
@@ -97,7 +97,7 @@ def stride(n: float) -> float:
     return max(n // 10**5, 1)
 
 
-def _head(n: float, counts: Floats, top: float, q: float) -> tuple[Floats, Floats]:
+def falling_powers(n: float, counts: Floats, top: float, q: float) -> tuple[Floats, Floats]:
     """Sum the head for each class: the falling power k^(q)/n^(q), scaled as in `mean_powers`."""
     k, (whole, fraction) = np.maximum(counts, 1), divmod(q, 1)
     if q == 1:
@@ -116,7 +116,7 @@ def _head_by_units(units: ByUnits, top: float, q: float) -> float:
     n, k = units.others / units.dispersion + 1, counts / units.dispersion + 1
     if q >= n:
         return 0.0
-    powers, log_scale = _head(n, k * (k > q - 1), top, q)
+    powers, log_scale = falling_powers(n, k * (k > q - 1), top, q)
     head = float(powers[0] / (k / n) @ shares)
     if q < 2:
         # The terms for the last unit's worth of clumps, which the tail starts after.
@@ -124,10 +124,6 @@ def _head_by_units(units: ByUnits, top: float, q: float) -> float:
         last = shares[0] * (r[1] - r[0]) * _coefficients(q, np.maximum(np.sqrt(r.prod()), 1))
         head += float(last * (1 if q == 1 else 1 - q) / np.exp(log_scale[0]))
     return head
-
-
-def _geometric_tail(classes: Classes, q: float, log_scale: float) -> float:
-    return geometric_tail(classes.n, classes.sample[1], classes.sample[2], q, log_scale)
 
 
 def geometric_tail(n: float, f1: float, f2: float, q: float, log_scale: float) -> float:

@@ -86,8 +86,8 @@ def limits(
     """Set limits on the log scale, as `Classes.margins` does for species.
 
     The `effects` list the kinds of each site in turn. `across` is the variance from pairs of draws
-    at different sites, and `fall` what a draw that the sample lacks could take off. If the estimate is
-    a sum of squared differences between sites, they have so many degrees of `freedom`.
+    at different sites, and `fall` what a draw that the sample lacks could take off. If the
+    estimate is a sum of squared differences between sites, `freedom` is their degrees of freedom.
     """
     z, edges = normal_quantile(sites[0].confidence), np.cumsum([len(s.x) for s in sites])[:-1]
     firsts, seconds = (np.split(each, edges, axis=1) for each in effects[:2])

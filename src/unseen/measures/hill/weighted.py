@@ -282,6 +282,8 @@ class Weighted:
         first, second = differences(k, table)
         dilution = differences(k, table / np.maximum(k, 1))[0]
         dilution[..., 1] = dilution[..., 2]
+        # A neighbour's draw is a fraction of a whole one, so its slope is nearer the tangent's.
+        dilution[..., 1:-1] += np.diff(dilution[..., 1:]) / 4
         changes = Changes(*map(self._at_items, (first, second, dilution)))
         new_kind = table[..., 1] @ self._clock[0] / self.scale
         return Effects(*self.items.by_kind(changes), new_kind, shape)
@@ -317,4 +319,4 @@ def _powers(n: float, k: Floats, m: Floats, q: float) -> Floats:
 def _head_powers(n: float, k: Floats, q: float) -> Floats:
     if q >= max(n + 1, 2):
         return np.zeros(k.shape)
-    return np.asarray(beyond._head(n, k, 1, q)[0][0])
+    return np.asarray(beyond.falling_powers(n, k, 1, q)[0][0])
