@@ -118,7 +118,7 @@ def _cells(source: Any) -> tuple[str, list[str], list[list[str]], str]:
         where, header, marks = "The dictionary", ["", *map(str, titles)], "."
     else:
         with Workspace(Options()) as workspace:
-            table = metadata_table(source, "", workspace)
+            table = metadata_table(source, "species", workspace)
             rows = [[clean(row[0]), *row[1:]] for _, row in table.rows() if any(row)]
         header = list(map(clean, table.header if table.headed or not rows else rows.pop(0)))
         where, marks = table.source, "." if table.delimiter == "," else ".,"

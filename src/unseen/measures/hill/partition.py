@@ -58,21 +58,18 @@ class Listing:
         self.k, self._class, f = np.unique(self.x, return_inverse=True, return_counts=True)
         self.f, self.sightings = f / copies, float(self.x.sum()) / copies
         self.n = float(parts[0].units or self.sightings)
-        self.rarest = Rarest(self.k, self.f, self._forecast)
+        units, first, last = np.array([[parts[0].units or np.inf], [1], [np.inf]])
+        pooled = pool(np.zeros(len(self.k), int), self.k, self.f, units, first, last)
+        self._fit = fit = Mixtures(pooled, np.array([self.sightings]))
+        self.rarest = Rarest(
+            self.k, self.f, lambda t: Band(*np.array(fit.expected_kinds(t, confidence))[:, 0])
+        )
+        self._effects_at: dict[bytes, tuple[Floats, ...]] = {}
 
     @cached_property
     def curves(self) -> Weighted:
         items, z = self.kinship.items(self.parts), normal_quantile(self.confidence)
         return Weighted(items, self.n, self.rarest, z, 1 / self.copies)
-
-    @cached_property
-    def _fit(self) -> Mixtures:
-        units, first, last = np.array([[self.parts[0].units or np.inf], [1], [np.inf]])
-        pooled = pool(np.zeros(len(self.k), int), self.k, self.f, units, first, last)
-        return Mixtures(pooled, np.array([self.sightings]))
-
-    def _forecast(self, t: Floats) -> Band:
-        return Band(*(field[0] for field in self._fit.expected_kinds(t, self.confidence)))
 
     def chance_new(self, size: Floats) -> Floats:
         """Estimate 1 − coverage."""
@@ -105,7 +102,9 @@ class Listing:
 
     def at_coverage(self, q: float, size: Floats) -> tuple[Floats, Effects]:
         """A draw moves the value at a size, and also the size that the coverage takes."""
-        earlier, drop, first, second = self._coverage_effects(size)
+        if size.tobytes() not in self._effects_at:
+            self._effects_at[size.tobytes()] = self._log_chance_effects(size)
+        earlier, drop, first, second = self._effects_at[size.tobytes()]
         value, before = np.split(self.curves.value(q, np.append(size, earlier)), 2)
         with np.errstate(divide="ignore", invalid="ignore"):
             pull = np.nan_to_num(np.log(value / before) / drop, posinf=0, neginf=0).clip(0)[:, None]
@@ -114,12 +113,6 @@ class Listing:
             first=effects.first + pull * first[:, self._class],
             second=effects.second + pull * second[:, self._class],
         )
-
-    def _coverage_effects(self, size: Floats) -> tuple[Floats, ...]:
-        key = size.tobytes()
-        if vars(self).get("_asked") != key:
-            self._asked, self._answer = key, self._log_chance_effects(size)
-        return self._answer
 
     @np.errstate(divide="ignore", invalid="ignore")
     def _log_chance_effects(self, size: Floats) -> tuple[Floats, ...]:

@@ -73,10 +73,7 @@ class RelatedSite(Site):
     @cached_property
     def _weighted(self) -> Weighted:
         classes, related = self.classes, self._related
-
-        def forecast(t: Floats) -> Band:
-            return self.model.expected_kinds(t, classes.confidence)
-
+        forecast = partial(self.model.expected_kinds, confidence=classes.confidence)
         rarest = Rarest(classes.k, classes.f, forecast)
         return Weighted(related.kinship.items([related.part]), self.n, rarest, classes.z)
 
