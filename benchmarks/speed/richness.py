@@ -34,7 +34,8 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
         partial(overlap_table, many, "morisita-horn", pairs=True),
         *in_r(*VEGDIST, table),
     )
-    yield Comparison("Five indices of those pairs", partial(overlap_table, many, pairs=True))
+    by_chao = partial(overlap_table, many, pairs=True, method="chao")
+    yield Comparison("Five indices of those pairs, by `chao`", by_chao)
 
     # vegan takes over a minute on the table above.
     plots = {f"plot{i}": row for i, row in enumerate(survey(table, 1000, [1000] * 50, sigma=2))}

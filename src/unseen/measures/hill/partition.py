@@ -189,6 +189,11 @@ class Partition:
         count = len(self.sites)
         with np.errstate(invalid="ignore"):
             alpha, beta = alpha / count, count * gamma / alpha
+        if self.sites[0].units and not self.chao:
+            # Each site gave a fixed number of units, so pooled counts vary less than those of
+            # random units, and the population's estimate corrects for too much, by this excess.
+            excess = q / 2 * (beta.clip(1, count) - 1) / self.pooled.n
+            beta = beta * np.exp(-excess * np.isinf(gamma_size))
         beta = beta if self.chao else beta.clip(1, count)
         on_gamma = self._on_sites(by_gamma, self._pooled)
         on_alpha = self._on_sites(by_alpha, np.arange(len(self._entry)))
