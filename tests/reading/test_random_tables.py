@@ -184,10 +184,15 @@ def outcome(seed, path):
     if not result.exit_code:
         return "no flags" if f": {truth}" in result.stderr else "misread"
     readings = re.findall(r"(?m)^  \S.*: (.*)\n    unseen (.*)", result.stderr)
+    fared = "no right advice"
     for totals, line in readings:
         pasted = CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
-        assert (pasted.exit_code, f": {totals}" in pasted.stderr) == (0, True), (seed, line)
-    return "one round of advice" if truth in dict(readings) else "no right advice"
+        assert pasted.exit_code == 0, (seed, line)
+        # A question about a large table gives the totals of its head.
+        assert f": {totals}" in pasted.stderr or "in the first rows" in totals, (seed, line)
+        if f": {truth}" in pasted.stderr:
+            fared = "one round of advice"
+    return fared
 
 
 @pytest.mark.parametrize("tables", [150, pytest.param(2000, marks=pytest.mark.slow)])

@@ -190,3 +190,10 @@ def test_a_checklist_is_not_taken_for_singletons(saved):
     rows = "".join(f"sp{n},native\n" for n in range(50))
     with pytest.raises(InputError, match="checklist"):
         read(saved("species,origin\n" + rows))
+
+
+def test_of_nested_places_the_finest_is_the_sample(saved):
+    rows = [f"{site},{site}{n},{kind},2" for site in "AB" for n in (1, 2) for kind in "xyz"]
+    path = saved("\n".join(["site,sample,species,count", *rows]))
+    assert list(read(path)) == ["A1", "A2", "B1", "B2"]
+    assert list(read(path, group="site")) == ["A", "B"]

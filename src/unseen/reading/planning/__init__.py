@@ -82,9 +82,10 @@ def _shape(draft: Draft) -> str:
         draft.give("kind", [table.column("type")], "as in zipfR's lists")
         draft.give("count", [table.column("f")], "as in zipfR's lists")
     unnamed = not (options.kind or options.count or options.shape)
-    if unnamed and wide.has_kinds_across(draft) and not look_like_kinds(table.cells(0)):
-        hosts = [column for column in draft.named(*KINDS) if draft.distinct([column]) < 0.5]
-        if hosts:
+    if unnamed and wide.has_kinds_across(draft):
+        latin = [column for column in draft.spare("text") if look_like_kinds(table.cells(column))]
+        hosts = [draft.distinct([column]) < 0.5 for column in (*draft.named(*KINDS), *latin)]
+        if hosts and all(hosts):
             return KINDS_ACROSS
     find_kind(draft)
     if options.shape or draft.of("count"):

@@ -323,6 +323,10 @@ def find_sample(draft: Draft) -> None:
     if len(named) == 1:
         _ask_if_replicate(draft, named[0])
         draft.give("sample", named, "its name")
+    elif finest := _finest(draft, named):
+        draft.give("sample", finest, "its name, and the other places hold it")
+        flag = options.spell("group", table.called(next(c for c in named if c not in finest)))
+        draft.remarks.append(f"{flag} would pool the samples")
     elif not named and (sure := _unnamed_places(draft, sure=True)):
         draft.give("sample", sure, "tells the rows of a kind apart")
     elif columns := named or _unnamed_places(draft, sure=False):
@@ -339,6 +343,12 @@ def find_sample(draft: Draft) -> None:
             f"{table.source} does not say which column names the sample: {draft.listed(columns)}."
         )
         raise Question(problem, readings)
+
+
+def _finest(draft: Draft, named: list[int]) -> list[int]:
+    """Of places that are nested, such as samples in sites, take the smallest: nothing is lost."""
+    nested = [column for column in named if 1 < draft.levels(column) == draft.levels(*named)]
+    return [column for column in nested if draft.distinct([column]) <= 0.5][:1]
 
 
 def _ask_if_replicate(draft: Draft, column: int) -> None:

@@ -88,7 +88,7 @@ def has_kinds_across(draft: Draft) -> bool:
 
 
 def _kind_votes(labels: list[str]) -> int:
-    if look_like_kinds(labels):
+    if look_like_kinds(labels) or share_like(LINEAGE, labels) > 0.8:
         return 4
     if len(labels) < 4:
         return 0
@@ -435,6 +435,14 @@ def _are_apart(draft: Draft, kinds: list[str]) -> bool:
             Reading("lines of one name are one kind", {"repeated": "add"}),
             Reading("each line is a kind of its own", {"repeated": "apart"}),
         ]
+        # Tables of several groups may be stacked.
+        kind, counts = draft.of("kind"), draft.of("count")
+        block = {"shape": "long", "columns": (":".join(draft.called(counts[0], counts[-1])),)}
+        for column in [c for c in draft.spare("text") if kind and draft.distinct([c, *kind]) > 0.9][
+            :2
+        ]:
+            meaning = f"a sample for each {draft.table.header[column]}"
+            readings.append(Reading(meaning, block | {"sample": draft.called(column)}))
         raise Question(
             f"{draft.table.source} has {repeats:,} lines that repeat the name of a kind.", readings
         )

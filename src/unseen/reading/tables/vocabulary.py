@@ -71,7 +71,7 @@ _IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
 _DESCRIBES = re.compile(
     r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
-    r"|diversity|percent|cover|days|hours|size|number|total|mean|index|area|dist(ance)?"
+    r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|mean|index|area|dist(ance)?"
 )
 _WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]]).*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
