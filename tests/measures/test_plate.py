@@ -78,3 +78,13 @@ def test_a_library_whose_duplicates_were_removed_gets_an_equal_share():
 def test_a_plan_needs_a_number_to_aim_for(question):
     with pytest.raises(InputError, match=r"budget|target"):
         plate({"a": library(1e4, 1e4)}, **question)
+
+
+def test_a_library_is_made_again_only_when_reads_cannot_help():
+    totals = Spectrum({1: 1_729_000}, censored=True, draws=4_000_000)
+    libraries = {"costly": library(3.1e6, 4e6), "poor": library(2e6, 4e6), "totals": totals}
+    costly, poor, totals, clean = plate(libraries | {"clean": Spectrum({1: 60_000})}, target=3e6)
+    assert ("costly" in codes(costly), costly["further"] > 0) == (True, True)
+    assert ["make-again" in codes(row) for row in (costly, poor, totals)] == [False, True, False]
+    assert "undecided" in codes(totals)
+    assert "no-duplicate-yet" in codes(clean)

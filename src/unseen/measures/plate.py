@@ -32,6 +32,11 @@ DEEPEST_MARGIN = 4
 TELLING = 100
 # Until then, libraries are compared as if each had exponentially distributed shares.
 TYPICAL_UNEVENNESS = np.array(0.5)
+NO_DUPLICATE = Note(
+    "no-duplicate-yet",
+    "No read is a duplicate, so it is planned as a very rich library. If duplicates were removed, "
+    "give the file from before that step.",
+)
 STEPS = np.append(0, np.geomspace(1e-5, 1e6, 600))
 
 
@@ -126,6 +131,8 @@ def plate(
             further, verdicts = _for_most(known, rest), _poor(known, equal)
         else:
             further, verdicts = _for_target(known, target, rest, confidence)
+        for name in (name for name in known if usable[name].draws == usable[name].kinds):
+            verdicts[name] = (*verdicts.get(name, ()), NO_DUPLICATE)
         orders = _whole(further | dict.fromkeys(blind, equal))
         total = sum(orders.values())
         return Table(
@@ -216,11 +223,14 @@ def _for_target(
 
 
 def _too_poor(library: Library, target: float, need: float, price: float) -> Note:
+    if library.counts.diagnosis.hides(1):
+        text = "Its totals do not promise the target, though its BAM may show that it holds more."
+        return Note("undecided", text, reads=need)
     why = f"it probably holds under {target:,.0f} molecules"
     if np.isfinite(need):
         why = f"the target takes {need:,.0f} further reads, at last {price:,.0f} for each molecule"
-    if library.counts.diagnosis.hides(1):
-        why = "its totals do not promise the target, though its BAM may show that it holds more"
+    if price <= FUTILE:
+        return Note("costly", f"A new library may be cheaper: {why}.", reads=need)
     return Note("make-again", f"Make it again: {why}.", reads=need)
 
 

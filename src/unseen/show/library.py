@@ -45,7 +45,7 @@ HEADINGS = {
     "horizon": "horizon",
 }
 OF_A_CHANCE = {
-    "target-passed": "A chance of a duplicate that the reads have passed is read off them.",
+    "target-passed": "Where that chance of a duplicate is already passed, the depth is measured.",
     "never-reached": "The chance of a duplicate probably never gets so high.",
     "no-upper-limit": "The chance of a duplicate may never get so high.",
 }

@@ -12,6 +12,9 @@ from unseen.values.notes import Note
 VERDICTS = {
     "make-again": "make again",
     "over-budget": "over budget",
+    "costly": "costly",
+    "undecided": "give the BAM",
+    "no-duplicate-yet": "no duplicate yet",
     "not-planned": "no forecast",
     "unread": "unread",
 }

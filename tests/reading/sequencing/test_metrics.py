@@ -114,3 +114,21 @@ def test_joined_files_of_metrics_are_refused(tmp_path):
     path.write_text(path.read_text() * 2)
     with pytest.raises(InputError, match="joins 2 files"):
         read_library(path)
+
+
+MARKDUP = "samtools markdup: warning\n\nCOMMAND: samtools markdup\n" + "".join(
+    f"{name}: {n}\n"
+    for name, n in {"READ": 90, "WRITTEN": 60, "EXAMINED": 90, "DUPLICATE PAIR": 0}.items()
+)
+
+
+def test_lines_of_a_log_may_stand_before_the_metrics(tmp_path):
+    path = picard(tmp_path, ["A 100 0 0"])
+    path.write_text("\n--------\n" + path.read_text())
+    assert read_library(path)[0] == {"lab": {1: 100}}
+    path.write_text(MARKDUP + "DUPLICATE SINGLE: 30\n")
+    library = read_library(path)[0]["lab"]
+    assert (library.draws, library.kinds) == (90, 60)
+    path.write_text(path.read_text() * 3)
+    with pytest.raises(InputError, match="joins 3 files"):
+        read_library(path)

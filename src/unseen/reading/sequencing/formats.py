@@ -42,12 +42,13 @@ SIGNATURES = {
     "CRAM": rb"CRAM[\x01-\x04]",
     "SAM": rb"@(HD|SQ|RG|PG)\t[A-Z]{2}:|@CO\t|\S+\t\d+\t\S+\t\d+\t\d+\t(\d+[MIDNSHP=X])+\t",
     # Sentieon, biobambam2 and others write Picard's table under comments of their own.
-    "Picard": rb"(#.*\n|\r?\n)*(## METRICS CLASS\s+\S*DuplicationMetrics|LIBRARY\tUNPAIRED_READS)",
+    # A log or a shell loop may put any lines before it.
+    "Picard": rb"(.*\n)*?(## METRICS CLASS\s+\S*DuplicationMetrics|LIBRARY\tUNPAIRED_READS)",
     MATRIX: rb"%%MatrixMarket",
     "FASTQ": rb"@.*\n[A-Za-z.]*\r?\n\+",
-    "pairs": rb"## pairs format|#columns: readID",
+    "pairs": rb"## pairs format|#columns: readID|\S+(\t\S+\t\d+){2}(\t[+-]){2}\s",
     "fgbio": rb"family_size\t(count|cs_count)\t",
-    "samtools markdup": rb'(\{\s*)?("?COMMAND"?:.*\s+)?"?READ"?:? \d+,?\s+"?WRITTEN',
+    "samtools markdup": rb'(.*\n)*?[{ \t]*("COMMAND".*)?"?READ"?:? \d+,?\s+"?WRITTEN',
     "pairtools stats": rb"(\w+:\s+)?total:?\s\d+\s+total_unmapped",
 }
 # These come from the same pipelines, and their numbers or lines could pass for counts.

@@ -104,6 +104,7 @@ class Metrics:
     def totals(self, form: str) -> list[Totals]:
         if form == "totals":
             return totals_in(self.lines)
+        self._only(r'\s*"?WRITTEN|\s*total_unmapped')
         found = (re.match(r'\s*"?([A-Za-z_ ]+?)"?:?\s+(\d+),?\s*$', line) for line in self.lines)
         row = dict(reversed([(match[1], match[2]) for match in found if match]))
         if form == "pairtools stats":
@@ -200,12 +201,17 @@ class Metrics:
         return Plan(self.source, form, shape, [Field(copies, "kind", "a number of reads"), *fields])
 
     def _section(self, title: str, skipped: int) -> list[Row]:
-        starts = [number for number, line in enumerate(self.lines) if line.startswith(title)]
+        start = self._only(title)
+        return [] if start is None else _table(self.lines[start + skipped :])
+
+    def _only(self, opening: str) -> int | None:
+        """Find a line that a file of metrics has once."""
+        starts = [number for number, line in enumerate(self.lines) if re.match(opening, line)]
         if starts[1:]:
             raise InputError(
                 f"{self.source} joins {len(starts)} files of metrics. Give each alone."
             )
-        return _table(self.lines[starts[0] + skipped :]) if starts else []
+        return next(iter(starts), None)
 
     def _classes(self, table: list[Row], column: str) -> dict[int, int]:
         """The first column is the number of copies."""
