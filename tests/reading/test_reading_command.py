@@ -33,7 +33,7 @@ def test_the_output_reads_back_as_the_same_samples(form, saved):
     assert (after, after.names) == (before, before.names)
 
 
-@pytest.mark.parametrize("stdin", [b"a\nb\na\n", gzip.compress(b"a,2\nb,1\n")])
+@pytest.mark.parametrize("stdin", [b"a\nb\na\n", gzip.compress(b"a,2\nb,1\n", mtime=0)])
 def test_stdin_is_read_and_the_account_goes_to_stderr(stdin):
     result = spectrum("--format", "csv", stdin=stdin)
     assert result.stdout == "sample,k,f\nstdin,1,1\nstdin,2,1\n"
