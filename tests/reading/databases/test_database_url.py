@@ -98,6 +98,20 @@ class TestPostgreSQL:
         assert cause in message
         assert "s3cret" not in message
 
+    def test_text_in_no_stated_encoding_stays_apart(self, postgresql):
+        import psycopg
+
+        with psycopg.connect(postgresql.url, autocommit=True) as connection:
+            connection.execute("CREATE DATABASE raw ENCODING 'SQL_ASCII' TEMPLATE template0")
+            try:
+                url = postgresql.url.removesuffix("postgres") + "raw"
+                with psycopg.connect(url) as raw:
+                    rows = r"('wren'), ('wren'), (E'm\xe9sange'), (E'm\xe8sange')"
+                    raw.execute(f"CREATE TABLE birds (species) AS VALUES {rows}")
+                assert read(url, **BIRDS) == {"birds": Spectrum({1: 2, 2: 1})}
+            finally:
+                connection.execute("DROP DATABASE raw WITH (FORCE)")
+
     def test_a_missing_table_is_named(self, postgresql):
         message = refusal(postgresql.url)
         assert '"birds" does not exist' in message
