@@ -1,6 +1,8 @@
 import errno
 import json
 import pkgutil
+import subprocess
+import sys
 from importlib import import_module
 
 import click
@@ -124,3 +126,8 @@ def test_a_sample_with_no_horizon_is_told_to_read_the_interval(monkeypatch):
     monkeypatch.setattr("unseen.measures.hill.answers.horizon", lambda sample, **_: 0.001)
     result = run("diversity", "-q", 0, "--size", 100, input="k,f\n1,9\n")
     assert "cannot pin a forecast down" in result.stderr
+
+
+def test_short_help_works_after_a_file():
+    command = [sys.executable, "-m", "unseen", __file__, "-h"]
+    assert "Reading options:" in subprocess.run(command, capture_output=True, text=True).stdout

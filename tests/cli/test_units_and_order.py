@@ -187,3 +187,27 @@ def test_pooled_counts_that_are_all_one_are_forecast_as_presence(plots, tmp_path
         forecast(read(path, **{way: True})["data"], 1) for way in ("pool", "presence")
     )
     assert pooled.triples() == presence.triples()
+
+
+def plots_of(folder, cells):
+    """Twelve plots: the mown ones hold 3 or 4 species, and the wild ones 8 or 9."""
+    richness = np.array([3, 4] * 3 + [8, 9] * 3)
+    species = {
+        f"Carex {name}a": np.where(n < richness, np.resize(np.roll(cells, n), 12), 0)
+        for n, name in enumerate(["alb", "nigr", "flav", "hirt", "elat", "acut", "ov", "rar", "ir"])
+    }
+    plots = [f"P{n}" for n in range(12)]
+    return written(folder, plot=plots, treatment=["mown"] * 6 + ["wild"] * 6, **species)
+
+
+@pytest.mark.parametrize("cells", [[1], [0.5, 12.5, 3], [10, 25, 40, 75, 5]])
+def test_a_factor_is_tested_on_observed_richness_where_nothing_was_counted(cells, tmp_path):
+    path = plots_of(tmp_path, cells)
+    (row,) = rows("compare", path, "--factor", "treatment", "--pairs", "-q", 0)
+    assert row["difference"] == pytest.approx(-5)
+    assert row["p"] < 0.001
+
+
+@pytest.mark.parametrize("command", ["overlap", "split", "beta"])
+def test_ones_and_zeros_are_not_taken_for_draws(command, tmp_path):
+    assert "may hold no counts" in run(command, plots_of(tmp_path, [1])).stderr

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from unseen.cli.relatives import RelatedSource
 from unseen.cli.source import Source
@@ -14,12 +14,18 @@ from unseen.values.notes import Note
 from unseen.values.survey import Survey
 
 FEWEST_DRAWS, FEWEST_UNITS = 10, 2
+AS_OBSERVED = Note(
+    "as-observed",
+    "Each site's diversity is tested as it was observed, so the sites must have had equal effort.",
+)
 
 
 class Design(NamedTuple):
     survey: Survey
     factor: str
     block: str | None
+    counted: bool
+    """False for cover, or for a list of the kinds at each site."""
 
     @staticmethod
     def read(source: Source, factor: str | None, block: str | None) -> "Design | None":
@@ -37,9 +43,15 @@ class Design(NamedTuple):
         # A site's value needs no order, and the columns of a design are neither kinds nor sites.
         options = source.options | {"unordered": not source.in_order}
         survey = replace(source, options=options).survey(
-            described=True, about=(factor, block or factor)
+            described=True,
+            about=(factor, block or factor),
+            as_draws=True,
+            shares=not options["group"],
         )
-        return Design(survey, factor, block)
+        listed = (survey.count == 1).all() and len(survey.names) == len(survey.units)
+        listed = listed and not (options["as_counts"] or any(survey.efforts))
+        amounts = survey.count.dtype.kind == "f" or any(plan.amounts for plan in survey.plans)
+        return Design(survey, factor, block, not (listed or amounts))
 
     @property
     def levels(self) -> dict[str, str]:
@@ -55,7 +67,12 @@ class Design(NamedTuple):
             return samples
         return {name: None if name in tiny else samples.get(name) for name in samples.names}
 
-    def rows(self, sites: Table, pairs: bool, against: str | None, confidence: float) -> Table:
+    def observed(self, source: RelatedSource) -> Any:
+        return source.samples_of(self.survey) if source.relate else self.survey.shares()
+
+    def rows(
+        self, sites: Table, pairs: bool, against: str | None, confidence: float, observed: bool
+    ) -> Table:
         """Give the sites' rows with their metadata, or else the differences between levels."""
         if not pairs and against is None:
             return described(sites, self.survey, [*filter(None, (self.factor, self.block))])
@@ -68,6 +85,10 @@ class Design(NamedTuple):
             name=self.factor,
             confidence=confidence,
         )
+        if observed:
+            for row in table:
+                row["notes"] = (AS_OBSERVED, *(n for n in row["notes"] if n.code != "shares-only"))
+            return table
         known = [row for row in sites if math.isfinite(row["value"])]
         by = "size" if len({row["size"] for row in known}) == 1 else "coverage"
         for level in [row[by] for row in known[:1]]:

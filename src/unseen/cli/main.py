@@ -58,7 +58,7 @@ class Commands(click.Group):
         if args and args[0] not in [*COMMANDS, *ctx.help_option_names, "--version"]:
             if not ctx.resilient_parsing:
                 _refuse_mistyped(args[0])
-                _refuse_misplaced(args)
+                _refuse_misplaced(ctx, args)
             args = [DEFAULT_COMMAND, *args]
         elif not args and not sys.stdin.isatty():
             args = [DEFAULT_COMMAND]
@@ -99,10 +99,10 @@ def _refuse_mistyped(word: str) -> None:
         raise Refusal(f"There is no command or file {word!r}. {hints}")
 
 
-def _refuse_misplaced(args: list[str]) -> None:
+def _refuse_misplaced(ctx: click.Context, args: list[str]) -> None:
     """A command that follows an option or a file would be taken for a file."""
     summary = _load(DEFAULT_COMMAND)
-    parsed = summary.make_context(None, list(args), resilient_parsing=True)
+    parsed = summary.make_context(None, list(args), ctx, resilient_parsing=True)
     for word in parsed.params["files"] or ():
         if word in COMMANDS and not os.path.lexists(word):
             raise Refusal(f"The command comes first: unseen {word} [OPTIONS] FILE.")

@@ -61,7 +61,9 @@ class RelatedSource(Source):
     relate: Callable[[Survey], Samples[Any]] | None = None
 
     def samples(self, **job: Any) -> Samples[Any]:
-        return self.samples_of(self.survey()) if self.relate else super().samples(**job)
+        if not self.relate:
+            return super().samples(**job)
+        return self.samples_of(self.survey(as_draws=True))
 
     def shares(self) -> Samples[Any]:
         from unseen.reading.assembly import survey_in

@@ -112,6 +112,8 @@ class Options(Keywords):
     keep: tuple[str, ...] = ()
 
     wants: Literal["spectra", "labels", "survey"] = "spectra"
+    as_draws: bool = False
+    """Whether the job takes labelled counts for draws, as every job does a spectrum's."""
     about: tuple[str, ...] = ()
     """Columns that the job knows to describe the sites, such as a factor."""
     verbatim: bool = False

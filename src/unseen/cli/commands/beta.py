@@ -79,7 +79,7 @@ def command(
         raise InputError("--matrix holds all the pairs, for one -q, --coverage and --measure.")
     if matrix and measures and measures[0] in ("gamma", "alpha"):
         raise InputError("--matrix holds beta or a dissimilarity.")
-    survey = source.survey(described=bool(within))
+    survey = source.survey(described=bool(within), as_draws=True)
     sites = source.samples_of(survey) if source.relate else survey
     groups, orders = (
         levels_of(survey, within) if within else None,

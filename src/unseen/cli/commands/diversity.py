@@ -111,7 +111,7 @@ def _panels(
 @click.option("--against", metavar="SITE", help="Print each site's difference from this one.")
 @click.option("--factor", metavar="COL", help="A treatment, of which the sites are replicates.")
 @click.option("--block", metavar="COL", help="With --factor: compare its levels within these.")
-@method_option()
+@method_option("observed")
 @max_kinds_option
 @confidence_option
 @format_option
@@ -130,19 +130,34 @@ def compare_command(
     """Compare the diversity of sites at a common coverage or size.
 
     With --factor, --pairs and --against test its levels, with the sites as replicates. A factor
-    of numbers gives a slope.
+    of numbers gives a slope. Cover, and lists of the kinds at each site, are tested as observed.
 
     --plot draws the curves from which the values are read, with a panel for each -q.
     """
     design = Design.read(source, factor, block)
     # A site's coverage is itself estimated, and that noise would cost a test its power.
     tested = bool(design and (pairs or against))
+    orders = q or (0, 1, 2)
+    if options["method"] == "observed" or (design and not design.counted):
+        if not design:
+            raise InputError("--method observed needs --factor here; or use `unseen diversity`.")
+        if asked := [name for name in ("by", "size", "coverage") if options[name]]:
+            raise InputError(f"Observed values have no common level, so leave out --{asked[0]}.")
+        table = diversity_table(design.observed(source), orders, method="observed")
+        emit(design.rows(table, pairs, against, options["confidence"], observed=True), form)
+        plot.save(
+            lambda plots: [
+                partial(plots.diversity_by_level, table, design.levels, order, name=factor)
+                for order in sorted(set(orders))
+            ]
+        )
+        return
     options["by"] = options["by"] or ("size" if tested else "coverage")
     chosen = tested and options["size"] is None and options["coverage"] is None
-    samples, orders = design.samples(source, chosen) if design else source.samples(), q or (0, 1, 2)
+    samples = design.samples(source, chosen) if design else source.samples()
     table = compare(samples, orders, **options)
     if design:
-        emit(design.rows(table, pairs, against, options["confidence"]), form)
+        emit(design.rows(table, pairs, against, options["confidence"], observed=False), form)
     else:
         emit(differences(table, against=against) if pairs or against else table, form)
 

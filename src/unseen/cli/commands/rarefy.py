@@ -48,7 +48,7 @@ def rarefy_command(
         raise InputError("--draw prints counts, which a tree or traits would not change.")
     if len(size) > 1 or _given("confidence"):
         raise InputError("--draw prints counts, so it takes one --size and no --confidence.")
-    drawn = subsample(source.survey(), *size, rng=seed)
+    drawn = subsample(source.survey(as_draws=True), *size, rng=seed)
     tell(drawn.notes)
     emit(_records(drawn), form if _given("form") else "csv")
 

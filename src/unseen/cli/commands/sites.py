@@ -64,7 +64,7 @@ def accumulate_command(source: Source, size: tuple[int, ...], confidence: float,
 def overlap_command(source: Source, indices: tuple[str, ...], form: str, **options: Any) -> None:
     """Estimate the kinds that sites share, and how similar the sites are."""
     names = indices or INDICES
-    emit(overlap_table(source.survey(), names, **options), form)
+    emit(overlap_table(source.survey(as_draws=True), names, **options), form)
 
 
 @click.command("split")
@@ -94,7 +94,7 @@ def split_command(
     plan = dict(add or t)
     if len(plan) < len(add or t):
         raise InputError("A site is named twice. Give each site's effort once.")
-    sites = source.survey()
+    sites = source.survey(as_draws=True)
     if not plan:
         rows = compare_splits(sites, budget, confidence=confidence)
         emit(rows, form, label="plan")

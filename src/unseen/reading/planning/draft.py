@@ -102,7 +102,8 @@ class Draft:
             return False
         in_fives = len(large) > 10 and np.mean(large % 5 == 0) > 0.85 and values.max() <= 100
         hundreds = np.abs(sums[sums > 0] - 100).max(initial=0) <= 2 and len(values) > 10
-        ones = len(values) >= 20 and (values == 1).all() and options.wants == "spectra"
+        as_draws = options.as_draws or options.wants == "spectra"
+        ones = len(values) >= 20 and (values == 1).all() and as_draws
         # A column of counts may hold only ones. Pooled, it is forecast as presence anyway.
         counted = len(self.of("count")) == 1 and not options.independent
         ones = ones and not (counted and (options.pool or options.group))
