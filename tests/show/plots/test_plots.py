@@ -28,7 +28,7 @@ AWKWARD = {
     "stream": Stream("abracadabra" * 3),
     "empty": None,
 }
-OF_OTHERS = ("diversity_by_level", "forecast_check", "saturation_curve")
+OF_OTHERS = ("beta_by_coverage", "diversity_by_level", "forecast_check", "saturation_curve")
 OF_SAMPLES = [getattr(plots, name) for name in plots.__all__ if name not in OF_OTHERS]
 
 

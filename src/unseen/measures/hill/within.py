@@ -9,7 +9,7 @@ from collections.abc import Callable
 from math import comb
 
 import numpy as np
-from scipy.special import betaincinv, binom
+from scipy.special import betaincinv, binom, ndtri
 
 from unseen.measures.hill.units import ByUnits
 from unseen.measures.rarefaction import (
@@ -193,7 +193,7 @@ def allow_for_commonest(classes: Classes, q: float, size: Floats, band: Band) ->
     asked = band.low > 0
     if q <= 2 or k == n or not asked.any():
         return band
-    most = float(betaincinv(k + 1, n - k, (1 + classes.confidence) / 2))
+    most = _share_at(k + 1, n - k, (1 + classes.confidence) / 2)
     m = np.ceil(np.minimum(size[asked], SETTLED / most))
     urn = URN * max(m.max(), 1 / most)
     _, log_commonest = mean_powers(urn, np.array([most * urn]), m, q)
@@ -215,9 +215,16 @@ def of_commonest(classes: Classes) -> Band:
     """
     n, k, miss = classes.n, classes.k[-1], (1 - classes.confidence) / 2
     rivals = classes.f[classes.k >= k - 2 * classes.z * np.sqrt(k)].sum()
-    most = betaincinv(k + 1, n - k, 1 - miss) if k < n else 1.0
-    shares = np.array([[k / n], [most], [betaincinv(k, n - k + 1, miss / rivals)]])
+    most = _share_at(k + 1, n - k, 1 - miss) if k < n else 1.0
+    shares = np.array([[k / n], [most], [_share_at(k, n - k + 1, miss / rivals)]])
     return Band(*np.maximum(classes.per_unit / shares, 1))
+
+
+def _share_at(a: float, b: float, chance: float) -> float:
+    """Return a beta quantile. For huge counts it is normal, and SciPy's search can fail."""
+    if min(a, b) < 1e9:
+        return float(betaincinv(a, b, chance))
+    return float((a + ndtri(chance) * np.sqrt(a * b / (a + b))) / (a + b))
 
 
 def mean_powers(n: float, k: Floats, m: Floats, q: float) -> tuple[Floats, Floats]:
