@@ -1,11 +1,14 @@
 """Time every topic, or those named: python -m benchmarks.speed [TOPIC ...]"""
 
+import compileall
 import sys
 import tempfile
 from contextlib import chdir
 from importlib import import_module
 from itertools import groupby
 from pathlib import Path
+
+import unseen
 
 TOPICS = {
     "forecast": "Forecasts",
@@ -26,6 +29,8 @@ TOPICS = {
 
 if unknown := set(sys.argv[1:]) - set(TOPICS):
     sys.exit(f"No topic {', '.join(sorted(unknown))}. Choose from {', '.join(TOPICS)}.")
+# An installed package has its bytecode, whatever the environment says.
+compileall.compile_dir(Path(unseen.__file__).parent, quiet=1)
 for topic in sys.argv[1:] or TOPICS:
     comparisons = import_module(f"benchmarks.speed.{topic}").comparisons
     print(f"\n## {TOPICS[topic]}")

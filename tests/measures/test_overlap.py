@@ -176,3 +176,10 @@ def test_memory_follows_the_entries_and_not_sites_by_kinds():
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < len(sites) * len(survey.kinds) * 8 / 4
+
+
+def test_sizes_that_take_turns_give_the_same_answer(monkeypatch):
+    sites = {"pond": [9, 5, 1, 1, 2, 0, 0], "bog": [1, 6, 2, 0, 0, 4, 1]}
+    together = overlap(sites, "sorensen").triples()
+    monkeypatch.setattr("unseen.measures.hill.partition.MOST_EFFECTS", 0)
+    assert overlap(sites, "sorensen").triples()[0] == pytest.approx(together[0])

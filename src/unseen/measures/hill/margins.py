@@ -27,7 +27,7 @@ class Draws:
         self, counts: Floats, units: int | None, replicates: Replicates | None, confidence: float
     ) -> None:
         self.x, self.units, self.replicates, self.confidence = counts, units, replicates, confidence
-        self.room = 1 - counts / (units + 1) if units else np.ones(len(counts))
+        self.room = 1 - counts / (units + 1) if units else np.broadcast_to(1.0, len(counts))
 
     def mean(self, first: Floats) -> Floats:
         """Draws have a fixed total, so one kind gains what another loses. Units are free of it."""

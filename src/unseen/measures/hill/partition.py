@@ -30,6 +30,9 @@ from unseen.values.roots import crossing
 
 # Thinnings are many where they are cheap: as many as hold this many items, within these bounds.
 ITEMS, FEWEST, MOST = 60_000, 2, 24
+MANY_SITES = 1000
+# Each entry has an effect at each size. Past this many, the sizes take turns, to spare memory.
+MOST_EFFECTS = 2_000_000
 # NumPy's hypergeometric draws stop here.
 MOST_DRAWS = 10**9
 # The slopes of diversity and coverage are taken between a size and this part of it.
@@ -153,7 +156,8 @@ class Partition:
         self._starts = np.cumsum([0, *(len(part.kinds) for part in whole)])
         layers = len(kinship.thresholds) if isinstance(kinship, Groups) else 1
         affordable = int(np.clip(ITEMS // (self._starts[-1] * layers), FEWEST, MOST))
-        copies = affordable if self.unequal and not chao else 1
+        # With very many sites, the luck of their thinnings cancels out.
+        copies = affordable if self.unequal and not chao and len(sites) < MANY_SITES else 1
         generator = np.random.default_rng(seed)
         kept = [
             _first_units(part, self.least) if chao else _thinned(part, self.least, generator)
@@ -181,6 +185,11 @@ class Partition:
         return np.array([each.size_at(coverage) for each in (self.pooled, self.joint)])
 
     def split(self, q: float, gamma_size: Floats, alpha_size: Floats) -> Split:
+        if len(gamma_size) > 1 and len(gamma_size) * len(self._entry) > MOST_EFFECTS:
+            each = [self.split(q, *sizes[:, None]) for sizes in np.c_[gamma_size, alpha_size]]
+            *bands, by_units = (np.concatenate(field, axis=-1) for field in zip(*each, strict=True))
+            whole, mean, ratio = (Band(*band) for band in bands)
+            return Split(whole, mean, ratio, by_units)
         gamma, by_gamma = self.pooled.at_coverage(q, gamma_size)
         alpha, by_alpha = self.joint.at_coverage(q, alpha_size)
         if self.chao:
