@@ -1,6 +1,8 @@
 """The entry point: finds the sub-command, and turns our errors into one message."""
 
+import atexit
 import errno
+import gc
 import os
 import re
 import sys
@@ -35,6 +37,8 @@ class Commands(click.Group):
     """The modules of `unseen.cli.commands`, each imported only when it is called."""
 
     def main(self, args: Any = None, prog_name: str | None = None, *rest: Any, **named: Any) -> Any:
+        if args is None:
+            _spare_collections()
         # Pipelines call preseq by name, so a link of that name is that command.
         if args is None and Path(sys.argv[0]).stem == "preseq":
             args, prog_name = ["preseq", *sys.argv[1:]], "unseen"
@@ -81,6 +85,12 @@ class Commands(click.Group):
             if error.errno != errno.ENOSPC:
                 raise
             raise Refusal(f"Cannot write the output: {error.strerror}.") from None
+
+
+def _spare_collections() -> None:
+    """Searching the libraries' objects for cycles, on import and at exit, is a fifth of a job."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _load(name: str) -> click.Command:

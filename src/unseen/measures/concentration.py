@@ -23,7 +23,12 @@ def match_chance(sample: Spectrum, *, confidence: float = 0.95) -> Estimate:
     >>> round(match_chance(Spectrum.from_counts([3, 1, 1])).value, 3)
     0.3
     """
-    effective, diagnosis = diversity(sample, q=2, confidence=confidence), sample.diagnosis
+    return from_effective_kinds(sample, diversity(sample, q=2, confidence=confidence))
+
+
+def from_effective_kinds(sample: Spectrum, effective: Estimate) -> Estimate:
+    """The chance of a match, given the sample's Hill number of order 2."""
+    diagnosis, confidence = sample.diagnosis, effective.confidence
     value, notes = 1 / effective.value, effective.notes
     if reason := diagnosis.withholds("The chance of a match", classes=0):
         notes = diagnosis.notes + reason

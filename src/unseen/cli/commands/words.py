@@ -1,9 +1,8 @@
 """The commands about the chances of single kinds, as of words in a text."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import click
 
@@ -12,21 +11,16 @@ from unseen.cli.source import Source, reading_options
 from unseen.measures import repeats
 from unseen.measures.authorship import Attribution, Comparison, attribute, attribute_tally
 from unseen.measures.batch import EMPTY, UNANSWERED, Row, rows_by_sample
-from unseen.measures.concentration import match_chance
+from unseen.measures.concentration import from_effective_kinds
 from unseen.measures.diversity import diversity
 from unseen.measures.smoothing import DEFAULT_METHOD, METHODS, adjusted_counts
 from unseen.reading.tables.cells import Naming
 from unseen.reading.tables.vocabulary import look_like_species
 from unseen.values.errors import InputError, MethodError
-from unseen.values.estimate import Estimate
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Counts, Sample, Samples
 
 NUMBERS = ("adjusted", "probability", "low", "high")
-ESTIMATORS: dict[str, Callable[..., Estimate]] = {
-    "match chance": match_chance,
-    "effective kinds": partial(diversity, q=2),
-}
 
 
 @click.command("smooth")
@@ -186,15 +180,17 @@ def repeats_command(
         raise InputError("--draws needs --population: a sample lacks the rarest kinds.")
 
     def estimates(sample: Spectrum) -> Iterator[Row]:
-        for estimator in ESTIMATORS.values():
-            found = estimator(sample, confidence=confidence)
+        effective = diversity(sample, q=2, confidence=confidence)
+        for found in (from_effective_kinds(sample, effective), effective):
             yield {"value": found.value, "low": found.low, "high": found.high, "notes": found.notes}
 
     if population:
         blank = {"measure": "", "draws": None, "chance": math.nan}
         table = rows_by_sample(source.samples(), lambda sample: _exact(sample, draws), [blank])
     else:
-        blanks = [{"measure": measure} | UNANSWERED for measure in ESTIMATORS]
+        blanks = [
+            {"measure": measure} | UNANSWERED for measure in ("match chance", "effective kinds")
+        ]
         table = rows_by_sample(source.samples(), estimates, blanks)
     emit(table, form)
 

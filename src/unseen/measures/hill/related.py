@@ -9,7 +9,6 @@ from unseen.measures.hill.items import Kinship, Part
 from unseen.measures.hill.margins import Draws, limits
 from unseen.measures.hill.site import NEAR_ONE, Site
 from unseen.measures.hill.weighted import HIGHEST_ORDER, Rarest, Weighted
-from unseen.measures.richness import richness
 from unseen.values.arguments import Floats
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
@@ -77,6 +76,9 @@ class RelatedSite(Site):
         rarest = Rarest(classes.k, classes.f, forecast)
         return Weighted(related.kinship.items([related.part]), self.n, rarest, classes.z)
 
+    def _least_of_lower_orders(self, q: Floats) -> Floats:
+        return np.zeros(len(q))
+
     def _values(self, q: Floats, size: Floats) -> Floats:
         values = np.full(len(q), np.nan)
         for order in np.unique(q).tolist():
@@ -115,7 +117,7 @@ class RelatedSite(Site):
     def _lower_bounds(self, q: float, low: float) -> tuple[float, float]:
         """Carry the bound on the kinds over, and between q = 0 and 1 bend the published profile."""
         curves, endless = self._weighted, np.array([np.inf])
-        bound = richness(self.source, confidence=self.classes.confidence)
+        bound = self._richness
         kinds = np.nan_to_num([bound.value, bound.low], nan=0) - self.sample.kinds
         total, least = map(curves.lower_bound, np.maximum(kinds, 0))
         if q == 0:

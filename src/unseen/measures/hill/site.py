@@ -23,7 +23,7 @@ from unseen.measures.hill.within import (
 from unseen.measures.rarefaction import rarefied_chance_new
 from unseen.measures.richness import richness
 from unseen.values.arguments import Floats
-from unseen.values.estimate import Band
+from unseen.values.estimate import Band, Estimate
 from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum
 
@@ -76,6 +76,7 @@ class Site:
         """
         band = self._by_order(q, size)
         held = (size > self.n) & (q > 0) & np.isfinite(q) & ~np.isnan(band.value)
+        held &= band.value > self._least_of_lower_orders(q)
         if self.chao or not held.any():
             return band
         sizes, place = np.unique(size[held], return_inverse=True)
@@ -132,6 +133,11 @@ class Site:
             found[inner] = crossing(self._minus_chance, -target[inner], early, late, scans=3)
         return np.where(np.isclose(found, np.round(found), 1e-9, 0), np.round(found), found)
 
+    def _least_of_lower_orders(self, q: Floats) -> Floats:
+        """Beyond the sample, no order is below what was observed. That spares working them out."""
+        p, f = self.classes.k / self.classes.sightings, self.classes.f
+        return np.select([q == 1, q == 2], [f.sum(), np.exp(-(f * p) @ np.log(p))], 0)
+
     def _values(self, q: Floats, size: Floats) -> Floats:
         return self._by_order(q, size).value
 
@@ -160,6 +166,10 @@ class Site:
     def _beyond(self) -> Beyond:
         return Beyond(self.classes, self.model)
 
+    @cached_property
+    def _richness(self) -> Estimate:
+        return richness(self.source, confidence=self.classes.confidence, max_kinds=self.max_kinds)
+
     def _ends_of(self, q: float) -> Ends:
         if q not in self._ends:
             self._ends[q] = beyond.ends(self.classes, q)
@@ -174,14 +184,13 @@ class Site:
         return possible(self.classes, size, band)
 
     def _population(self, q: float) -> Band:
-        ends, endless = self._ends_of(q), np.array([np.inf])
-        value, low, high = np.array([ends.limit]), ends.observed.low, endless
+        endless = np.array([np.inf])
         if q == 0:
-            bound = richness(
-                self.source, confidence=self.classes.confidence, max_kinds=self.max_kinds
-            )
-            value = value if self.chao or np.isnan(bound.value) else np.array([bound.value])
-            return Band(value, np.fmin(bound.low, value), high)
+            published = self.chao or np.isnan(self._richness.value)
+            value = np.array([self._ends_of(0).limit if published else self._richness.value])
+            return Band(value, np.fmin(self._richness.low, value), endless)
+        ends = self._ends_of(q)
+        value, low, high = np.array([ends.limit]), ends.observed.low, endless
         if np.isfinite(ends.head.value[0]):
             own, low, high = self._beyond.population(q, ends)
             if not self.chao:

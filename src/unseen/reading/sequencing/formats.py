@@ -103,10 +103,12 @@ def optical_note(name: str, optical: int, reads: int, distance: int | None = Non
     """`reads` includes the optical duplicates."""
     more = optical / max(reads - optical, 1)
     within = f" within {distance:,} pixels" if distance else ""
+    found = f"{optical:,} optical duplicate{'s' * (optical != 1)}{within}"
+    advice = f": on the same sequencer, order {more:.1%} more" * (more >= 0.0005)
     return Note(
         "optical-duplicates",
-        f"{optical:,} optical duplicates{within} are left out of {name}, and out of every depth: "
-        f"on the same sequencer, order {more:.1%} more.",
+        f"{found} {'is' if optical == 1 else 'are'} left out of {name}, and out of every "
+        f"depth{advice}.",
         duplicates=optical,
         more=more,
     )
