@@ -1,6 +1,7 @@
 """Every public function, on a small and a large input."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from operator import attrgetter
@@ -26,6 +27,9 @@ def prepared(scale: Inputs) -> Inputs:
         for place, row in enumerate(scale.comparison)
     ]
     scale.levels = {name: "ab"[place % 2] for place, name in enumerate(scale.samples)}
+    survey = unseen.Survey.of(scale.sites)
+    levels = ["ab"[place % 2] for place in range(len(survey.units))]
+    scale.treated = replace(survey, metadata={"level": levels})
     return scale
 
 
@@ -81,6 +85,7 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "curves": of_samples,
     "compare": of_samples,
     "differences": lambda f, x: f(x.comparison),
+    "compare_factor": lambda f, x: f(x.treated, "level").differences(),
     "level_differences": lambda f, x: f(x.comparison, x.levels),
     "rarefy": of_samples,
     "subsample": of_sites,

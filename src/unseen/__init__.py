@@ -19,6 +19,7 @@ _NAMES = {
     "measures.concentration": ["match_chance"],
     "measures.coverage": ["chance_new", "coverage"],
     "measures.curves": ["curves"],
+    "measures.design": ["compare_factor"],
     "measures.distinct": ["distinct"],
     "measures.diversity": ["diversity", "diversity_table"],
     "measures.entropy": ["entropy"],
@@ -87,6 +88,7 @@ if TYPE_CHECKING:
     from unseen.measures.coverage import chance_new as chance_new
     from unseen.measures.coverage import coverage as coverage
     from unseen.measures.curves import curves as curves
+    from unseen.measures.design import compare_factor as compare_factor
     from unseen.measures.distinct import distinct as distinct
     from unseen.measures.diversity import diversity as diversity
     from unseen.measures.diversity import diversity_table as diversity_table

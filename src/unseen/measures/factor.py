@@ -18,7 +18,6 @@ from unseen.values.arguments import Floats, Integers, check_confidence, choose, 
 from unseen.values.errors import InputError
 from unseen.values.estimate import normal_quantile
 from unseen.values.notes import Note, listing
-from unseen.values.survey import Survey
 
 MOST_LEVELS = 300
 # A level's variance is moved towards that of the others, as if by this many further sites.
@@ -56,45 +55,6 @@ class Sites(NamedTuple):
 
     def where(self, kept: np.typing.NDArray[np.bool_]) -> "Sites":
         return Sites(self.value[kept], self.variance[kept], self.level[kept], self.block[kept])
-
-
-def levels_of(survey: Survey, column: str) -> dict[str, str]:
-    """Give each sample's value in a column of metadata, on which its units must agree."""
-    if column not in survey.metadata:
-        known = listing(survey.metadata, most=25) or "none"
-        raise InputError(
-            f"No column {column!r} has one value for each site. Those that do: {known}. "
-            "A table that describes the sites can be given as metadata."
-        )
-    if (levels := _by_sample(survey, survey.metadata[column])) is None:
-        raise InputError(f"The units of a sample differ in {column!r}, so it has no one level.")
-    return levels
-
-
-def described(table: Table, survey: Survey, first: Sequence[str] = ()) -> Table:
-    """Add each sample's metadata to its rows: the `first` columns in front, and others behind."""
-    taken = {name for row in table[:1] for name in row}
-    front = {name: levels_of(survey, name) for name in first}
-    others = {
-        n: _by_sample(survey, cells) for n, cells in survey.metadata.items() if n not in front
-    }
-    # A column that only repeats the samples' names adds nothing.
-    back = {n: each for n, each in others.items() if each and [*each] != [*each.values()]}
-
-    def cells(row: Row, columns: Mapping[str, Mapping[str, str]]) -> Row:
-        return {
-            f"site_{name}" if name in taken else name: levels.get(row["sample"], "")
-            for name, levels in columns.items()
-        }
-
-    return Table(
-        {"sample": row["sample"]}
-        | cells(row, front)
-        | {name: cell for name, cell in row.items() if name != "notes"}
-        | cells(row, back)
-        | {"notes": row["notes"]}
-        for row in table
-    )
 
 
 def level_differences(
@@ -167,12 +127,6 @@ def as_slope(levels: Sequence[str]) -> Floats | None:
 
 def _is_given(level: object) -> bool:
     return level is not None and str(level) not in ("", "NA", "nan")
-
-
-def _by_sample(survey: Survey, cells: Sequence[str]) -> dict[str, str] | None:
-    pairs = dict.fromkeys(zip(survey.sample_of_unit.tolist(), cells, strict=True))
-    levels = {survey.names[sample]: cell for sample, cell in pairs}
-    return levels if len(levels) == len(pairs) else None
 
 
 def _pairs(levels: list[str], against: str | None, name: str) -> list[tuple[int, int]]:

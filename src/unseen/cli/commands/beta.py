@@ -14,7 +14,7 @@ from unseen.cli.relatives import RelatedSource, relatives_options
 from unseen.cli.source import reading_options
 from unseen.measures.batch import Table
 from unseen.measures.beta import MEASURES, beta, beta_differences, beta_matrix
-from unseen.measures.factor import levels_of
+from unseen.measures.design import levels_of
 from unseen.values.display import as_csv
 from unseen.values.errors import InputError
 from unseen.values.survey import Survey

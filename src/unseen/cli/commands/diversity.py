@@ -9,7 +9,7 @@ from typing import Any
 import click
 import numpy as np
 
-from unseen.cli.design import Design
+from unseen.cli.design import read_design
 from unseen.cli.options import (
     amount,
     level_options,
@@ -134,47 +134,31 @@ def compare_command(
 
     --plot draws the curves from which the values are read, with a panel for each -q.
     """
-    design = Design.read(source, factor, block)
-    # A site's coverage is itself estimated, and that noise would cost a test its power.
-    tested = bool(design and (pairs or against))
-    orders = q or (0, 1, 2)
-    if options["method"] == "observed" or (design and not design.counted):
-        if not design:
-            raise InputError("--method observed needs --factor here; or use `unseen diversity`.")
-        if asked := [name for name in ("by", "size", "coverage") if options[name]]:
-            raise InputError(f"Observed values have no common level, so leave out --{asked[0]}.")
-        table = diversity_table(design.observed(source), orders, method="observed")
-        emit(design.rows(table, pairs, against, options["confidence"], observed=True), form)
-        plot.save(
-            lambda plots: [
-                partial(plots.diversity_by_level, table, design.levels, order, name=factor)
-                for order in sorted(set(orders))
-            ]
-        )
-        return
-    options["by"] = options["by"] or ("size" if tested else "coverage")
-    chosen = tested and options["size"] is None and options["coverage"] is None
-    samples = design.samples(source, chosen) if design else source.samples()
-    table = compare(samples, orders, **options)
-    if design:
-        emit(design.rows(table, pairs, against, options["confidence"], observed=False), form)
+    orders, tested = q or (0, 1, 2), pairs or against is not None
+    if design := read_design(source, factor, block, orders, tested, **options):
+        samples, by = design.samples, design.by
+        emit(design.differences(against) if tested else design.sites, form)
     else:
-        emit(differences(table, against=against) if pairs or against else table, form)
+        samples, asked = source.samples(), options.pop("by") or "coverage"
+        by = "size" if options["size"] else "coverage" if options["coverage"] else asked
+        table = compare(samples, orders, by=by, **options)
+        emit(differences(table, against=against) if tested else table, form)
 
-    def curves(plots: ModuleType) -> list[partial[object]]:
-        by_size = options["size"] or (options["by"] == "size" and not options["coverage"])
-        curve = plots.diversity_by_size if by_size else plots.diversity_by_coverage
+    def panels(plots: ModuleType) -> list[partial[object]]:
         shared = {name: options[name] for name in ("method", "max_kinds", "confidence")}
-        levels = design.levels if design else None
-        each = sorted(set(orders))
-        panels = [partial(curve, samples, order, levels=levels, **shared) for order in each]
-        by_level = [
-            partial(plots.diversity_by_level, table, levels, q, name=factor, samples=samples)
-            for q in each
-        ]
-        return panels + by_level * bool(design)
+        curves = {"size": plots.diversity_by_size, "coverage": plots.diversity_by_coverage}
+        levels, drawn = design.levels if design else None, []
+        if by in curves:
+            drawn.append(partial(curves[by], samples, levels=levels, **shared))
+        if design:
+            drawn.append(
+                partial(
+                    plots.diversity_by_level, design.sites, levels, name=factor, samples=samples
+                )
+            )
+        return [partial(each, order) for each in drawn for order in sorted(set(orders))]
 
-    plot.save(curves)
+    plot.save(panels)
 
 
 @click.command("evenness")
