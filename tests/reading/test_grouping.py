@@ -107,3 +107,21 @@ def test_histograms_cannot_be_pooled_or_labelled(saved):
 def test_an_option_that_makes_no_sense_is_refused(options, cause, saved):
     with pytest.raises(InputError, match=cause):
         read(saved(LONG), **options)
+
+
+def test_the_sheet_of_the_metadata_can_be_chosen(tmp_path):
+    from openpyxl import Workbook
+
+    book, path = Workbook(), tmp_path / "ponds.xlsx"
+    sheets = {
+        "counts": [["species", "a", "b"], ["newt", 3, 1], ["frog", 0, 2]],
+        "before": [["site", "use"], ["a", "farm"], ["b", "farm"]],
+        "after": [["site", "use"], ["a", "farm"], ["b", "park"]],
+    }
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    found = read_counts(path, sheet="counts", metadata=path, metadata_sheet="after", group="use")
+    assert found == {"farm": {"newt": 3}, "park": {"newt": 1, "frog": 2}}

@@ -51,6 +51,7 @@ OPTIONS = {
     "presence": True,
     "units": 50,
     "metadata": {"A": "north", "B": "north"},
+    "metadata_sheet": "other",
     "group": "habitat",
     "pool": True,
     "words": True,

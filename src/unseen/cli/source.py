@@ -59,6 +59,7 @@ OPTIONS = [
     click.option("--presence", is_flag=True, help="Take the table's samples as sampling units."),
     click.option("--units", type=int, help="The number of sampling units, empty ones included."),
     _single("--metadata", "FILE", "A table that describes the samples."),
+    _single("--metadata-sheet", "NAME", "The sheet of that table, if it is in a workbook."),
     _columns("--group", "Pool the samples by this column."),
     click.option("--pool", is_flag=True, help="Pool all samples into one."),
     click.option("--words", is_flag=True, help="Count the words of a text."),

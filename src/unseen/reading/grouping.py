@@ -89,9 +89,11 @@ def _described(survey: Survey, add_empty: bool, workspace: Workspace) -> Survey:
     columns = options.group or ("group",) * (
         options.wants != "survey" or isinstance(options.metadata, dict)
     )
-    plain = Options(sample=options.group[:1], encoding=None, command=options.command)
+    plain = Options(sample=options.group[:1], sheet=options.metadata_sheet, command=options.command)
     with workspace.trying(plain) as other:
         table = metadata_table(options.metadata, (*columns, "")[0], other)
+        if table.format != "workbook":
+            options.refuse("metadata_sheet", because=f"{table.source} is no workbook")
         # QIIME's second row, #q2:types, describes the columns.
         rows = [
             (n, list(map(clean, row))) for n, row in table.rows() if not row[0].startswith("#q2:")

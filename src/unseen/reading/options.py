@@ -27,7 +27,7 @@ LEAST_MEMORY = 250e6
 # The options in families, so that each kind of source can name those that it obeys.
 COLUMN_PARTS = ("kind", "count", "sample", "unit", "order")
 LABELS = ("ignore", "keep", "fold_case")
-GROUPING = ("presence", "units", "metadata", "group", "pool")
+GROUPING = ("presence", "units", "metadata", "metadata_sheet", "group", "pool")
 PROSE = ("words", "characters", "ngram")
 MOLECULES = ("umi", "cell", "gene", "key", "bed", "optical")
 NUMERALS = ("decimal", "missing", "as_counts")
@@ -72,6 +72,7 @@ class Keywords:
     presence: bool = False
     units: int | None = None
     metadata: object = None
+    metadata_sheet: str | None = None
     group: Names = ()
     pool: bool = False
     words: bool = False
@@ -122,6 +123,8 @@ class Options(Keywords):
     """The command line that asked, if any. Messages then name flags, and not keywords."""
     trial: bool = False
     """Whether a reading is only tried, to show its totals. A large table then gives its head."""
+    watch: Callable[[Any], object] = lambda table: None
+    """Hears each TextTable before it is planned."""
 
     @staticmethod
     def of(keywords: Mapping[str, Any], **job: Any) -> "Options":
@@ -150,6 +153,8 @@ class Options(Keywords):
         if self.metadata is not None and not grouped:
             needs = f"{self.spell('metadata')} needs {self.spell('group')}"
             raise OptionError(f"{needs}, the column to pool the samples by.")
+        if self.metadata is None:
+            self.refuse("metadata_sheet", because=f"No {self.spell('metadata')} is given")
         if self.wants == "labels":
             self.refuse("order", "ordered", because="This question does not depend on the order")
         if self.lines:

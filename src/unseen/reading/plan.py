@@ -108,7 +108,9 @@ class Question(InputError):
 
     def __init__(self, problem: str, readings: Sequence[Reading] = (), hint: str = "") -> None:
         super().__init__(problem)
-        self.readings, self.hint = readings, hint
+        self.problem, self.readings, self.hint = problem, readings, hint
+        self.trials: Sequence[Any] = ()
+        """The readings that work, with their totals, once they have been tried."""
         self.plans: Sequence[Plan] = ()
         """The plans of the first reading that works, once the readings have been tried."""
 

@@ -1,7 +1,7 @@
 """Ask once: try each reading of a doubtful input, and show it with its totals and its options."""
 
 import shlex
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -27,6 +27,7 @@ class Trial(NamedTuple):
     found: Found
     totals: Totals
     cut: bool
+    options: Mapping[str, Any]
 
 
 def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
@@ -40,12 +41,13 @@ def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
     if agreed and all(result == results[-1] for result in results):
         return trials[-1].found
     lines = [f"{question} {'Run' if options.command else 'Add'} one of these:"]
-    for meaning, advice, _, totals, cut in trials:
+    for meaning, advice, _, totals, cut, _ in trials:
         lines.append(f"  {meaning}: {totals}{' in the first rows' * cut}")
         lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
     if not trials:
         lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
     asked = type(question)("\n".join(filter(None, [*lines, question.hint])), question.readings)
+    asked.problem, asked.trials = question.problem, trials
     asked.plans = trials[0].found.plans if trials else ()
     raise asked from None
 
@@ -82,6 +84,7 @@ def _trials(
             found,
             totals,
             other.cut,
+            reading.options,
         )
 
 

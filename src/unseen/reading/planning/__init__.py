@@ -34,6 +34,8 @@ UNSPACED_SENTENCE = re.compile(
 
 def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
     """Return the Plan and, for a wide table, the grid of cells that it was made from."""
+    if not options.trial:
+        options.watch(table)
     options.refuse(
         *MOLECULES, because=f"{table.source} holds no reads of a BAM, CRAM, SAM or BED file"
     )
