@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from unseen import InputError
+from unseen.measures import repeats
 from unseen.measures.repeats import (
     draws_to_see_all_twice,
     draws_without_singletons,
@@ -85,3 +86,17 @@ def test_the_mean_wait_for_unequal_kinds_agrees_with_simulation():
 def test_senseless_or_oversized_questions_are_refused(question):
     with pytest.raises(InputError):
         question()
+
+
+@pytest.mark.parametrize("spread", [0.01, 0.3, 1])
+def test_pooling_close_probabilities_moves_no_answer(spread, monkeypatch):
+    weights = np.random.default_rng(0).lognormal(0, spread, 40_000)
+
+    def answers():
+        draws = repeats.draws_without_singletons(weights)
+        chances = repeats.repeat_chance(weights, 150), repeats.no_singleton_chance(weights, draws)
+        return draws, repeats.draws_to_see_all_twice(weights), *chances
+
+    pooled = answers()
+    monkeypatch.setattr(repeats, "_pooled", lambda p, f: (p, f))
+    assert pooled == pytest.approx(answers(), rel=1e-6)

@@ -22,6 +22,8 @@ TINY = 1e-6
 ABUNDANT = 60
 # Rounding costs the integral about 1e-16 a draw of a rare kind.
 MOST_DRAWS = 10**12
+# Probabilities within this share of each other may be pooled, which moves a chance by under 1e-7.
+CLOSE = 1e-3
 
 
 def repeat_chance(probabilities: ArrayLike, draws: int, *, kinds: ArrayLike = 1) -> float:
@@ -140,7 +142,21 @@ def _population(probabilities: ArrayLike, kinds: ArrayLike) -> tuple[Floats, Flo
         raise InputError("The population is empty. At least one probability must be above 0.")
     p, place = np.unique(weights[real] / weights[real].max(), return_inverse=True)
     f = np.bincount(place, many[real]).astype(float)
-    return p / (p @ f), f
+    return _pooled(p / (p @ f), f)
+
+
+def _pooled(p: Floats, f: Floats) -> tuple[Floats, Floats]:
+    """Stand two probabilities in for each run of close ones, with the same mean and variance."""
+    band = np.floor(np.log(p) / CLOSE)
+    starts = np.flatnonzero(np.diff(band, prepend=-np.inf))
+    if len(p) <= 4 * len(starts):
+        return p, f
+    kinds = np.add.reduceat(f, starts)
+    mean = np.add.reduceat(f * p, starts) / kinds
+    squares = f * (p - np.repeat(mean, np.diff(starts, append=len(p)))) ** 2
+    spread = np.sqrt(np.add.reduceat(squares, starts) / kinds)
+    p = np.concatenate([mean - spread, mean + spread])
+    return np.sort(p), np.tile(kinds / 2, 2)[np.argsort(p)]
 
 
 def _checked_draws(draws: int) -> int:

@@ -3,6 +3,8 @@
 Each returns `size` kinds, as whole numbers, in the order drawn. Lengths are counted in draws.
 """
 
+import math
+
 import numpy as np
 
 from unseen.simulation.populations import Population
@@ -42,13 +44,18 @@ def drifting(
 ) -> Integers:
     """Let each log-abundance wander with sd `sigma`, forgetting its past over `memory` draws."""
     generator = np.random.default_rng(rng)
-    kept = np.exp(-size / EPOCHS / memory)
-    levels = generator.normal(size=len(population.probabilities))
-    epochs = []
-    for length in np.diff(np.arange(EPOCHS + 1) * size // EPOCHS):
-        levels = kept * levels + np.sqrt(1 - kept**2) * generator.normal(size=len(levels))
-        present = Population(population.probabilities * np.exp(sigma * levels))
-        epochs.append(independent(present, length, rng=generator))
+    shares, kinds = population.probabilities, len(population.probabilities)
+    kept = math.exp(-size / EPOCHS / memory)
+    levels = sigma * generator.standard_normal(kinds, np.float32)
+    # Each epoch takes its steps from its own place in one pool, as fresh ones would cost the most.
+    spare = min(EPOCHS * kinds, 2**20)
+    steps = sigma * math.sqrt(1 - kept**2) * generator.standard_normal(kinds + spare, np.float32)
+    lengths, epochs = np.diff(np.arange(EPOCHS + 1) * size // EPOCHS), []
+    for length, start in zip(lengths, generator.choice(spare, EPOCHS, replace=False), strict=True):
+        levels *= kept
+        levels += steps[start : start + kinds]
+        below = np.cumsum(shares * np.exp(levels - levels.max()))
+        epochs.append(below.searchsorted(below[-1] * generator.random(length), side="right"))
     return np.concatenate(epochs)
 
 
