@@ -108,6 +108,7 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "reads_needed": lambda f, x: f(x.sample, molecules=1.2 * x.sample.kinds),
     "trusted_depth": of_sample,
     "read_library": lambda f, x: f(x.alignments),
+    "read_libraries": lambda f, x: f([x.alignments, x.histogram]),
     "plate": lambda f, x: f(x.samples, x.items),
     "read_cells": lambda f, x: f(x.molecules),
     "saturation": lambda f, x: f(read_cells(x.molecules)),

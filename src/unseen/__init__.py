@@ -41,7 +41,7 @@ _NAMES = {
     "measures.smoothing": ["adjusted_counts", "smooth"],
     "measures.split": ["compare_splits", "forecast_split"],
     "measures.subsample": ["rarefy", "subsample"],
-    "reading": ["read", "read_counts", "read_survey"],
+    "reading": ["read", "read_counts", "read_libraries", "read_survey"],
     "reading.points": ["read_points"],
     "reading.row_sample": ["sample_rows"],
     "reading.sequencing": ["read_library"],
@@ -118,6 +118,7 @@ if TYPE_CHECKING:
     from unseen.measures.subsample import subsample as subsample
     from unseen.reading import read as read
     from unseen.reading import read_counts as read_counts
+    from unseen.reading import read_libraries as read_libraries
     from unseen.reading import read_survey as read_survey
     from unseen.reading.points import read_points as read_points
     from unseen.reading.row_sample import sample_rows as sample_rows

@@ -66,5 +66,6 @@ class OwnOptionsFirst(click.Command):
         options = [each for each in self.get_params(ctx) if isinstance(each, click.Option)]
         for title, reading in {"Options": False, "Reading options": True}.items():
             chosen = (each for each in options if (each.name in NAMES) == reading)
-            with formatter.section(title):
-                formatter.write_dl([row for each in chosen if (row := each.get_help_record(ctx))])
+            if rows := [row for each in chosen if (row := each.get_help_record(ctx))]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)

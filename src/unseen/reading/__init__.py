@@ -71,3 +71,15 @@ def read_survey(source: Any, **keywords: Any) -> Survey:
     {'wood': {'oak': 3, 'ash': 3}, 'field': {'oak': 5}}
     """
     return survey_in(source, Options.of(keywords, wants="survey"))
+
+
+@_takes(Keywords)
+def read_libraries(source: Any, **keywords: Any) -> Samples[Spectrum]:
+    """Like `read`, but as the commands `library` and `plate` do.
+
+    The lanes and mates of a library's FASTQ files count as one. A log or a table of statistics
+    is refused, unless a keyword says what it counts.
+    """
+    from unseen.reading.sequencing.plates import libraries_in
+
+    return libraries_in(source, Options.of(keywords))

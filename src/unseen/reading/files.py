@@ -14,11 +14,14 @@ from functools import cached_property, partial
 from importlib import import_module
 from itertools import filterfalse
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from unseen.reading.options import OptionError
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
+
+if TYPE_CHECKING:
+    import h5py
 
 # Above this size it pays to start DuckDB.
 LARGE_FILE = 4_000_000
@@ -245,3 +248,19 @@ def unpacked(file: File, workspace: Workspace) -> File:
 def damaged(file: File, error: object) -> InputError:
     cause = str(error).strip().partition("\n")[0].rstrip(".")
     return InputError(f"{file.source} is cut short or damaged: {cause}.")
+
+
+@contextmanager
+def hdf5_at(path: Path, source: str) -> Iterator["h5py.File"]:
+    """HDF5 may keep its data in other files. Nobody named those, so they are not read."""
+    import h5py
+
+    def leads_out(name: str, link: object) -> bool | None:
+        item = file[name] if isinstance(link, h5py.HardLink) else None
+        elsewhere = isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)
+        return True if elsewhere or isinstance(link, h5py.ExternalLink) else None
+
+    with h5py.File(path) as file:
+        if file.visititems_links(leads_out):
+            raise InputError(f"{source} keeps some of its data in other files. Save it as one.")
+        yield file

@@ -146,15 +146,20 @@ def test_reads_that_cell_ranger_does_not_count_are_left_out(bam):
 
 
 @pytest.mark.parametrize("umi", [None, "RX"])
-def test_the_strands_of_a_duplex_are_one_molecule(umi, bam):
+@pytest.mark.parametrize(
+    ("one_way", "other_way"), [("AACC-GGT", "GGT-AACC"), ("AACCGGTA", "GGTAAACC")]
+)
+def test_the_strands_of_a_duplex_are_one_molecule(umi, one_way, other_way, bam):
     def pair(name, flags, value):
         tags = f"RX:Z:{value}"
         return [(name, 100, tags, flags[0], 300), (name, 300, tags, flags[1], 100)]
 
     top, bottom = (99, 147), (163, 83)
-    one = pair("a", top, "AACC-GGT") + pair("b", bottom, "GGT-AACC")
+    one = pair("a", top, one_way) + pair("b", bottom, other_way)
     assert classes(bam(one), umi=umi) == {2: 1}
-    assert classes(bam(one + pair("c", top, "GGT-AACC")), umi=umi) == {1: 1, 2: 1}
+    assert classes(bam(one + pair("c", top, other_way)), umi=umi) == {1: 1, 2: 1}
+    already_sorted = pair("a", top, "AACCGGTA") + pair("b", bottom, "AACCGGTA")
+    assert classes(bam(already_sorted), umi=umi) == {2: 1}
 
 
 def test_a_umi_on_only_one_mate_serves_the_pair(bam):

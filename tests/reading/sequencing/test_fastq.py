@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from unseen import InputError, Spectrum, read_library
+from unseen import InputError, Spectrum, read_libraries, read_library
 from unseen.cli.main import main
 from unseen.reading.sequencing import fastq, plates
 
@@ -105,3 +105,25 @@ def test_mates_that_are_out_of_step_are_refused(shorter):
     for name in ("a_R1.fq", "a_R2.fq"):
         Path(name).write_text(text(["ACGT"] * (4 if name == shorter else 6)))
     assert "out of step" in CliRunner().invoke(main, ["library", "a_R1.fq", "a_R2.fq"]).stderr
+
+
+def test_a_cell_and_a_umi_in_the_name_are_one_molecule_wherever_its_reads_start():
+    truth, reads, _ = sequenced()
+    molecule = {read: number for number, read in enumerate(dict.fromkeys(reads))}
+    others = sequenced(molecules=10**4)[1]
+    cells = [read[:16] for read in others[:20]]
+    names = (f"r{n}_{cells[molecule[read] % 20]}_{read[:12]}" for n, read in enumerate(reads))
+    lines = (f"@{n}\n{read}\n+\n{'I' * 60}\n" for n, read in zip(names, others, strict=True))
+    Path("a.fq").write_text("".join(lines))
+    assert read_library("a.fq")[0] == {"a": truth}
+
+
+@pytest.mark.parametrize("after", ["", "T" * 30, "TTTCTTATATGGGACGTACGT"])
+def test_raw_single_cell_reads_are_refused_unless_fragments_are_asked_for(after):
+    truth, reads, mates = sequenced()
+    Path("a_R1.fq").write_text(text([read[:28] + after for read in reads]))
+    Path("a_R2.fq").write_text(text(mates))
+    files = [Path("a_R1.fq"), Path("a_R2.fq")]
+    with pytest.raises(InputError, match="cell barcodes and UMIs"):
+        read_libraries(files)
+    assert read_libraries(files, cell=False) == {"a": truth}

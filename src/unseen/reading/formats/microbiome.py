@@ -11,7 +11,7 @@ import numpy as np
 from unseen.reading.counting import count_table, read_table
 from unseen.reading.counting.part import Part
 from unseen.reading.counting.wide import read_cells
-from unseen.reading.files import File, damaged
+from unseen.reading.files import File, damaged, hdf5_at
 from unseen.reading.plan import Plan
 from unseen.reading.planning import plan_for
 from unseen.reading.tables.table import Row, TextTable, head_length
@@ -38,10 +38,8 @@ def read_biom_json(file: File, table: dict[str, Any], workspace: Workspace) -> P
 def read_biom_hdf5(file: File, workspace: Workspace) -> Part:
     if not find_spec("h5py"):
         raise InputError(f"{file.source} holds HDF5. To read it: pip install 'unseen[biom]'")
-    import h5py
-
     try:
-        with h5py.File(file.path) as table:
+        with hdf5_at(file.path, file.source) as table:
             if "observation" not in table:
                 raise InputError(f"{file.source} holds HDF5, but not a BIOM table.")
             kinds, samples = (

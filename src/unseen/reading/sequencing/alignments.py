@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
@@ -105,6 +106,8 @@ class Sweep:
         self.barcodes = barcodes_of(_opening(first), self.source, self.options)
         if not self.barcodes.by_position:
             self.key = Transcript("gene" in self.barcodes.used)
+        elif "umi" in self.barcodes.used and self.key_name == "molecule":
+            self.barcodes = _matching_strands(self.barcodes, first)
         for records in chain([first], mapped):
             if self.barcodes.by_position:
                 self._advance(records)
@@ -283,6 +286,19 @@ def _opening(records: Records) -> Opening:
     known = (tag for tags in TAGS.values() for tag in tags if f"{tag}:Z" in types)
     tags = {tag: records.tag(tag).decoded(chosen) for tag in known}
     return Opening(records.names.decoded(chosen), records.place[chosen].tolist(), tags)
+
+
+def _matching_strands(whole: Barcodes, records: Records) -> Barcodes:
+    """A duplex's other strand has the UMI's halves in the other order, unless a tool sorted them.
+
+    Copies of one strand agree either way, so take the way in which more reads agree.
+    """
+
+    def molecules(barcodes: Barcodes) -> int:
+        columns, _ = barcodes.read(records.names, records.tag, is_flipped(records), Counter())
+        return len(np.unique(combined(records.place, records.mate_place, columns["umi"])))
+
+    return min(replace(whole, halves=True), whole, key=molecules)
 
 
 def _duplicate_finder(header: str) -> str | None:

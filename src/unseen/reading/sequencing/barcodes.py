@@ -102,6 +102,8 @@ class Barcodes:
     required: Sequence[str] = ()
     """The parts without which a read is left out."""
     fields: Sequence[Field] = ()
+    halves: bool = False
+    """Whether a UMI with no separator is taken for two halves, one from each end."""
 
     @property
     def by_position(self) -> bool:
@@ -148,9 +150,11 @@ class Barcodes:
             stranded = np.isin(ends, [b"/A", b"/B"])
             return values.part(0, values.lengths - 2 * stranded).fingerprints()
         cut = values.find(b"-+_")
-        flipped = flipped & (cut < values.lengths)
-        one = values.part(np.where(flipped, cut + 1, 0), np.where(flipped, values.lengths, cut))
-        other = values.part(np.where(flipped, 0, cut + 1), np.where(flipped, cut, values.lengths))
+        joined = (cut == values.lengths) & (cut % 2 == 0) & self.halves
+        flipped = flipped & (joined | (cut < values.lengths))
+        cut, rest = np.where(joined, cut // 2, [cut, cut + 1])
+        one = values.part(np.where(flipped, rest, 0), np.where(flipped, values.lengths, cut))
+        other = values.part(np.where(flipped, 0, rest), np.where(flipped, cut, values.lengths))
         if not self.raw_umis:
             return combined(one.fingerprints(), other.fingerprints(), values.lengths)
         # The bit above the bases tells their number, and tells a run of A from no UMI.
@@ -178,8 +182,12 @@ def barcodes_of(opening: Opening, source: str, options: Options) -> Barcodes:
         elif asked or (asked is None and by_default):
             fitting = [each for each in carried if not (asked == IN_NAME and each.tag)]
             if asked and not fitting:
-                found = f"No {word} was found for {options.spell(part, asked)}"
-                raise InputError(f"{found} in the first reads of {source}.")
+                tags = [] if asked == IN_NAME else [*TAGS[part]]
+                where = f", in their names or in the tags {', '.join(tags)}" if tags else "' names"
+                raise InputError(
+                    f"No {word} was found in the first reads{where}, in {source}. "
+                    f"To name its tag, give {options.spell(part, 'TAG')}."
+                )
             used |= {part: fitting[0]} if fitting else {}
         if part in used:
             fields.append(Field(str(used[part]), "kind", f"the {word}"))

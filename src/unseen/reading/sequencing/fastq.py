@@ -42,6 +42,9 @@ CHUNK_BYTES = 1 << 23
 LONGEST_RECORD = 1 << 27
 # From this share of the reads on, those that stay unmended are worth a warning.
 NOISY = 0.01
+# From Drop-seq's 20 to 10x's 28, and a few spare cycles. Then comes poly(dT), or 10x's 5' oligo.
+BARCODE_BASES = range(20, 32)
+PRIMED = re.compile("(?!.{0,8}T{10}).{20,30}(T{10}|TTTCTTATAT)")
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,12 @@ def read_fastq(
         raise InputError(no_reads(source, "it is empty"))
     names = first[0].names.decoded(slice(OPENING_READS))
     barcodes = barcodes_of(Opening(names, range(len(names)), {}), source, options)
+    if options.cell is None and "cell" not in barcodes.used and _holds_barcodes(first):
+        raise InputError(
+            f"The first reads of {source} seem to be cell barcodes and UMIs, which cannot be told "
+            "from their misreadings before alignment. Give molecule_info.h5 or the tagged BAM. "
+            f"To count distinct fragments instead, give {options.spell('cell', False)}."
+        )
     left_out, mates = Counter[str](), len(first)
     with scratch_for(source) as scratch:
         piles, tally = Piles(scratch), Tally(scratch)
@@ -86,12 +95,14 @@ def read_fastq(
                 raise InputError(f"Some lanes of {source} are paired, and others are not.")
             keyed = _keyed(batch, barcodes, left_out)
             piles.deal(keyed, keyed[WORDS[0]].astype(np.uint64))
-        mended = _count(piles, tally, barcodes, MISMATCHES * mates, scratch)
+        mended = _count(piles, tally, barcodes, MISMATCHES * mates * barcodes.by_position, scratch)
 
     spectrum, unit = tally.spectrum(), "pair" if mates > 1 else "read"
-    start = f"the first {KEY_BASES // mates} bases of each read"
-    shape = ", with ".join(filter(None, [f"FASTQ, keyed by {start}", str(barcodes)]))
-    plan = Plan(source, "FASTQ", shape, [Field("bases", "kind", start), *barcodes.fields])
+    start = f"the first {KEY_BASES // mates} bases of each read" * barcodes.by_position
+    shape = "FASTQ, keyed by " + ", with ".join(filter(None, [start, str(barcodes)]))
+    why = start or "the reads of one molecule start at many places"
+    bases = Field("bases", "kind" if start else "ignored", why)
+    plan = Plan(source, "FASTQ", shape, [bases, *barcodes.fields])
     if spectrum is None:
         return Libraries(plan, {name: None}, notes=[no_reads(source, "none has bases")])
     reads = spectrum.draws + tally.optical.total()
@@ -99,6 +110,16 @@ def read_fastq(
     remarks += [f"left out {number_of(n, unit)} {why}" for why, n in (+left_out).items()]
     notes = [_errors_note(source, mended, spectrum.kinds, reads, MISMATCHES * mates)] * bool(mended)
     return Libraries(plan, {name: spectrum}, remarks, notes + tally.notes({0: name}, source))
+
+
+def _holds_barcodes(mates: Sequence[Reads]) -> bool:
+    """In single-cell RNA the first read is a barcode and a UMI, and then ends or meets a primer."""
+    if len(mates) < 2:
+        return False
+    firsts, seconds = (mate.bases.decoded(slice(OPENING_READS)) for mate in mates)
+    lengths, others = set(map(len, firsts)), np.median([*map(len, seconds)])
+    ends = len(lengths) == 1 and max(lengths) in BARCODE_BASES and others >= 1.5 * max(lengths)
+    return ends or 2 * sum(bool(PRIMED.match(read)) for read in firsts) > len(firsts)
 
 
 def _errors_note(source: str, mended: int, molecules: int, reads: int, most: int) -> Note:
@@ -167,6 +188,8 @@ def _keyed(mates: Sequence[Reads], barcodes: Barcodes, left_out: Counter[str]) -
     # The product gathers the four codes in its top byte, with the first highest.
     packed = (fours * 0x40100401 >> 24).astype(np.uint8).view(">u4").astype(np.uint32)
     columns, kept = barcodes.read(mates[0].names, None, np.zeros(size, bool), left_out)
+    if not barcodes.by_position:
+        packed[:] = (columns["cell"] >> 32)[:, None]
     empty = np.all([mate.bases.lengths == 0 for mate in mates], axis=0)
     left_out["with no bases"] += int((empty & kept).sum())
     keyed = dict(zip(WORDS, packed.T, strict=True)) | columns | {"mended": np.zeros(size, bool)}

@@ -11,6 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import IO, NamedTuple
 
+from unseen.reading.files import hdf5_at
 from unseen.reading.plan import Plan
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
@@ -211,10 +212,8 @@ def _kind_of_hdf5(path: Path) -> str | None:
     """Without h5py, or if the file is damaged, the reader of BIOM says so."""
     if not find_spec("h5py"):
         return None
-    import h5py
-
     try:
-        with h5py.File(path) as file:
+        with hdf5_at(path, str(path)) as file:
             if "barcode_idx" in file or "gem_group" in file:
                 return MOLECULE_INFO
             # Cell Ranger 3 and Loom, AnnData, and Cell Ranger 2 with a group for each genome.

@@ -15,6 +15,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
+from unseen.reading.files import hdf5_at
 from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan
 from unseen.reading.sequencing.formats import MOLECULE_INFO, Libraries, no_reads
@@ -203,7 +204,7 @@ def _whole_genes(words: Words) -> Iterator[Words]:
 @contextmanager
 def opened(path: Path, source: str, options: Options) -> Iterator[MoleculeInfo]:
     try:
-        with h5py.File(path) as file:
+        with hdf5_at(path, source) as file:
             yield MoleculeInfo(file, source, options)
     except InputError:
         raise

@@ -11,10 +11,13 @@ from typing import Any
 
 from unseen.reading import sequencing
 from unseen.reading.assembly import samples_in
+from unseen.reading.databases import is_database
 from unseen.reading.files import sample_name, visible_files
+from unseen.reading.formats import paths_in
 from unseen.reading.options import Options
 from unseen.reading.sequencing.formats import Libraries, first_lines, format_of, opening
 from unseen.values.errors import InputError
+from unseen.values.notes import Note, number_of
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Samples
 
@@ -28,16 +31,59 @@ INDEXES = (".bai", ".csi", ".crai", ".tbi", ".px2", ".md5")
 # Smaller files are read before another process would have started.
 WORTH_A_PROCESS = 2_000_000
 MOST_PROCESSES = 8
+# With one of these options, the user has said what the input counts.
+STATED = ("shape", "kind", "count", "columns", "lines", "words", "characters", "ngram")
+FEWEST_MOLECULES = 10
+# A row or two of larger numbers are totals, not the classes of a histogram.
+MOST_COPIES = 100
 
 Lanes = list[list[Path]]
 Job = Callable[[Options], Libraries]
 
 
-def libraries_in(source: Any, options: Options) -> Samples[Spectrum]:
-    """Read as `samples_in` does, but take a library's FASTQ files as one, and use every core."""
-    if not isinstance(source, list) or options.prose or options.shape or options.kind:
-        return samples_in(source, options)
-    paths = [each for path in source for each in _files_at(path)]
+def libraries_in(source: Any, options: Options, in_parallel: bool = False) -> Samples[Spectrum]:
+    """Read as `samples_in` does, but take a library's FASTQ files as one.
+
+    Any log or table of statistics can be read as counts. Those are taken only on the user's word.
+    """
+    named = paths_in(source) if not is_database(source) else []
+    if not named or options.prose or options.shape or options.kind:
+        samples = samples_in(source, options)
+    else:
+        samples = _of_files(named, options, in_parallel)
+    if not samples:
+        raise InputError(" ".join(samples.notes) or "There are no reads to count.")
+    tables = [plan for plan in samples.plans if plan.layout]
+    if not tables or any(map(options.given, STATED)):
+        return samples
+    layouts = {sample_name(Path(plan.source)): plan.layout for plan in samples.plans}
+    advice = f"If it does, say how to read it, such as {options.spell('shape', tables[0].layout)}."
+    refused = {
+        name: Note(
+            "unread", f"{name} does not seem to count copies of molecules: {doubt}. {advice}"
+        )
+        for name, sample in samples.items()
+        if (doubt := _doubt(sample, layouts.get(name, tables[0].layout)))
+    }
+    if refused and len(refused) == len(samples):
+        raise InputError(next(iter(refused.values())))
+    kept = {name: None if name in refused else samples.get(name) for name in samples.names}
+    return Samples(kept, samples.notes, samples.unread | refused)
+
+
+def _doubt(sample: Spectrum, layout: str) -> str:
+    """A library has many molecules, and so many of them share their number of copies."""
+    if layout in ("items", "records"):
+        return "it is a list of lines"
+    if layout == "histogram":
+        return "it holds only totals" * (len(sample) <= 2 and min(sample) > MOST_COPIES)
+    if layout and sample.kinds < FEWEST_MOLECULES:
+        return f"it holds only {number_of(sample.kinds, 'number')}"
+    return "most of its numbers differ" * (bool(layout) and len(sample) > 0.7 * sample.kinds)
+
+
+def _of_files(named: list[Path], options: Options, in_parallel: bool) -> Samples[Spectrum]:
+    paths = [each for path in named for each in _files_at(path)]
     forms = {path: _format(path) for path in paths}
     jobs: dict[Path, Job] = {}
     for name, lanes in _fastq_libraries([path for path in paths if forms[path] == "FASTQ"]):
@@ -48,7 +94,7 @@ def libraries_in(source: Any, options: Options) -> Samples[Spectrum]:
         path: jobs.get(path, partial(sequencing.read_molecules, path, str(path), sample_name(path)))
         for path in large
     }
-    with _in_parallel(ahead, options) as begun:
+    with _in_parallel(ahead if in_parallel else {}, options) as begun:
         token = sequencing.BEGUN.set(jobs | begun)
         try:
             return samples_in(inputs, options)
@@ -144,7 +190,7 @@ def _in_parallel(jobs: dict[Path, Job], options: Options) -> Iterator[dict[Path,
 
     with ExitStack() as stack:
         pool = stack.enter_context(ProcessPoolExecutor(processes))
-        quiet = replace(options, progress=float)
+        quiet = replace(options, progress=float, watch=id)  # Listeners cannot be pickled.
         futures = {path: pool.submit(_apart, job, quiet) for path, job in jobs.items()}
         stack.callback(stop)
         yield {path: partial(awaited, future) for path, future in futures.items()}
