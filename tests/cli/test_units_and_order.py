@@ -90,9 +90,9 @@ def test_effort_is_said_in_units_too(plots):
     (plain,) = rows("forecast", plots, "--pool", "-t", 1, "--independent")
     assert "units" not in plain
     assert plain["new"] < row["new"]
-    assert "12 units (" in run(plots, "--pool").stdout
+    assert "12 plots (" in run(plots, "--pool").stdout
     assert "assumes" not in run(plots, "--pool").stdout
-    assert "assumes independent draws" in run(plots, "--pool", "--independent").stdout
+    assert "assumes independent individuals" in run(plots, "--pool", "--independent").stdout
 
 
 @pytest.mark.parametrize("options", [{"pool": True}, {"presence": True}, {"group": "treatment"}])

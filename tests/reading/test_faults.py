@@ -15,8 +15,11 @@ from click.testing import CliRunner
 
 import unseen
 from unseen import InputError, Spectrum, Stream, read, read_counts
+from unseen.cli.help import COMMANDS
 from unseen.cli.main import main
 
+# Totals are compared in one set of words, whatever a table counts.
+NEUTRAL = {command: {"terms": "kinds,draws,units"} for command in COMMANDS}
 FAULTS = Path(__file__).with_name("faults")
 
 
@@ -24,7 +27,9 @@ FAULTS = Path(__file__).with_name("faults")
 def run(monkeypatch):
     def run(folder, line):
         monkeypatch.chdir(FAULTS / folder)
-        return CliRunner().invoke(main, shlex.split(line), catch_exceptions=False)
+        return CliRunner().invoke(
+            main, shlex.split(line), catch_exceptions=False, default_map=NEUTRAL
+        )
 
     return run
 

@@ -180,7 +180,9 @@ class Writer:
 
 def outcome(seed, path):
     truth = Writer(seed).saved(path)
-    result = CliRunner().invoke(main, ["inspect", str(path)], catch_exceptions=False)
+    result = CliRunner().invoke(
+        main, ["inspect", "--terms=kinds,draws,units", str(path)], catch_exceptions=False
+    )
     if not result.exit_code:
         return "no flags" if f": {truth}" in result.stderr else "misread"
     readings = re.findall(r"(?m)^  \S.*: (.*)\n    unseen (.*)", result.stderr)

@@ -84,5 +84,5 @@ def test_the_progress_bar_shows_on_a_terminal_only(terminal, monkeypatch):
 def test_a_piped_library_gets_one_account_under_the_pipes_name():
     sam = "@SQ\tSN:c\tLN:99\n" + "".join(f"r{n}\t0\tc\t5\t60\t4M\t*\t0\t0\t*\t*\n" for n in (1, 2))
     assert spectrum(stdin=sam).stderr == (
-        "Read stdin as SAM, keyed by strand and unclipped 5' ends: 1 sample, 1 kind, 2 draws.\n"
+        "Read stdin as SAM, keyed by strand and unclipped 5' ends: 1 sample, 1 molecule, 2 reads.\n"
     )

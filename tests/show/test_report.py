@@ -68,7 +68,7 @@ def test_a_report_of_nothing_says_so():
 
 def test_a_withheld_chance_is_said_in_words():
     page = report(Spectrum({1: 40}, censored=True), check=True)
-    assert "is new cannot be told from these counts" in page
+    assert "adds a new kind cannot be told from these counts" in page
     assert "cannot be checked" in page
     assert "nan%" not in page
 

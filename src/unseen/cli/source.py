@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from unseen.cli.output import tell
+from unseen.cli.output import introduce
 from unseen.cli.progress import progress_bar
 from unseen.reading.assembly import samples_in, survey_in
 from unseen.reading.databases.url import is_url
@@ -129,7 +129,7 @@ class Source:
         source = urls[0] if urls else [Path(file) for file in self.files or ["-"]]
         with progress_bar("Reading") as progress:
             found = reader(source, self.checked(progress=progress, **job))
-        tell(getattr(found, "notes", ()))
+        introduce(found)
         return found
 
     def checked(self, **job: Any) -> Options:

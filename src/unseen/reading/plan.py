@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from unseen.reading.tables.cells import Naming
 from unseen.values.errors import InputError
+from unseen.values.terms import Terms
 
 Role = Literal["kind", "count", "sample", "unit", "order", "metadata", "total", "ignored"]
 LEFT_OUT: tuple[Role, ...] = ("metadata", "total", "ignored")
@@ -73,6 +74,13 @@ class Plan:
     def of(self, *roles: Role) -> list[int]:
         """List the columns that play some parts, in the order in which they were named."""
         return [column.place for role in roles for column in self.columns if column.role == role]
+
+    @property
+    def terms(self) -> Terms:
+        """What the source shows its kinds, draws and units to be, such as species."""
+        from unseen.reading.terms import terms_of
+
+        return terms_of(self)
 
     def __str__(self) -> str:
         from unseen.values.display import as_table

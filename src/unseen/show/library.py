@@ -11,7 +11,8 @@ from unseen.forecasting.totals import FromTotals, has_only_totals
 from unseen.measures.batch import Row, Spectra, Table, rows_by_sample
 from unseen.measures.coverage import coverage
 from unseen.measures.library import in_lab_words, molecules, reads_needed, repaired, trusted_depth
-from unseen.values.display import as_table, printable, readable, samples_by_note
+from unseen.show.tables import horizon_cell
+from unseen.values.display import as_table, one_horizon, printable, readable, samples_by_note
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Spectrum
@@ -31,7 +32,7 @@ MEASURES = {
         "need",
     ),
     "reads_for_molecules": ("reads for {at:,.0f} molecules", "need"),
-    "horizon": ("reads up to which forecasts hold to 25% ({depth})", "count"),
+    "horizon": ("reads at the horizon, {depth}", "count"),
 }
 # Side by side, libraries have room for these.
 HEADINGS = {
@@ -44,6 +45,7 @@ HEADINGS = {
     "reads_for_molecules": "reads for {target}",
     "horizon": "horizon",
 }
+BOUNDS = {"molecules_at_depth": "≥", "reads_for_duplicate_chance": "≥", "reads_for_molecules": "≤"}
 OF_A_CHANCE = {
     "target-passed": "Where that chance of a duplicate is already passed, the depth is measured.",
     "never-reached": "The chance of a duplicate probably never gets so high.",
@@ -158,7 +160,7 @@ def in_brief(notes: Iterable[str]) -> list[str]:
 def notes_in_brief(table: Sequence[Row]) -> list[str]:
     """Write each note once, after a few of the libraries that it is about."""
     libraries = len({row["sample"] for row in table})
-    notes: dict[Any, list[str]] = samples_by_note(table)
+    notes: dict[Any, list[str]] = one_horizon(samples_by_note(table))
     return in_brief(
         note if len(names) == libraries else note.about(listing(names))
         for note, names in notes.items()
@@ -173,14 +175,21 @@ def _in_columns(rows: Iterable[Row], depths: Sequence[Depth]) -> dict[str, str]:
         heading = HEADINGS[row["measure"]].format(
             depth=depth, chance=f"{100 * row['at']:g}%", target=short(row["at"])
         )
-        bound = row["measure"] == "molecules_at_depth" and row["times"] > 1
-        bound = bound and any(note.code == "only-totals" for note in row["notes"])
         unit = MEASURES[row["measure"]][1]
         plain = unit == "share" or not np.isfinite(row["value"])
-        cells[heading] = "≥" * bound + (
+        cells[heading] = _bound(row) + (
             written(row["value"], unit) if plain else short(row["value"])
         )
+        if row["measure"] == "horizon":
+            cells[heading] = horizon_cell(float(row["times"]) - 1)
     return cells
+
+
+def _bound(row: Row) -> str:
+    """Totals give the fewest molecules that can come: duplicates soonest, and a target latest."""
+    forecast = np.isfinite(row["value"] + row["low"]) and not row["times"] <= 1
+    from_totals = any(note.code == "only-totals" for note in row["notes"])
+    return BOUNDS.get(row["measure"], "") if forecast and from_totals else ""
 
 
 def short(count: float) -> str:
@@ -197,7 +206,8 @@ def short(count: float) -> str:
 
 def _in_words(name: str, found: Iterable[Row], confidence: float) -> str:
     rows: list[Row] = []
-    for each in (Finding(**{column: row[column] for column in COLUMNS}) for row in found):
+    for row in found:
+        each = Finding(**{column: row[column] for column in COLUMNS})
         wording, unit = MEASURES[each.measure]
         depth = [f"{readable(each.times)}x"] * (not np.isnan(each.times))
         depth += [f"{_count(each.at)} reads"] * (not np.isnan(each.at))
@@ -205,7 +215,7 @@ def _in_words(name: str, found: Iterable[Row], confidence: float) -> str:
         rows.append(
             {
                 printable(name): wording.format(at=each.at, depth=", or ".join(depth)),
-                " ": value,
+                " ": _bound(row) + value,
                 f"{confidence * 100:g}% limits": "" if np.isnan(each.low) else f"{low} to {high}",
             }
         )

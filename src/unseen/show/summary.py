@@ -15,8 +15,11 @@ from unseen.values.display import Row, as_table, printable, readable
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
+from unseen.values.terms import Terms
 
 USEFUL_T = (0.5, 1.0, 3.0, 9.0, 29.0)
+# A 95% interval that is 25% wide each way at 80% spans about this factor.
+WIDEST = 1.5
 
 
 @dataclass(frozen=True)
@@ -47,12 +50,11 @@ def summarise(
     return Summary(sample, chance, new, reach, notes, next_unit, warning)
 
 
-def in_words(name: str, summary: Summary) -> str:
+def in_words(name: str, summary: Summary, terms: Terms) -> str:
     """Write the summary for a terminal, on one screen."""
-    head = f"{printable(name)}: {what_was_seen(summary)}\n{next_draw(summary)}"
-    return "\n\n".join(
-        [head, as_table(forecast_rows(summary)), f"{how_far(summary)}\n{assumes(summary)}".strip()]
-    )
+    head = terms.plain(f"{what_was_seen(summary)}\n{next_draw(summary)}")
+    foot = terms.plain(f"{how_far(summary)}\n{assumes(summary)}".strip())
+    return f"{printable(name)}: {head}\n\n{as_table(forecast_rows(summary, terms))}\n\n{foot}"
 
 
 def what_was_seen(summary: Summary) -> str:
@@ -102,13 +104,13 @@ def next_draw(summary: Summary) -> str:
     if summary.next_unit:
         return next_unit(summary.sample, summary.next_unit)
     chance = summary.chance_new
-    value, low, high = (f"{readable(100 * each)}%" for each in chance.triples()[0])
+    value, low, high = (f"{readable(round(100 * each, 12))}%" for each in chance.triples()[0])
     draw = "draw, in a further unit," if summary.sample.replicates else "draw"
     if math.isnan(chance.value):
-        return f"The chance that the next {draw} is new cannot be told from these counts."
+        return f"The chance that the next {draw} adds a new kind cannot be told from these counts."
     limits = f"({chance.confidence * 100:g}% interval: {low} to {high})"
     most = "" if summary.sample.draws_known else "at most "
-    return f"The chance that the next {draw} is new is {most}{value} {limits}."
+    return f"The chance that the next {draw} adds a new kind is {most}{value} {limits}."
 
 
 def as_much_again(summary: Summary) -> str:
@@ -130,21 +132,21 @@ def across_samples(summaries: Mapping[str, Summary]) -> list[str]:
     kinds = {name: float(each.sample.kinds) for name, each in summaries.items()}
     chances = {name: 100 * each.chance_new.value for name, each in summaries.items()}
     gains = {name: _tenths(at_double(each)[0]) for name, each in summaries.items()}
-    horizons = {name: each.horizon for name, each in summaries.items()}
+    horizons = {name: 1 + each.horizon for name, each in summaries.items()}
     return [
         f"The number of kinds seen {_spread(kinds)}.",
-        f"The chance that the next draw is new {_spread(chances, '%')}.",
+        f"The chance that the next draw adds a new kind {_spread(chances, '%')}.",
         f"The number of new kinds in as much effort again {_spread(gains)}.",
-        f"The horizon, in t, {_spread(horizons)}. Past it, plan with the interval.",
+        f"The horizon, in times the sample, {_spread(horizons)}. Past it, plan with the interval.",
     ]
 
 
-def forecast_rows(summary: Summary) -> list[Row]:
+def forecast_rows(summary: Summary, terms: Terms) -> list[Row]:
     return [
         {
-            "t": t,
-            "further effort": _effort(summary, t),
-            "new kinds": _tenths(value),
+            "times the sample": 1 + t,
+            "further effort": terms.plain(_effort(summary, t)),
+            terms.plain("new kinds"): _tenths(value),
             f"{summary.new.confidence * 100:g}% interval": (
                 f"{readable(_tenths(low))} to {readable(_tenths(high))}"
             ),
@@ -155,14 +157,15 @@ def forecast_rows(summary: Summary) -> list[Row]:
 
 
 def how_far(summary: Summary) -> str:
+    """Promise 25% only where the intervals that stand beside the promise bear it out."""
     if summary.horizon < NO_HORIZON:
         return summary.warning[0]
-    # Below about 60 kinds, chance alone moves the outcome by a quarter.
-    few = np.interp(summary.horizon, (0, *USEFUL_T), (0, *summary.new.value)) < 60
-    return (
-        f"The horizon is t = {readable(summary.horizon)}: up to there, trust the forecast to "
-        f"within 25%{', give or take the luck of small numbers' if few else ''}."
-    )
+    lead = f"The horizon is {readable(1 + summary.horizon)} times the sample"
+    trusted = max(int(np.searchsorted(USEFUL_T, summary.horizon, side="right")), 1)
+    bands = summary.new.triples()[:trusted]
+    if all(value / WIDEST <= low and high <= value * WIDEST for value, low, high in bands):
+        return f"{lead}: up to there, trust the forecast to within 25%."
+    return f"{lead}. With so few new kinds luck matters even short of it, so read the interval."
 
 
 def _spread(figures: Mapping[str, float], unit: str = "") -> str:
@@ -185,8 +188,10 @@ def _effort(summary: Summary, t: float) -> str:
     least = "" if sample.size_known else "at least "
     if sample.replicates and not sample.units:
         units = _counted(t * sample.replicates.units, "unit")
-        return f"{units} ({_counted(t * sample.size, 'draw')})"
-    return least + _counted(t * sample.size, "unit" if sample.units else "draw")
+        return f"{units} ({_counted(math.ceil(t * sample.size), 'draw')})"
+    if sample.units:
+        return _counted(t * sample.units, "unit")
+    return least + _counted(math.ceil(t * sample.size), "draw")
 
 
 def _counted(number: float, thing: str) -> str:

@@ -9,14 +9,22 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, TypeVar
 
-from unseen.values.notes import Note
+from unseen.values.notes import Note, listing
 
 # A tuple is a row's notes.
 Cell = str | int | float | tuple[str, ...] | None
 Row = Mapping[str, Cell]
 MOST_ROWS = 60
+MOST_NAMED = 12
 
 Item = TypeVar("Item")
+
+
+class Written(str):
+    """A figure that is text already, and stands to the right as numbers do."""
+
+
+FIGURES = (int, float, Written)
 
 
 def as_table(rows: Sequence[Row]) -> str:
@@ -31,7 +39,7 @@ def as_table(rows: Sequence[Row]) -> str:
     for name in rows[0]:
         cells = [printable(name), *(for_people(row[name]) for row in rows)]
         widths = [_display_width(cell) for cell in cells]
-        widest, numeric = max(widths), any(isinstance(row[name], int | float) for row in rows)
+        widest, numeric = max(widths), any(isinstance(row[name], FIGURES) for row in rows)
         padded = ((cell, " " * (widest - width)) for cell, width in zip(cells, widths, strict=True))
         columns.append([gap + cell if numeric else cell + gap for cell, gap in padded])
     return "\n".join("  ".join(line).rstrip() for line in zip(*columns, strict=True))
@@ -75,9 +83,43 @@ def labelled_notes(rows: Sequence[Row], column: str = "sample") -> list[str]:
     """
     samples = len({row.get(column) for row in rows})
     return [
-        note if len(names) == samples else f"{', '.join(names)}: {note}"
-        for note, names in samples_by_note(rows, column).items()
+        note if len(names) == samples else _about(note, names)
+        for note, names in one_horizon(samples_by_note(rows, column)).items()
     ]
+
+
+def one_horizon(notes: Mapping[str, list[str]]) -> dict[str, list[str]]:
+    """Each sample has a horizon of its own. Let one note stand for all that were passed."""
+    passed = [note for note in notes if isinstance(note, Note) and note.code == "past-horizon"]
+    if len(passed) < 2:
+        return dict(notes)
+    reaches = [1 + note.figures["horizon"] for note in passed]
+    span = " to ".join(dict.fromkeys(map(readable, (min(reaches), max(reaches)))))
+    tolerance = passed[0].figures["tolerance"]
+    text = (
+        f"Past the horizon ({span} times the sample), "
+        f"a forecast may be off by more than {tolerance:.0%}."
+    )
+    merged = Note("past-horizon", text, horizon=min(reaches) - 1, tolerance=tolerance)
+    names = [*dict.fromkeys(name for note in passed for name in notes[note])]
+    gone = {*passed[1:]}
+    kept = ((note, about) for note, about in notes.items() if note not in gone)
+    return dict((merged, names) if note is passed[0] else (note, about) for note, about in kept)
+
+
+def _about(note: str, names: list[str]) -> str:
+    subject = listing(names, MOST_NAMED, longest=200)
+    return note.about(subject) if isinstance(note, Note) else f"{subject}: {note}"
+
+
+def sizes_for_people(row: Row) -> Row:
+    """An infinite size stands for the whole population."""
+    return {**row, "size": Written("asymptotic")} if row.get("size") == math.inf else row
+
+
+def times(multiple: float) -> str:
+    """Write a multiple of the sample, as every horizon is stated."""
+    return Written(f"{readable(multiple)}x")
 
 
 def printable(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from unseen.cli.options import amount, max_kinds_option, methods_option
-from unseen.cli.output import confidence_option, emit, format_option, tell
+from unseen.cli.output import confidence_option, emit, format_option, tell, terms
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.forecasting.default import DEFAULT_NAMES
@@ -40,7 +40,7 @@ def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> No
     if form == "table" and len(samples) == len(samples.names) == 1:
         [(name, sample)] = samples.items()
         summary = summarise(sample, **options)
-        click.echo(in_words(name, summary))
+        click.echo(in_words(name, summary, terms()))
         tell(summary.notes)
         return
 

@@ -4,7 +4,7 @@ import click
 
 from unseen.cli.libraries import depth, libraries_of
 from unseen.cli.options import amount, max_kinds_option
-from unseen.cli.output import confidence_option, emit, format_option, tell
+from unseen.cli.output import confidence_option, emit, format_option, speak_of, tell
 from unseen.cli.plotting import Plot, plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Table
@@ -58,6 +58,7 @@ def command(
     samtools, fgbio or pairtools, or histograms of counts. Several libraries get a row each.
     """
     check_confidence(confidence)
+    speak_of("molecules, reads")
     libraries: dict[str, Spectrum] = libraries_of(source)
     if total is not None:
         libraries = _with_total(libraries, total)

@@ -5,7 +5,7 @@ import click
 
 from unseen.cli.libraries import libraries_of
 from unseen.cli.options import amount
-from unseen.cli.output import confidence_option, emit, format_option, tell
+from unseen.cli.output import confidence_option, emit, format_option, speak_of, tell
 from unseen.cli.plotting import input_files
 from unseen.cli.saving import written_whole
 from unseen.cli.source import Source, reading_options
@@ -46,6 +46,7 @@ def command(
     FILES are as for `unseen library`.
     """
     check_confidence(confidence)
+    speak_of("molecules, reads")
     if budget is None and target is None:
         raise InputError("Give --budget, such as 2G reads, or --target, such as 20M molecules.")
     if multiqc and not multiqc.name.endswith(MULTIQC):

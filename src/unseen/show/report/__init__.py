@@ -12,6 +12,7 @@ from unseen.show.report.findings import Findings, figures, worth_drawing
 from unseen.values.arguments import check_confidence
 from unseen.values.display import for_people
 from unseen.values.errors import InputError
+from unseen.values.terms import Terms
 
 MOST_SAMPLES = 5000
 
@@ -55,6 +56,7 @@ def report(
         few=len(named) <= len(COLOURS),
         reading=list(notes),
         wording=wording,
+        terms=Terms(),
         version=version("unseen"),
     )
     # A file's name may hold bytes that are no text.
