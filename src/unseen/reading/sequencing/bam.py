@@ -352,9 +352,10 @@ def _starts_by_block(data: bytes, edges: Integers) -> tuple[Integers, int] | Non
         for _ in range(16):
             hops.append(np.minimum(hops[-1] + lengths[hops[-1]] + 4, ends))
     places = np.transpose(hops)
-    starts = places[places < ends[:, None]]
-    chained = np.array_equal(starts + lengths[starts] + 4, np.append(starts[1:], edges[-1]))
-    return (starts, int(edges[-1])) if chained else None
+    inside = places < ends[:, None]
+    lasts = places[np.arange(len(ends)), inside.sum(axis=1) - 1]
+    chained = ((lasts + lengths[lasts] + 4 == ends) | ~inside[:, 0]).all()
+    return (places[inside], int(edges[-1])) if chained else None
 
 
 def _starts_one_by_one(data: bytes, filled: int) -> tuple[Integers, int]:
