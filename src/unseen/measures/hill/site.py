@@ -136,7 +136,7 @@ class Site:
     def _least_of_lower_orders(self, q: Floats) -> Floats:
         """Beyond the sample, no order is below what was observed. That spares working them out."""
         p, f = self.classes.k / self.classes.sightings, self.classes.f
-        return np.where(q == 1, f.sum(), (q == 2) * float(np.exp(-(f * p) @ np.log(p))))
+        return np.asarray(np.select([q == 1, q == 2], [f.sum(), np.exp(-(f * p) @ np.log(p))], 0))
 
     def _values(self, q: Floats, size: Floats) -> Floats:
         return self._by_order(q, size).value

@@ -292,7 +292,11 @@ def _by_series(n: float, k: Floats, m: Floats, q: float) -> Floats:
     if not len(k):
         return k
     share, orders = k / n, np.arange(2, MOMENTS + 1)
-    moments = _central_moments(n, k, m)[2:] / (share * m) ** orders[:, None]
+    moments, per_mean = _central_moments(n, k, m)[2:], 1 / (share * m)
+    scale = per_mean.copy()
+    for moment in moments:
+        scale *= per_mean
+        moment *= scale
     if q == 1:
         curvature = (-1.0) ** orders / (orders * (orders - 1)) @ moments
         return np.asarray(-share * (np.log(share) + curvature))
@@ -305,11 +309,12 @@ def _central_moments(n: float, k: Floats, m: Floats) -> Floats:
     It gives n E Y^(r+1) = Σ_(i<r) C(r, i) E[(k − J)(m − J) Y^i].
     """
     k_rest, m_rest = k * (n - m) / n, m * (n - k) / n
+    product, total = k_rest * m_rest, k_rest + m_rest
     moments = np.zeros((MOMENTS + 1, len(k)))
     moments[0] = 1
     for r in range(1, MOMENTS):
         # The unknown moment is still zero on the right; its share moves to the divisor.
         ways = np.array([comb(r, i) for i in range(r)], dtype=float)
         low, middle, high = (ways @ moments[shift : shift + r] for shift in range(3))
-        moments[r + 1] = (k_rest * m_rest * low - (k_rest + m_rest) * middle + high) / (n - r)
+        moments[r + 1] = (product * low - total * middle + high) / (n - r)
     return moments
