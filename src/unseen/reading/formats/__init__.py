@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,7 @@ UNREAD = {
     b"SQLite format 3": "an SQLite database, which sqlite:FILE reads",
     b"[(]\xb5/\xfd": "zstd",
 }
+R_DATA = re.compile(rb"(RD[XBA][23]\n)?(X\n\0\0\0[\2\3]|B\n[\2\3]\0\0\0|A\r?\n[23]\r?\n\d{6}\r?\n)")
 MARKUP = re.compile(rb"(?i)\s*<(\?xml|!doctype|html)")
 PLAIN_PACKAGES = ("builtins", "collections", "numpy", "unseen")
 
@@ -51,11 +53,8 @@ def read_in_memory(source: Any, workspace: Workspace) -> Iterator[Part]:
     from unseen.reading.formats.objects import read_object
 
     options = workspace.options
-    if hasattr(source, "readline"):
-        if "stream" not in workspace.kept:
-            name = str(getattr(source, "name", "sample"))
-            workspace.kept["stream"] = spooled(source, name, sample_name(Path(name)), workspace)
-        yield from read_file(workspace.kept["stream"], workspace)
+    if hasattr(source, "readline") or _is_serialized(source):
+        yield from read_file(_file_of(source, workspace), workspace)
         return
     if options.shape != "items" and _are_file_names(source):
         raise InputError(
@@ -68,6 +67,22 @@ def read_in_memory(source: Any, workspace: Workspace) -> Iterator[Part]:
     if table and options.prose and len(table.header) == 1:
         source, table = [cells[0] for _, cells in table.rows()], None
     yield read_table(table, workspace) if table else read_object(source, workspace)
+
+
+def _is_serialized(source: object) -> bool:
+    """Tell what R's `serialize` gives, as reticulate passes it on."""
+    return isinstance(source, bytes | bytearray) and R_DATA.match(source) is not None
+
+
+def _file_of(source: Any, workspace: Workspace) -> File:
+    if (key := ("stream", id(source))) not in workspace.kept:
+        if _is_serialized(source):
+            workspace.kept[key] = spooled(BytesIO(source), "the R object", "sample", workspace)
+        else:
+            name = str(getattr(source, "name", "sample"))
+            workspace.kept[key] = spooled(source, name, sample_name(Path(name)), workspace)
+    file: File = workspace.kept[key]
+    return file
 
 
 def _frame_table(source: object, name: str) -> TextTable | None:
@@ -107,6 +122,10 @@ def read_file(file: File, workspace: Workspace, in_archive: bool = False) -> Ite
         from unseen.reading.formats.workbook import read_workbook
 
         yield from read_workbook(file, workspace)
+    elif R_DATA.match(file.start):
+        from unseen.reading.formats.r import read_r
+
+        yield from read_r(file, workspace)
     else:
         yield _read_plain(file, workspace)
 
@@ -175,11 +194,17 @@ def metadata_table(source: object, column: str, workspace: Workspace) -> TextTab
 
         rows = [[as_text(name), as_text(group)] for name, group in source.items()]
         return TextTable("the metadata", "", ["sample", column], rows, lambda: enumerate(rows, 1))
-    if not (paths := paths_in(source)):
+    if not (paths := paths_in(source)) and not _is_serialized(source):
         if table := _frame_table(source, "metadata"):
             return replace(table, source="the metadata")
         raise OptionError("The metadata must be a file, a data frame or a dictionary of groups.")
-    file = unpacked(file_at(paths[0], workspace), workspace)
+    file = unpacked(
+        file_at(paths[0], workspace) if paths else _file_of(source, workspace), workspace
+    )
+    if R_DATA.match(file.start):
+        from unseen.reading.formats.r import frame_with
+
+        return frame_with(column, file, workspace)
     if file.start.startswith(MAGIC):
         return Parquet(file, [file.path]).table(workspace)
     if not file.start.startswith((ZIP, OLD_WORKBOOK)):
