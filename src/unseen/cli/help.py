@@ -5,6 +5,7 @@ import click
 # The summaries stand here so that `unseen --help` imports no command.
 SECTIONS = {
     "Forecast what more sampling will show": {
+        "app": "A page in your browser: drop a file, and choose a question.",
         "summary": "The main answers, in words. `unseen FILE` is short for this.",
         "forecast": "The new kinds in a larger sample.",
         "effort": "The further sampling needed for a target.",
