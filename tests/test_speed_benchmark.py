@@ -20,7 +20,8 @@ def topic(monkeypatch):
 
 
 def test_every_command_is_timed(topic):
-    assert {line.split()[0] for line in topic("commands").LINES} == set(COMMANDS)
+    # The page has a topic of its own.
+    assert {line.split()[0] for line in topic("commands").LINES} == set(COMMANDS) - {"app"}
 
 
 def test_every_public_function_is_timed(topic):

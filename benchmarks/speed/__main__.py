@@ -23,6 +23,7 @@ TOPICS = {
     "units": "Units",
     "databases": "Databases",
     "report": "Plots and the report",
+    "app": "The page",
     "commands": "Every command",
     "functions": "Every function",
 }

@@ -65,7 +65,7 @@ function show(html, onlyResult = false) {
   const screen = $("screen");
   const heading = () => document.querySelector("main > :not([hidden]) h1");
   const before = heading()?.dataset.screen;
-  const focused = document.activeElement.id;
+  const focused = document.activeElement;
   const states = [...screen.querySelectorAll("details, .scroll[id]")].map(
     ({ id, open, scrollLeft, scrollTop }) => ({ id, open, scrollLeft, scrollTop }),
   );
@@ -80,7 +80,8 @@ function show(html, onlyResult = false) {
   const same = heading().dataset.screen === before;
   if (same) for (const { id, ...state } of states) Object.assign($(id) ?? {}, state);
   else scrollTo(0, 0);
-  ((same && $(focused)) || heading()).focus({ preventScroll: true });
+  if ("live" in focused.dataset && !focused.isConnected) $(focused.id)?.replaceWith(focused);
+  ((same && $(focused.id)) || heading()).focus({ preventScroll: true });
 }
 
 async function act(name, value = "", onlyResult = false) {
