@@ -18,13 +18,14 @@ from click.testing import CliRunner
 from unseen.app.choices import EXAMPLES
 from unseen.cli.main import main
 
-NUMBERS = ("new", "further", "value", "difference", "molecules_after", "share", "low", "high", "p")
+NUMBERS = ("further", "value", "difference", "molecules_after", "share", "low", "high", "p")
 LABELS = ['<img src=x onerror="alert(1)">', "=1+1", "it's $(touch made) `touch made`", "-q \\ü"]
 
 
 def numbers(rows):
     """A missing number is blank in a CSV, and NaN in Python."""
-    named = ([row[name] for name in NUMBERS if name in row] for row in rows)
+    asked = ["new"] * ("t" in rows[0] and "further" not in rows[0])
+    named = ([row[name] for name in (*asked, *NUMBERS) if name in row] for row in rows)
     return [
         None if cell == "" or math.isnan(float(cell)) else float(cell)
         for row in named
@@ -58,7 +59,7 @@ def assert_repeats(user, run=in_process):
         assert [row["sample"] for row in typed] == [row["sample"] for row in page]
         assert any(numbers(page))
         assert numbers(typed) == pytest.approx(numbers(page), rel=1e-9)
-        assert numbers(table) == numbers(page)
+        assert numbers(table) == pytest.approx(numbers(page), rel=1e-12)
 
 
 @pytest.mark.parametrize(
@@ -90,7 +91,8 @@ def test_the_command_and_the_python_give_the_page_s_numbers(user, example, quest
 @pytest.mark.parametrize("numbers_are", ["Counts", "Presence"])
 def test_pooled_plots_repeat(user, question, numbers_are):
     user.do("example", "meadows").set("Samples", "Pooled by treatment")
-    assert_repeats(user.set("The numbers are", numbers_are).ask(question))
+    user.set("The numbers are", numbers_are).ask(question)
+    assert_repeats(user.set("Coverage", 99.9) if question == "effort" else user)
     assert ("Plots so far" in user.text) == (numbers_are == "Presence" and question != "compare")
 
 

@@ -13,7 +13,9 @@ from urllib.parse import urlsplit
 import pytest
 from click.testing import CliRunner
 
+from unseen.app.choices import Action
 from unseen.app.server import host_names
+from unseen.app.visits import FOR_ONE, Refusal, Visits
 from unseen.cli.commands import app
 from unseen.cli.main import main
 
@@ -156,7 +158,8 @@ def test_a_database_is_not_opened(user, tmp_path, engine):
     connection.execute(f"CREATE VIEW counts AS SELECT * FROM '{secret}'")
     connection.close()
     user.drop({f"{engine}:a.db": path.read_bytes()})
-    assert "cannot be read as a file of data" in user.text
+    assert "could not be read yet" in user.text
+    assert "secret newt" not in user.text
 
 
 def test_hdf5_is_not_followed_to_other_files(user, tmp_path):
@@ -217,11 +220,14 @@ def test_the_limits_on_stored_data_and_on_users(start, arrive):
         ({"work_minutes": 0.01}, "takes over"),
     ],
 )
-def test_work_past_a_limit_is_stopped_and_cleared(start, arrive, slow_file, limit, said):
-    user = arrive(server := start(**limit))
-    user.send("a.gz", slow_file)
-    assert said in user.attempt("show").text
-    assert not [*server.folder.glob("*/*/scratch")]
+def test_work_past_a_limit_is_stopped_and_cleared(slow_file, limit, said):
+    with Visits(FOR_ONE._replace(**limit)) as visits:
+        visit = visits.named(visits.begin())
+        with visits.receiving(visit, "a.gz", len(slow_file), "") as file:
+            file.write(slow_file)
+        with pytest.raises(Refusal, match=said):
+            visit.work(Action("show"))
+        assert [path.name for path in visit.folder.iterdir()] == ["uploads"]
 
 
 def test_a_long_job_shows_progress_stops_no_other_and_can_be_stopped(

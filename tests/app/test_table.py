@@ -58,13 +58,13 @@ def test_the_roles_of_a_long_table(user):
     user.drop({"long.csv": LONG}).do("role:2", "count").do("role:3", "count")
     assert "count and males are added up" in user.text
     assert totals(user.do("role:2", "none")) == "2 samples 3 species 8 individuals"
-    assert totals(user.do("role:3", "none")) == "2 samples 3 species 4 individuals"
+    assert totals(user.do("role:3", "none")) == "2 samples 3 species 4 records"
     assert totals(user.do("role:0", "unit")).startswith("1 sample 3 species 2 ")
 
 
 def test_roles_that_are_not_enough_say_what_is_missing_and_give_no_answer(user):
     user.drop({"long.csv": LONG}).do("role:3", "none").do("role:1", "none")
-    assert "give the role “Species”" in user.text
+    assert "Give the role “Species”" in user.text
     assert not totals(user)
     assert user.attempt("download", "csv:0").status == 422
     assert totals(user.do("role:1", "kind")) == "2 samples 3 species 16 individuals"

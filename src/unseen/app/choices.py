@@ -26,7 +26,9 @@ class Reading:
     options: Mapping[str, Any] = field(default_factory=dict)
     """Keywords of `unseen.read`. The page picks among those offered, and can send none itself."""
     roles: Mapping[int, str] | None = None
-    """The roles of the columns as the user last set them, which may not yet make a reading."""
+    """The roles of the columns, as the user last set them."""
+    lacking: bool = False
+    """Whether those roles are too few for a reading. The options are then the last that held."""
     terms: str = ""
     """The user's words for kinds and draws, as `--terms` takes them."""
 
@@ -62,10 +64,13 @@ class Choices:
         return replace(self, reading=Reading(files, metadata, options, terms=old.terms), earlier=())
 
     def read_as(
-        self, options: Mapping[str, Any], roles: Mapping[int, str] | None = None
+        self,
+        options: Mapping[str, Any],
+        roles: Mapping[int, str] | None = None,
+        lacking: bool = False,
     ) -> "Choices":
         given = {name: value for name, value in options.items() if value not in (None, (), "")}
-        reading = replace(self.reading, options=given, roles=roles)
+        reading = replace(self.reading, options=given, roles=roles, lacking=lacking)
         return replace(self, reading=reading, earlier=(*self.earlier, self.reading)[-MOST_UNDONE:])
 
     def undone(self) -> "Choices":

@@ -56,6 +56,7 @@ CONTROLS = {
 SURVEY = Terms.named("species, individuals, sampling units")
 LIBRARY = Terms.named("molecules, reads")
 MOST_SPECIES = 50_000
+LACKING = "Give the role “Species” to the column of names, or “Count” to each species' column."
 AMOUNTS = "cover, biomass or a list of what is there, with each sample kept apart"
 
 
@@ -101,6 +102,8 @@ class Data:
             self.problem = question.problem if self.choices else str(question)
         except UnseenError as error:
             self.problem = str(error)
+        if reading.lacking:
+            self.problem, self.choices = LACKING, []
 
     def _read(self, reader: Callable[..., Any], keywords: Mapping[str, Any], **job: Any) -> Any:
         self._progress("Reading", None)

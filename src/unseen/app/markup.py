@@ -17,6 +17,11 @@ def file_size(size: float) -> str:
     return f"{size / 1e9:.3g} GB" if size >= 1e9 else f"{size / 1e6:.3g} MB"
 
 
+def opening(text: str) -> str:
+    """Begin with a capital, and leave the rest, such as that of "OTUs", as it is."""
+    return text[:1].upper() + text[1:]
+
+
 TEMPLATES = Environment(
     loader=PackageLoader("unseen.app"),
     autoescape=True,
@@ -24,7 +29,12 @@ TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-TEMPLATES.filters |= {"cell": for_people, "file_size": file_size, "shortened": shortened}
+TEMPLATES.filters |= {
+    "cell": for_people,
+    "file_size": file_size,
+    "opening": opening,
+    "shortened": shortened,
+}
 
 
 def rendered(template: str, /, **values: Any) -> bytes:

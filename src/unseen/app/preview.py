@@ -153,9 +153,7 @@ def can_be_corrected(data: Data) -> bool:
 def roles_of(data: Data) -> Roles:
     """Give the roles as the options would name them. Pooling turns samples into units."""
     options, plan, table = data.reading.options, data.plan, data.table
-    if data.reading.roles is not None and (
-        data.problem or not options_for(data, {**data.reading.roles})
-    ):
+    if data.reading.roles is not None and data.problem:
         return dict(data.reading.roles)
     if not (plan and table):
         return {}
@@ -247,12 +245,9 @@ def _spans(table: TextTable, columns: list[int]) -> Iterator[str]:
         yield f"{table.called(run[0])}:{table.called(run[-1])}"
 
 
-def remarks_on(data: Data, table: TextTable) -> Iterator[str]:
-    """Say what is missing from the roles, and what follows where columns share one."""
-    roles = roles_of(data)
-    options = options_for(data, roles)
-    if data.reading.roles is not None and not options:
-        yield "Now give the role “Species” to the names, or “Count” to each of the counts."
+def remarks_on(data: Data) -> Iterator[str]:
+    """Say what follows where columns share a role."""
+    options = None if data.problem else options_for(data, roles_of(data))
     for part, meaning in {
         "kind": "together name the species",
         "sample": "together name the sample",

@@ -9,6 +9,7 @@ import unseen
 from unseen.app import phrases as say
 from unseen.app.controls import Panel
 from unseen.app.data import Data
+from unseen.app.markup import opening
 from unseen.app.phrases import LIMITS, Writer
 from unseen.app.recipe import Code, call, command
 from unseen.measures.batch import Row
@@ -53,8 +54,8 @@ def more(data: Data, panel: Panel) -> Answer:
     rows = _renamed(found.value, "new", t=t)
     columns = {
         "Sample": say.cell("sample"),
-        f"{draws.capitalize()} so far": say.of_sample(data, "size"),
-        f"{kinds.capitalize()} so far": say.of_sample(data, "kinds"),
+        f"{opening(draws)} so far": say.of_sample(data, "size"),
+        f"{opening(kinds)} so far": say.of_sample(data, "kinds"),
         f"New {kinds}": say.cell("new"),
         LIMITS: say.limits(),
     }
@@ -100,7 +101,7 @@ def effort(data: Data, panel: Panel) -> Answer:
 
     columns = {
         "Sample": say.cell("sample"),
-        f"{draws.capitalize()} so far": say.of_sample(data, "size"),
+        f"{opening(draws)} so far": say.of_sample(data, "size"),
         f"More {draws} needed": lambda row: say.needed(row["further"]),
         LIMITS: say.limits(say.needed),
         "Times the effort so far": times,
@@ -140,10 +141,10 @@ def compare(data: Data, panel: Panel) -> Answer:
         curve = plots.diversity_by_coverage if by == "coverage" else plots.diversity_by_size
         figure, explanation = partial(curve, data.samples, q), say.coverage_means(data)
         columns |= {
-            draws.capitalize(): say.cell("size"),
+            opening(draws): say.cell("size"),
             "Coverage": lambda r: say.percent(r["coverage"]),
         }
-    columns |= {counted.capitalize(): say.cell("value")} | (
+    columns |= {opening(counted): say.cell("value")} | (
         {} if data.amounts else {LIMITS: say.limits()}
     )
     results = [Result("Diversity", found.value, columns, typed, found)]
@@ -213,7 +214,7 @@ def treatment(data: Data, panel: Panel) -> Answer:
             {
                 "Sample": say.cell("sample"),
                 "Level": lambda row: design.value.levels.get(row["sample"], ""),
-                counted.capitalize(): say.cell("value"),
+                opening(counted): say.cell("value"),
             }
             | ({} if design.value.by == "observed" else {LIMITS: say.limits()}),
             typed(by="size" if design.value.by == "size" else None),

@@ -113,7 +113,8 @@ class Desk:
             case "role" if (table := data.table) and value in preview.ROLES:
                 column = pick([*range(len(table.header))], place)
                 roles = preview.with_role(data, table, column, value)
-                return choices.read_as(preview.options_for(data, roles) or options, roles)
+                found = preview.options_for(data, roles)
+                return choices.read_as(found or options, roles, lacking=not found)
             case "reading":
                 for menu in preview.menus(data):
                     if menu.name == place:
@@ -161,7 +162,7 @@ class Desk:
                 wording=preview.wording(data),
                 menus=list(preview.menus(data)),
                 columns=table and preview.columns_of(data, table, choices.screen == "columns"),
-                remarks=list(preview.remarks_on(data, table)) if table else [],
+                remarks=list(preview.remarks_on(data)) if table else [],
                 roles=preview.ROLES,
                 correctable=preview.can_be_corrected(data),
                 **shared,

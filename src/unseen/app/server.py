@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import signal
 import socket
 import threading
 import webbrowser
@@ -68,11 +69,25 @@ def serve(host: str, port: int, *, browser: bool, tell: Callable[[Iterable[str]]
             log_level="warning",
             proxy_headers=False,
             server_header=False,
-            timeout_graceful_shutdown=1,
+            timeout_graceful_shutdown=3,
             ws="none",
         )
+        server = Server(config, visits)
+        if (hangup := getattr(signal, "SIGHUP", None)) and callable(signal.getsignal(hangup)):
+            signal.signal(hangup, server.handle_exit)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            server.run([listener])
+
+
+class Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, visits: Visits) -> None:
+        super().__init__(config)
+        self.visits = visits
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """End the work first, or its requests would be waited for."""
+        self.visits.end_all()
+        await super().shutdown(sockets)
 
 
 def host_names(host: str, address: str) -> list[str]:

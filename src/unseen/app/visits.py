@@ -194,8 +194,7 @@ class Visits:
         return self
 
     def __exit__(self, *error: object) -> None:
-        for visit in [*self._visits.values()]:
-            self.end(visit)
+        self.end_all()
         self._threads.shutdown(wait=False)
         shutil.rmtree(self.folder, ignore_errors=True)
 
@@ -221,6 +220,10 @@ class Visits:
             return
         self._visits = {name: each for name, each in self._visits.items() if each is not visit}
         visit.remove()
+
+    def end_all(self) -> None:
+        for visit in [*self._visits.values()]:
+            self.end(visit)
 
     def end_idle(self) -> None:
         for visit in [*self._visits.values()]:
