@@ -39,10 +39,10 @@ def format_option(command: Callable[..., None]) -> Callable[..., None]:
     )(terms_option(command))
 
 
-def speak_of(words: str) -> None:
+def speak_of(usual: Terms) -> None:
     """Set the terms of a command that knows what it counts, where --terms does not."""
     meta = _meta()
-    named = Terms.named(meta.get(GIVEN) or "", Terms.named(words))
+    named = Terms.named(meta.get(GIVEN) or "", usual)
     meta[GIVEN] = ["/".join(noun) for noun in (named.kind, named.draw, named.unit)]
 
 

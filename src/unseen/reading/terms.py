@@ -12,7 +12,7 @@ from unseen.reading.tables.vocabulary import (
     simplified,
     words_in,
 )
-from unseen.values.terms import Terms
+from unseen.values.terms import LIBRARY, Terms
 
 SEQUENCING = re.compile(
     "BAM|CRAM|SAM|BED(PE)?|fragments|pairs|FASTQ|molecule_info.h5|a matrix of UMIs|Picard|fgbio"
@@ -50,7 +50,7 @@ UNIT = re.compile(
 
 def terms_of(plan: Plan) -> Terms:
     if SEQUENCING.fullmatch(plan.format):
-        return Terms.named("molecules, reads")
+        return LIBRARY
     if plan.format == "prose":
         things = {"words": "words, tokens", "characters": "character types, characters"}
         return Terms.named(things.get(plan.columns[0].name, "n-grams, tokens") + ", documents")

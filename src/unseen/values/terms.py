@@ -141,6 +141,7 @@ class Terms:
         return word[0].upper() + word[1:] if found[0][0].isupper() else word
 
 
+LIBRARY = Terms.named("molecules, reads")
 # As a keyword takes them: "species,individuals,plots", a list of the same, or None.
 Wording = Terms | str | Sequence[str] | None
 

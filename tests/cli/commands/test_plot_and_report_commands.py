@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from unseen.cli.main import main
 
-SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF"}
+SIGNATURES = {"png": b"\x89PNG", "svg": b"<?xml", "pdf": b"%PDF", "tiff": b"II*"}
 
 
 def run(*arguments):
@@ -27,13 +27,16 @@ def test_a_plot_takes_its_format_from_its_name_and_a_rerun_gives_the_same(form, 
 @pytest.mark.parametrize(
     ("command", "label"),
     [
-        ("summary", "Kinds found"),
-        ("forecast --size 300 --at-least 2", "Kinds seen 2 times or more"),
-        ("forecast -t 1 --method chao", "Kinds found, by chao"),
-        ("spectrum", "Times seen, k"),
-        ("diversity -q 1", "Common kinds (q = 1)"),
-        ("diversity --profile --size 100", "Effective kinds at size 100"),
-        ("check -t 1 --repeats 2", "New kinds forecast"),
+        ("summary", "Species found"),
+        ("forecast --size 300 --at-least 2", "Species seen 2 times or more"),
+        ("forecast -t 1 --method chao", "Species found, by chao"),
+        ("spectrum", "Times seen"),
+        ("diversity -q 1", "Shannon diversity (q = 1)"),
+        ("diversity --profile --size 100", "Effective species at size 100"),
+        ("compare -q 0", "common coverage, 0.9"),
+        ("completeness", "Sample completeness"),
+        ("evenness --coverage 0.9", "Evenness at coverage 0.9"),
+        ("check -t 1 --repeats 2", "New species forecast"),
         ("library --depth 3x", "Distinct molecules"),
     ],
 )
@@ -42,6 +45,29 @@ def test_a_plot_leaves_the_printed_answer_as_it_is(command, label, examples, tmp
     assert run(*arguments, "--plot", path).stdout == run(*arguments).stdout != ""
     assert label in path.read_text("utf-8")
     assert "old_growth" in path.read_text("utf-8")
+
+
+@pytest.mark.parametrize("command", ["summary", "compare -q 0", "completeness"])
+def test_colour_by_names_the_groups_and_changes_no_number(command, examples, tmp_path):
+    arguments, path = [*command.split(), examples / "meadows.csv"], tmp_path / "plot.svg"
+    coloured = run(*arguments, "--plot", path, "--colour-by", "treatment")
+    assert coloured.stdout == run(*arguments).stdout != ""
+    assert all(f">{level}<" in path.read_text("utf-8") for level in ("mown", "grazed", "wild"))
+
+
+def test_the_groups_may_come_from_a_table_of_metadata(examples, tmp_path):
+    files = examples / "ponds.csv", "--metadata", examples / "pond_settings.csv"
+    run("evenness", *files, "--plot", path := tmp_path / "plot.svg", "--colour-by", "setting")
+    assert ">village<" in path.read_text("utf-8")
+
+
+def test_a_figure_takes_a_journals_size_and_keeps_its_text(examples, tmp_path):
+    arguments = "accumulate", examples / "meadows.csv", "--plot-size", "127x76.2mm"
+    run(*arguments, "--ylabel", "Beetle species", "--plot", svg := tmp_path / "plot.svg")
+    for part in ('width="360pt" height="216pt"', ">Beetle species<", ">Plots<"):
+        assert part in svg.read_text("utf-8")
+    run(*arguments, "--plot", pdf := tmp_path / "plot.pdf")
+    assert b"/FontFile2" in pdf.read_bytes()
 
 
 def test_without_a_plot_matplotlib_is_not_loaded(examples):
@@ -57,7 +83,10 @@ def test_without_a_plot_matplotlib_is_not_loaded(examples):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["--plot", "a.jpg"], ".png, .svg or .pdf"),
+        (["--plot", "a.jpg"], ".png, .tiff, .svg or .pdf"),
+        (["--plot", "a.png", "--plot-size", "89"], "not a size such as 89mm"),
+        (["--plot", "a.png", "--colour-by", "soil"], "No column 'soil'"),
+        (["--xlabel", "Stems"], "Give --plot"),
         (["--plot", "nowhere/a.png"], "Cannot write"),
         (["--highlight", "orchids"], "Give --plot"),
         (["--plot", "old.svg", "--highlight", "moon"], "no sample 'moon'"),

@@ -1,15 +1,30 @@
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from xml.etree import ElementTree
 
+import matplotlib
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
-from unseen import InputError, Spectrum, Stream, coverage, diversity, forecast, horizon, read
+from unseen import (
+    InputError,
+    Spectrum,
+    Stream,
+    accumulation,
+    compare,
+    completeness,
+    coverage,
+    diversity,
+    evenness,
+    forecast,
+    horizon,
+    read,
+)
 from unseen.measures.library import molecules
 from unseen.show import plots
 from unseen.show.plots.chart import GREY
-from unseen.show.plots.sheet import render
+from unseen.show.plots.sheet import Page, render
 from unseen.simulation.check import check
 
 POND = Spectrum({1: 95, 2: 50, 3: 31, 4: 20, 6: 18, 11: 9, 40: 2})
@@ -28,7 +43,13 @@ AWKWARD = {
     "stream": Stream("abracadabra" * 3),
     "empty": None,
 }
-OF_OTHERS = ("beta_by_coverage", "diversity_by_level", "forecast_check", "saturation_curve")
+OF_OTHERS = (
+    "accumulation_curve",
+    "beta_by_coverage",
+    "diversity_by_level",
+    "forecast_check",
+    "saturation_curve",
+)
 OF_SAMPLES = [getattr(plots, name) for name in plots.__all__ if name not in OF_OTHERS]
 
 
@@ -76,16 +97,88 @@ def test_a_library_curve_ends_at_the_librarys_figure(ax):
 
 def test_the_fitted_line_shows_the_singletons_that_were_filtered_out(ax):
     plots.spectrum_fit({"denoised": FILTERED}, ax=ax)
-    points, line = ax.lines
-    assert points.get_xydata()[:2].tolist() == [[2, 90], [3, 52]]
-    assert line.get_xdata()[0] == 1
-    assert line.get_ydata()[0] > 50
+    assert [bar.get_height() for bar in ax.patches][:3] == [0, 90, 52 + 31]
+    assert ax.lines[0].get_ydata()[0] > 50
     assert ax.get_title("left") == "denoised (rare kinds removed)"
 
 
-def test_pooled_classes_show_the_mean_for_a_class(ax):
-    plots.spectrum_fit(Spectrum(dict.fromkeys(range(1, 5000), 3)), ax=ax)
-    assert set(ax.lines[0].get_ydata()[:-1]) == {3}
+def test_the_rootogram_pools_by_octaves_and_shows_an_empty_pool(ax):
+    plots.spectrum_fit(POND, ax=ax)
+    names = [label.get_text() for label in ax.get_xticklabels()]
+    assert names == ["1", "2", "3–4", "5–8", "9–16", "17–32", "33–64"]
+    assert [bar.get_height() for bar in ax.patches] == [95, 50, 51, 18, 9, 0, 2]
+    assert ax.lines[0].get_ydata().sum() == pytest.approx(POND.kinds, rel=0.05)
+
+
+@pytest.mark.parametrize("by", ["size", "coverage"])
+def test_a_comparison_is_marked_where_it_was_made_and_the_curves_reach_it(ax, by):
+    sites = {"pond": POND, "bog": Spectrum({1: 20, 2: 9, 9: 3})}
+    level = {"size": 900, "coverage": 0.95}[by]
+    plot = getattr(plots, f"diversity_by_{by}")
+    *curves, upright = plot(sites, comparison=compare(sites, 0, **{by: level}), ax=ax).lines
+    assert upright.get_xdata()[0] == pytest.approx(level)
+    assert f"common {by}, {level}" in key(ax)
+    assert all(dashed.get_xdata()[-1] >= level for dashed in curves[1::3])
+
+
+def test_sites_stand_at_their_values_under_their_names(ax):
+    table = compare({"pond": POND, "bog": Spectrum({1: 20, 2: 9, 9: 3})}, 1, size=50)
+    plots.diversity_by_level(table, q=1, ax=ax)
+    assert [line.get_ydata()[0] for line in ax.lines[1::2]] == table.column("value")
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["pond", "bog"]
+    assert ax.get_xlabel() == "Sites, at size 50"
+
+
+def test_the_profiles_of_completeness_and_evenness_show_the_librarys_figures():
+    for plot, estimator in [
+        (plots.completeness_profile, completeness),
+        (plots.evenness_profile, evenness),
+    ]:
+        line = plot(POND, [0, 1, 2], ax=Figure().subplots()).lines[0]
+        assert line.get_ydata() == pytest.approx(estimator(POND, [0, 1, 2]).value)
+
+
+def test_the_accumulation_curve_shows_the_mean_and_the_order_given(ax):
+    table = accumulation({"a": {"oak": 3, "ash": 1}, "b": {"oak": 1}, "c": {"elm": 2}})
+    mean, collected = plots.accumulation_curve(table, ax=ax).lines
+    assert mean.get_ydata().tolist() == table.column("kinds")
+    assert collected.get_ydata().tolist() == [2, 2, 3]
+
+
+def test_samples_take_their_groups_colour(ax):
+    crowd = {f"s{i}": Spectrum({1: 10 + i, 2: 5}) for i in range(9)}
+    levels = {name: ["wet", "dry"][place % 2] for place, name in enumerate(crowd)}
+    plots.discovery_curve(crowd, t=1, levels=levels, ax=ax)
+    assert key(ax)[:2] == ["wet", "dry"]
+    assert [len(line.get_xdata()) for line in ax.lines[2::3]] == [5, 4]
+
+
+def test_axes_speak_of_what_was_read_unless_terms_are_given(examples):
+    sites = read(examples / "beetles.csv")
+    ax = plots.diversity_by_size(sites, ax=Figure().subplots())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Individuals", "Species richness (q = 0)")
+    ax = plots.discovery_curve(sites, terms="genera", ax=Figure().subplots())
+    assert (ax.get_xlabel(), ax.get_ylabel()) == ("Individuals", "Genera found")
+
+
+def test_a_sheet_has_the_size_and_labels_that_were_asked_for():
+    panels = [partial(plots.hill_profile, POND)] * 2
+    page = Page(5, 3, title="$1 a $head", x=["kinds"], y=["left", "right"])
+    svg = ElementTree.fromstring(render(panels, "svg", page=page, terms="words").content)
+    assert (svg.get("width"), svg.get("height")) == ("360pt", "216pt")
+    assert {"$1 a $head", "kinds", "left", "right", "(a)", "(b)"} <= {*svg.itertext()}
+    with pytest.raises(InputError, match="no room for 2 panels"):
+        render(panels, "svg", page=Page(1, 1))
+    with pytest.raises(InputError, match="one for each of the 2 panels"):
+        render(panels, "svg", page=Page(x=["a", "b", "c"]))
+
+
+def test_sheets_drawn_in_threads_are_alike_and_leave_no_setting_changed():
+    before = dict(matplotlib.rcParams)
+    with ThreadPoolExecutor(3) as pool:
+        sheets = pool.map(lambda _: render([partial(plots.spectrum_fit, POND)], "svg"), range(3))
+    assert len({sheet.content for sheet in sheets}) == 1
+    assert dict(matplotlib.rcParams) == before
 
 
 def test_the_diversity_plots_end_at_the_librarys_figures():

@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
 
 from unseen.cli.options import max_kinds_option, methods_option, orders_option
 from unseen.cli.output import confidence_option, emit, format_option
+from unseen.cli.plotting import Plot, grouped_plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.batch import Row, batch, by_method, rows_by_sample
 from unseen.measures.completeness import DEFAULT, completeness
@@ -82,9 +84,14 @@ def coverage_command(
 @max_kinds_option
 @confidence_option
 @format_option
-def completeness_command(source: Source, q: tuple[float, ...], form: str, **options: Any) -> None:
+@grouped_plot_option
+def completeness_command(
+    source: Source, q: tuple[float, ...], form: str, plot: Plot, **options: Any
+) -> None:
     """Estimate what part of the rare, common and dominant kinds has been found."""
-    emit(batch(completeness, source.samples(), q=q or (0.0, 1.0, 2.0), **options), form)
+    samples = source.samples()
+    emit(batch(completeness, samples, q=q or (0.0, 1.0, 2.0), **options), form)
+    plot.save(lambda plots: [partial(plots.completeness_profile, samples, **options)])
 
 
 @click.command("richness")

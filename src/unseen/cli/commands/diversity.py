@@ -1,7 +1,7 @@
 """The commands about Hill numbers."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import partial
 from types import ModuleType
 from typing import Any
@@ -19,10 +19,10 @@ from unseen.cli.options import (
     orders_option,
 )
 from unseen.cli.output import confidence_option, emit, format_option
-from unseen.cli.plotting import Plot, plot_option
+from unseen.cli.plotting import Plot, grouped_plot_option
 from unseen.cli.relatives import RelatedSource, relatives_options
 from unseen.cli.source import Source, reading_options
-from unseen.measures.batch import Row, Sites, batch, by_method, rows_by_sample
+from unseen.measures.batch import Row, batch, by_method, rows_by_sample
 from unseen.measures.compare import compare, differences
 from unseen.measures.curves import curves
 from unseen.measures.diversity import PROFILE, diversity_table
@@ -30,9 +30,6 @@ from unseen.measures.entropy import DEFAULT, METHODS, entropy
 from unseen.measures.evenness import INDICES, evenness
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
-
-# More orders than this are drawn as a profile.
-MOST_PANELS = 4
 
 
 @click.command("diversity")
@@ -50,7 +47,7 @@ MOST_PANELS = 4
 @max_kinds_option
 @confidence_option
 @format_option
-@plot_option
+@grouped_plot_option
 def diversity_command(
     source: Source,
     q: tuple[float, ...],
@@ -76,24 +73,14 @@ def diversity_command(
         given |= {"size": size or None, "coverage": coverage or None}
         samples = source.shares() if given.get("method") == "observed" else source.samples()
         emit(diversity_table(samples, orders, **given), form)
-    plot.save(lambda plots: _panels(plots, samples, sorted(set(orders)), given))
 
+    def panels(_: ModuleType) -> list[Callable[..., object]]:
+        from unseen.show import figures
 
-def _panels(
-    plots: ModuleType, samples: Sites, orders: Sequence[float], given: dict[str, Any]
-) -> list[Callable[..., object]]:
-    """A profile at each level asked for, or else the three curves."""
-    shared: dict[str, Any] = {
-        name: given[name] for name in ("method", "max_kinds", "confidence") if name in given
-    }
-    if len(orders) > MOST_PANELS or given.get("method") == "observed":
-        levels = [{name: at} for name in ("size", "coverage") for at in given.get(name) or ()]
-        profile = partial(plots.hill_profile, samples, orders, **shared)
-        return [partial(profile, **level) for level in levels or [{}]]
-    shared["end"] = given.get("end")
-    hill = (plots.diversity_by_size, plots.diversity_by_coverage)
-    panels = [partial(plot, samples, q, **shared) for plot in hill for q in orders]
-    return [*panels, partial(plots.coverage_by_size, samples, **shared)]
+        drawn = {name: given[name] for name in given.keys() - {"by", "knots", "step"}}
+        return figures.diversity(samples, orders, **drawn)
+
+    plot.save(panels)
 
 
 @click.command("compare")
@@ -115,7 +102,7 @@ def _panels(
 @max_kinds_option
 @confidence_option
 @format_option
-@plot_option
+@grouped_plot_option
 def compare_command(
     source: RelatedSource,
     q: tuple[float, ...],
@@ -132,11 +119,12 @@ def compare_command(
     With --factor, --pairs and --against test its levels, with the sites as replicates. A factor
     of numbers gives a slope. Cover, and lists of the kinds at each site, are tested as observed.
 
-    --plot draws the curves from which the values are read, with a panel for each -q.
+    --plot draws the curves with the common level marked, and the values there, for each -q.
     """
     orders, tested = q or (0, 1, 2), pairs or against is not None
+    if factor and plot.colour_by not in (None, factor):
+        raise InputError("--factor colours the plot by its levels, so leave out --colour-by.")
     if design := read_design(source, factor, block, orders, tested, **options):
-        samples, by = design.samples, design.by
         emit(design.differences(against) if tested else design.sites, form)
     else:
         samples, asked = source.samples(), options.pop("by") or "coverage"
@@ -144,21 +132,16 @@ def compare_command(
         table = compare(samples, orders, by=by, **options)
         emit(differences(table, against=against) if tested else table, form)
 
-    def panels(plots: ModuleType) -> list[partial[object]]:
-        shared = {name: options[name] for name in ("method", "max_kinds", "confidence")}
-        curves = {"size": plots.diversity_by_size, "coverage": plots.diversity_by_coverage}
-        levels, drawn = design.levels if design else None, []
-        if by in curves:
-            drawn.append(partial(curves[by], samples, levels=levels, **shared))
-        if design:
-            drawn.append(
-                partial(
-                    plots.diversity_by_level, design.sites, levels, name=factor, samples=samples
-                )
-            )
-        return [partial(each, order) for each in drawn for order in sorted(set(orders))]
+    def panels(_: ModuleType) -> list[Callable[..., object]]:
+        from unseen.show import figures
 
-    plot.save(panels)
+        shared = {name: options[name] for name in ("method", "max_kinds", "confidence")}
+        if design:
+            return figures.design(design, orders, **shared)
+        shared |= {"levels": plot.levels, "name": plot.colour_by or ""}
+        return figures.comparison(samples, table, orders, by, **shared)
+
+    plot.save(panels, columns=max(len({*orders}), 2))
 
 
 @click.command("evenness")
@@ -176,9 +159,15 @@ def compare_command(
 @max_kinds_option
 @confidence_option
 @format_option
-def evenness_command(source: Source, q: tuple[float, ...], form: str, **options: Any) -> None:
+@grouped_plot_option
+def evenness_command(
+    source: Source, q: tuple[float, ...], form: str, plot: Plot, **options: Any
+) -> None:
     """Estimate evenness, from 0 to 1. To compare sites, give them one --coverage."""
-    emit(batch(evenness, source.samples(), q=q or (1.0, 2.0), **options), form)
+    samples = source.samples()
+    emit(batch(evenness, samples, q=q or (1.0, 2.0), **options), form)
+    orders = np.union1d(np.linspace(0, max((2, *q)), 9), q)
+    plot.save(lambda plots: [partial(plots.evenness_profile, samples, orders, **options)])
 
 
 @click.command("entropy")

@@ -9,7 +9,7 @@ import click
 
 from unseen.cli.options import amount, max_kinds_option, methods_option
 from unseen.cli.output import confidence_option, emit, format_option, tell, terms
-from unseen.cli.plotting import Plot, plot_option
+from unseen.cli.plotting import Plot, grouped_plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.forecasting.default import DEFAULT_NAMES
 from unseen.forecasting.effort import effort
@@ -32,7 +32,7 @@ EFFORT = dict.fromkeys(["further", "low", "high", "t"], math.nan)
 @max_kinds_option
 @confidence_option
 @format_option
-@plot_option
+@grouped_plot_option
 def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> None:
     """Say what a larger sample would show. `unseen FILE` is short for this."""
     samples = source.samples()
@@ -70,7 +70,7 @@ def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> No
 @max_kinds_option
 @confidence_option
 @format_option
-@plot_option
+@grouped_plot_option
 def forecast_command(
     source: Source,
     t: tuple[float, ...],

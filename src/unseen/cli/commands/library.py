@@ -13,6 +13,7 @@ from unseen.show.library import Depth, Questions, as_text, library_rows, notes_i
 from unseen.values.arguments import check_confidence
 from unseen.values.errors import InputError
 from unseen.values.spectrum import Spectrum
+from unseen.values.terms import LIBRARY
 
 
 @click.command("library")
@@ -58,7 +59,7 @@ def command(
     samtools, fgbio or pairtools, or histograms of counts. Several libraries get a row each.
     """
     check_confidence(confidence)
-    speak_of("molecules, reads")
+    speak_of(LIBRARY)
     libraries: dict[str, Spectrum] = libraries_of(source)
     if total is not None:
         libraries = _with_total(libraries, total)

@@ -14,6 +14,7 @@ from unseen.show.library import notes_in_brief
 from unseen.show.plate import as_text, conclusion, for_multiqc
 from unseen.values.arguments import check_confidence
 from unseen.values.errors import InputError
+from unseen.values.terms import LIBRARY
 
 MULTIQC = ("_mqc.json", "_mqc.yaml", "_mqc.yml")
 # The table shows what these say, or reading has said it.
@@ -46,7 +47,7 @@ def command(
     FILES are as for `unseen library`.
     """
     check_confidence(confidence)
-    speak_of("molecules, reads")
+    speak_of(LIBRARY)
     if budget is None and target is None:
         raise InputError("Give --budget, such as 2G reads, or --target, such as 20M molecules.")
     if multiqc and not multiqc.name.endswith(MULTIQC):

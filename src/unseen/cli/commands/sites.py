@@ -10,6 +10,7 @@ import numpy as np
 
 from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
+from unseen.cli.plotting import Plot, grouped_plot_option
 from unseen.cli.source import Source, reading_options
 from unseen.measures.accumulation import Incidence, accumulation, rows_by_group
 from unseen.measures.area import AreaCurves, habitat_loss
@@ -37,7 +38,10 @@ CENSUS = Note(
 @click.option("--size", type=int, multiple=True, help="A number of units; by default, every one.")
 @confidence_option
 @format_option
-def accumulate_command(source: Source, size: tuple[int, ...], confidence: float, form: str) -> None:
+@grouped_plot_option
+def accumulate_command(
+    source: Source, size: tuple[int, ...], confidence: float, form: str, plot: Plot
+) -> None:
     """Trace the kinds found as the table's samples are added, one by one.
 
     With --group, each group gets a curve from its own samples.
@@ -45,7 +49,11 @@ def accumulate_command(source: Source, size: tuple[int, ...], confidence: float,
     survey = source.survey(described=source.in_order)
     if source.options["group"] and len(survey.units) == len(survey.names):
         raise InputError("Each group has just one unit to add. Name their column with --sample.")
-    emit(accumulation(survey, size or None, confidence=confidence), form)
+    table = accumulation(survey, size or None, confidence=confidence)
+    if plot.colour_by and "sample" not in table[0]:
+        raise InputError(f"There is one curve. For one each, give --group {plot.colour_by}.")
+    emit(table, form)
+    plot.save(lambda plots: [partial(plots.accumulation_curve, table, confidence=confidence)])
 
 
 @click.command("overlap")

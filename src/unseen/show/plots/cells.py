@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from unseen.measures.saturation import by_name, experiment
-from unseen.show.plots.chart import Chart, Curve, draw_curves
+from unseen.show.plots.chart import Chart
+from unseen.show.plots.curves import Curve, draw_curves
 from unseen.values.arguments import as_numbers, choose
 from unseen.values.sequencing import Cells
 
@@ -28,7 +29,21 @@ def saturation_curve(
     highlight: Sequence[str] = (),
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot one measure of `saturation` against reads per cell, to `times` the present depth."""
+    """Plot one measure of `saturation` against reads per cell.
+
+    Parameters
+    ----------
+    cells
+        What `read_cells` gives, or one experiment of it.
+    measure
+        "saturation", "median_umis", "median_genes" or "median_fragments".
+    times
+        Where each curve ends, as a multiple of its present depth.
+    confidence
+        The level of the band.
+    highlight, ax
+        As for every plot; see `unseen.plots`.
+    """
     label = choose(LABELS, measure, "measure")
     runs = {name: experiment(each) for name, each in by_name(cells).items()}
     chart = Chart(ax, {name: run.reads_per_cell for name, run in runs.items()}, highlight)

@@ -17,6 +17,7 @@ from unseen.values.arguments import Floats, choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Band
 from unseen.values.spectrum import Spectrum
+from unseen.values.terms import Terms, Wording
 
 # Okabe and Ito's colours, which stay apart under colour blindness. Markers do the same in print.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
@@ -28,7 +29,6 @@ OneOrMany = Spectrum | Sites
 Style = dict[str, Any]
 Drawn = TypeVar("Drawn")
 BESIDE: Style = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
-DASHES = (0, (4, 2))
 # A band may run off the chart, rather than flatten the curves under it.
 HEADROOM = 1.7
 
@@ -37,14 +37,19 @@ class Pen(NamedTuple):
     colour: str
     marker: str
     named: bool = True
+    weight: float = 1
+    """Less than 1 where many series share the pen."""
 
     def line(self, **changes: Any) -> Style:
-        width, layer = (1.6, 3) if self.named else (0.6, 1.5)
+        width, layer = (1.6 * self.weight, 3) if self.named else (0.6, 1.5)
         return {"color": self.colour, "linewidth": width, "zorder": layer} | changes
 
     def points(self, size: float = 5.5, **changes: Any) -> Style:
-        size = size if self.named else 2
+        size = size * self.weight**0.5 if self.named else 2
         return self.line(marker=self.marker, markersize=size, linestyle="") | changes
+
+
+CROWD = Pen(GREY, "o", named=False)
 
 
 class Chart:
@@ -61,17 +66,20 @@ class Chart:
         levels: Mapping[str, str] | None = None,
     ) -> None:
         self._levels = in_ranges(levels or {})
+        weight = float(np.clip((len(COLOURS) / max(len(ranks), 1)) ** 0.4, 0.3, 1)) if levels else 1
+        self.alone = len(ranks) == 1 and not levels
         if levels:
             ranks = level_ranks(level for name, level in self._levels.items() if name in ranks)
-        named = _worth_naming(ranks, highlight)
+        named = _worth_naming(ranks, highlight, "level" if levels else "sample")
         self.ax = _new_axes() if ax is None else ax
-        self.alone = len(ranks) == 1
+        self.terms = Terms()
+        self.key: dict[str, Artist] = {}
         # On a figure of our own, a long key has room beside the plot.
         self._key_place: Style = BESIDE if ax is None and not self.alone else {}
-        self._pens = dict(zip(named, map(Pen, COLOURS, MARKERS), strict=False))
+        pens = (Pen(*style, weight=weight) for style in zip(COLOURS, MARKERS, strict=True))
+        self._pens = dict(zip(named, pens, strict=False))
         self._names = list(ranks)
         self._drawn: set[str] = set()
-        self._key: dict[str, Artist] = {}
         self._remarks: dict[str, str] = {}
 
     def each(self, series: Mapping[str, Drawn | None]) -> Iterator[tuple[Drawn, Pen]]:
@@ -79,27 +87,40 @@ class Chart:
         for name, drawn in series.items():
             if drawn is not None:
                 self._drawn.add(level := self._levels.get(name, name))
-                yield drawn, self._pens.get(level, Pen(GREY, "o", named=False))
+                yield drawn, self._pens.get(level, CROWD)
+
+    def together(self, series: Mapping[str, Drawn | None]) -> Iterator[tuple[list[Drawn], Pen]]:
+        """Like `each`, but yield the series of one pen at once."""
+        alike: dict[Pen, list[Drawn]] = {}
+        for drawn, pen in self.each(series):
+            alike.setdefault(pen, []).append(drawn)
+        return ((drawn, pen) for pen, drawn in alike.items())
+
+    def has_band(self, name: str) -> bool:
+        return name in self._pens and not self._levels
 
     def remark(self, name: str, words: str) -> None:
         """Put a warning beside a series' name."""
-        self._remarks[name] = words
+        self._remarks[name] = self.terms.plain(words)
 
     def explain(self, meaning: str, **style: Any) -> None:
         """Add a style of line or marker to the key."""
-        self._key.setdefault(meaning, Line2D([], [], **{"color": self._ink, **style}))
+        self.key.setdefault(meaning, Line2D([], [], **{"color": self._ink, **style}))
 
     def shade(self, x: Floats, low: Floats, high: Floats, pen: Pen, meaning: str) -> None:
         """Draw a band. Without a `meaning` it is paler, and stays out of the key."""
         if pen.named and not self._levels and (low < high).any():
-            alpha = SHADE if meaning else SHADE / 2.5
+            # Many bands on top of each other would hide the lines.
+            alpha = SHADE * min(1, 3 / len(self._pens)) ** 0.5 / (1 if meaning else 2)
             self.ax.fill_between(x, low, high, color=pen.colour, alpha=alpha, linewidth=0)
             if meaning:
-                self._key.setdefault(meaning, Patch(color=self._ink, alpha=SHADE, linewidth=0))
+                self.key.setdefault(meaning, Patch(color=self._ink, alpha=SHADE, linewidth=0))
 
     def finish(self, x: str, y: str, *, series: str = "sample") -> Axes:
+        """Label the axes, whose neutral words become the user's, and add the key."""
         ax = self.ax
-        ax.set(xlabel=x, ylabel=y)
+        keep_literal(ax.set_xlabel(self.terms.plain(x)))
+        keep_literal(ax.set_ylabel(self.terms.plain(y)))
         ax.spines[["top", "right"]].set_visible(False)
         mark_ticks(ax.xaxis)
         mark_ticks(ax.yaxis)
@@ -109,7 +130,7 @@ class Chart:
         key = self._named_series("level" if self._levels else series)
         if self.alone:
             keep_literal(ax.set_title(key.pop(0)[0], loc="left", fontsize="medium"))
-        if key := key + list(self._key.items()):
+        if key := key + list(self.key.items()):
             labels, handles = zip(*key, strict=True)
             style_key(ax.legend(handles, labels, fontsize="small", **self._key_place))
         return ax
@@ -123,7 +144,7 @@ class Chart:
         for (name, pen), label in zip(self._pens.items(), shortened(self._pens), strict=True):
             remark = self._remarks.get(name, "") if name in self._drawn else "no estimate"
             label = f"{label} ({remark})" if label and remark else label or remark
-            key.append((label, Line2D([], [], **pen.points(linestyle="-"))))
+            key.append((label, Line2D([], [], **pen._replace(weight=1).points(linestyle="-"))))
         others = [name for name in self._names if name not in self._pens]
         if grey := len(self._drawn.intersection(others)):
             key.append((f"{grey:,} other {series}{'s' * (grey > 1)}", Line2D([], [], color=GREY)))
@@ -159,19 +180,23 @@ def level_ranks(levels: Iterable[str]) -> dict[str, float]:
     return dict(sorted(zip(listed, ranks, strict=True), key=lambda pair: pair[1]))
 
 
+def kinds_seen(samples: OneOrMany) -> dict[str, float]:
+    """Rank by these, so that a sample has the same colour in every plot."""
+    return {name: each.kinds if each else np.nan for name, each in by_name(samples).items()}
+
+
 def sample_chart(
     ax: Axes | None,
     samples: OneOrMany,
     highlight: Sequence[str],
-    levels: Mapping[str, str] | None = None,
+    levels: Mapping[str, str] | None,
+    terms: Wording,
 ) -> Chart:
-    """Rank by the kinds seen, so that a sample has the same colour in every plot."""
     named = by_name(samples)
-    chart = Chart(
-        ax, {name: it.kinds if it else np.nan for name, it in named.items()}, highlight, levels
-    )
+    chart = Chart(ax, kinds_seen(named), highlight, levels)
+    chart.terms = Terms.of(samples, terms)
     for name, sample in named.items():
-        if sample is not None and sample.diagnosis.filtered:
+        if isinstance(sample, Spectrum) and sample.diagnosis.filtered:
             chart.remark(name, "rare kinds removed")
     return chart
 
@@ -202,12 +227,12 @@ def style_key(legend: Legend) -> None:
         keep_literal(text)
 
 
-def _worth_naming(ranks: Mapping[str, float], highlight: Iterable[str]) -> list[str]:
+def _worth_naming(ranks: Mapping[str, float], highlight: Iterable[str], noun: str) -> list[str]:
     chosen = list(dict.fromkeys([highlight] if isinstance(highlight, str) else highlight))
     if len(chosen) > len(COLOURS):
         raise InputError(f"At most {len(COLOURS)} can be highlighted; found {len(chosen)}.")
     for name in chosen:
-        choose(ranks, name, "sample")
+        choose(ranks, name, noun)
     if chosen or len(ranks) <= len(COLOURS):
         return chosen or list(ranks)
     return spanning(ranks, SPANNING)
@@ -217,32 +242,6 @@ def _new_axes() -> Axes:
     from matplotlib import pyplot
 
     return pyplot.figure(figsize=(7.5, 4.2), layout="constrained").add_subplot()
-
-
-class Curve(NamedTuple):
-    x: Floats
-    y: Band
-    own: int
-    """The place of the sample itself. Past the end, if the curve stops short of it."""
-    horizon: float = np.nan
-    """The x up to which the forecast can be trusted."""
-
-
-def draw_curves(chart: Chart, curves: Mapping[str, Curve | None], confidence: float) -> None:
-    shown = {
-        name: curve
-        for name, curve in curves.items()
-        if curve and np.isfinite(curve.x + curve.y.value).any()
-    }
-    visible = []
-    for curve, pen in chart.each(shown):
-        visible.append(curve.y if pen.named else curve.y._replace(high=curve.y.value))
-        _draw_line(chart, curve, pen)
-        _draw_band(chart, curve, pen, interval(confidence))
-        if pen.named and curve.horizon <= curve.x[-1]:
-            _mark_horizon(chart, curve, pen)
-    if shown:
-        chart.ax.set_ylim(0, ceiling(visible))
 
 
 def ceiling(bands: Iterable[Band]) -> float:
@@ -255,38 +254,3 @@ def ceiling(bands: Iterable[Band]) -> float:
 
 def interval(confidence: float) -> str:
     return f"{confidence * 100:g}% interval"
-
-
-def _draw_line(chart: Chart, curve: Curve, pen: Pen) -> None:
-    x, y, own = curve.x, curve.y.value, curve.own
-    if np.isfinite((x + y)[:own]).any():
-        chart.ax.plot(x[: own + 1], y[: own + 1], **pen.line())
-        chart.explain("within the sample")
-    if np.isfinite((x + y)[own + 1 :]).any():
-        chart.ax.plot(x[own:], y[own:], linestyle=DASHES, **pen.line())
-        chart.explain("forecast", linestyle=DASHES)
-    chart.ax.plot(x[own : own + 1], y[own : own + 1], **pen.points())
-
-
-def _draw_band(chart: Chart, curve: Curve, pen: Pen, meaning: str) -> None:
-    # A band without an upper limit runs off the top.
-    low, high = curve.y.low, np.minimum(curve.y.high, 1e3 * ceiling([curve.y]))
-    doubted = curve.x > curve.horizon
-    chart.shade(curve.x, low, np.where(doubted, np.nan, high), pen, meaning)
-    if doubted.any():
-        rest = slice(max(int(doubted.argmax()) - 1, 0), None)
-        # If nothing is trusted, the key must explain this part instead.
-        unexplained = rest.start <= curve.own
-        chart.shade(curve.x[rest], low[rest], high[rest], pen, meaning * unexplained)
-
-
-def _mark_horizon(chart: Chart, curve: Curve, pen: Pen) -> None:
-    meaning = "horizon (±25%)"
-    if chart.alone:
-        style: Style = {"color": INK, "linestyle": ":", "linewidth": 1.2}
-        chart.ax.axvline(curve.horizon, **style)
-    else:
-        style = {"marker": "|", "markersize": 13, "markeredgewidth": 1.6, "linestyle": ""}
-        height = np.interp(curve.horizon, curve.x, curve.y.value)
-        chart.ax.plot([curve.horizon], [height], **pen.line(**style))
-    chart.explain(meaning, **style)

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from unseen.show.plots.chart import COLOURS, INK, Chart, Pen, Style, ceiling
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band
+from unseen.values.terms import Terms, Wording
 
 if TYPE_CHECKING:
     from unseen.simulation.check import Check, Trials
@@ -18,13 +19,23 @@ def forecast_check(
     checks: "Check | Mapping[str, Check | None]",
     *,
     highlight: Sequence[str] = (),
+    terms: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Plot each forecast of a hidden part, with its interval, against what that part held.
 
-    A good forecast lies on the diagonal. One check shows every trial of the default, or with
-    rivals each method's medians at each t. Several checks show the default's medians.
+    A good forecast lies on the diagonal.
 
+    Parameters
+    ----------
+    checks
+        One result of `check`, which shows every trial of the default, or with rivals each
+        method's medians at each t. Or several by name, which show the default's medians.
+    highlight, terms, ax
+        As for every plot; see `unseen.plots`.
+
+    Examples
+    --------
     >>> from matplotlib.figure import Figure
     >>> from unseen import Spectrum
     >>> from unseen.simulation.check import check
@@ -46,6 +57,7 @@ def forecast_check(
 
     ranks = {name: np.nan if each is None else each[0].max() for name, each in series.items()}
     chart = Chart(ax, ranks, highlight)
+    chart.terms = Terms.of(None, terms)
     # The first is drawn last, on top.
     for points, pen in chart.each(dict(reversed(series.items()))):
         _draw(chart, points, pen)

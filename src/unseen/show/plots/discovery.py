@@ -11,18 +11,18 @@ from unseen.measures.library import molecules, repaired, trusted_depth
 from unseen.measures.rarefaction import rarefied_kinds
 from unseen.show.plots.chart import (
     Chart,
-    Curve,
     OneOrMany,
     by_name,
-    draw_curves,
     effort_label,
     sample_chart,
     traced,
 )
+from unseen.show.plots.curves import Curve, draw_curves
 from unseen.values.arguments import Floats, as_numbers
 from unseen.values.estimate import Band
 from unseen.values.spectrum import Spectrum
 from unseen.values.stream import Stream
+from unseen.values.terms import LIBRARY, Terms, Wording
 
 # Shares of the sample, close enough for a smooth line on a linear or a logarithmic axis.
 SHARES = np.union1d(np.linspace(0, 1, 21), np.geomspace(1e-3, 1, 25))[:-1]
@@ -39,20 +39,34 @@ def discovery_curve(
     method: str | None = None,
     max_kinds: float | None = None,
     confidence: float = 0.95,
+    levels: Mapping[str, str] | None = None,
     highlight: Sequence[str] = (),
+    terms: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Plot the kinds found against effort: solid up to the sample, and dashed beyond it.
 
-    The forecast runs to `t`, to a total of `size`, or else a little past the horizon. The solid
-    part is the mean over subsamples, or a Stream's own history if its order matters. With
-    `at_least` above 1 only the forecast is drawn, and only the default model has a horizon.
+    The solid part is the mean over subsamples, or a Stream's own history if its order matters.
 
+    Parameters
+    ----------
+    samples
+        One sample, or samples by name.
+    t, size
+        Where the forecast ends, as further effort or as a total. By default, past the horizon.
+    at_least, method, max_kinds, confidence
+        As in `forecast`. With `at_least` above 1 only the forecast is drawn, and only the default
+        method has a horizon.
+    levels, highlight, terms, ax
+        As for every plot; see `unseen.plots`.
+
+    Examples
+    --------
     >>> from matplotlib.figure import Figure
     >>> discovery_curve(Spectrum({1: 9, 2: 4}, units=20), ax=Figure().subplots()).get_xlabel()
     'Sampling units'
     """
-    chart = sample_chart(ax, samples, highlight)
+    chart = sample_chart(ax, samples, highlight, levels, terms)
     if t is None and size is None:
         t = _past_horizons(samples)
 
@@ -92,11 +106,26 @@ def library_curve(
     *,
     max_kinds: float | None = None,
     confidence: float = 0.95,
+    levels: Mapping[str, str] | None = None,
     highlight: Sequence[str] = (),
+    terms: Wording = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Plot distinct molecules against reads, up to `times` each library's present depth."""
-    chart = sample_chart(ax, libraries, highlight)
+    """Plot distinct molecules against reads.
+
+    Parameters
+    ----------
+    libraries
+        One library, or libraries by name.
+    times
+        Where each curve ends, as a multiple of its present depth.
+    max_kinds, confidence
+        As in `molecules`.
+    levels, highlight, terms, ax
+        As for every plot; see `unseen.plots`.
+    """
+    words = terms if isinstance(terms, Terms) else Terms.named(terms or "", LIBRARY)
+    chart = sample_chart(ax, libraries, highlight, levels, words)
 
     def trace(sample: Spectrum) -> Curve:
         library, trusted = repaired(sample), trusted_depth(sample, max_kinds)
@@ -113,7 +142,7 @@ def library_curve(
     scale = _draw(chart, traced(libraries, trace), confidence)
     found = [repaired(each) for each in by_name(libraries).values() if each and not each.units]
     capped = any(not library.sample.draws_known for library in found)
-    return chart.finish("Reads" + " (at least)" * capped + scale, "Distinct molecules")
+    return chart.finish("Draws" + " (at least)" * capped + scale, "Distinct kinds")
 
 
 def _past_horizons(samples: OneOrMany) -> float:

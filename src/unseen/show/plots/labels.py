@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from matplotlib import font_manager
+from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.text import Text
 from matplotlib.ticker import FuncFormatter, LogLocator, MaxNLocator, NullLocator
@@ -17,13 +18,13 @@ LONGEST = 36
 SUFFIXES = {1e12: "T", 1e9: "G", 1e6: "M", 1e3: "k"}
 
 
-def shortened(names: Iterable[str]) -> list[str]:
+def shortened(names: Iterable[str], longest: int = LONGEST) -> list[str]:
     """Cut the middle out of long names, and number any that then look alike.
 
     >>> shortened(["pond", "a" * 30 + "1" + "z" * 30, "a" * 30 + "2" + "z" * 30])[1:]
     ['aaaaaaaaaaaaaaaaa…zzzzzzzzzzzzzzzzz (2)', 'aaaaaaaaaaaaaaaaa…zzzzzzzzzzzzzzzzz (3)']
     """
-    cut = [_cut(name) for name in names]
+    cut = [_cut(name, longest) for name in names]
     uses = Counter(cut)
     return [f"{name} ({place})" if uses[name] > 1 else name for place, name in enumerate(cut, 1)]
 
@@ -44,11 +45,15 @@ def has_wide_letters(name: str) -> bool:
     return any(unicodedata.east_asian_width(letter) in "WF" for letter in name)
 
 
-def _cut(name: str) -> str:
-    # Neither a file name's stray bytes nor Unicode's non-characters may enter an SVG.
+def literal(name: str) -> str:
+    """Neither a file name's stray bytes nor Unicode's non-characters may enter an SVG."""
     name = printable(str(name)).encode(errors="replace").decode()
-    name = name.replace("\ufffe", "?").replace("\uffff", "?")
-    room = LONGEST // 2 if has_wide_letters(name) else LONGEST
+    return name.replace("\ufffe", "?").replace("\uffff", "?")
+
+
+def _cut(name: str, longest: int) -> str:
+    name = literal(name)
+    room = longest // 2 if has_wide_letters(name) else longest
     half = room // 2 - 1
     return name if len(name) <= room else f"{name[:half]}…{name[-half:]}"
 
@@ -76,6 +81,20 @@ def _installed() -> list[tuple[str, str]]:
         if font.style == "normal" and font.weight == 400 and "Last" not in font.name
     }
     return sorted(fonts.items(), key=lambda font: ("Sans" not in font[0], font[0]))
+
+
+def name_ticks(ax: Axes, places: Iterable[float], names: Iterable[str]) -> None:
+    """Put names along the x axis, aslant if they are many or long."""
+    labels = shortened(names, LONGEST // 2)
+    ax.set_xticks([*places], labels)
+    for label in ax.get_xticklabels():
+        keep_literal(label)
+    slant_ticks(ax, len(labels) * (max(map(len, labels), default=0) + 1) > LONGEST)
+
+
+def slant_ticks(ax: Axes, aslant: bool) -> None:
+    for label in ax.get_xticklabels():
+        label.set(rotation=40 * aslant, ha="right" if aslant else "center", rotation_mode="anchor")
 
 
 def mark_ticks(axis: Axis) -> None:
