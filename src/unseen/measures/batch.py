@@ -10,7 +10,14 @@ import numpy as np
 
 from unseen.forecasting.default import fitted_together
 from unseen.values.arguments import choose
-from unseen.values.display import as_table, for_people, html_table, labelled_notes, printable
+from unseen.values.display import (
+    as_table,
+    for_people,
+    html_table,
+    labelled_notes,
+    printable,
+    sizes_for_people,
+)
 from unseen.values.errors import InputError, MethodError, UnseenError
 from unseen.values.estimate import Band, Estimate
 from unseen.values.notes import Note
@@ -48,12 +55,12 @@ class Table(list[Row]):
         return narwhals.from_dict(columns, backend=backend).to_native()
 
     def __str__(self) -> str:
-        rows = [{name: row[name] for name in self._shown()} for row in self]
+        rows = [{name: row[name] for name in self._shown()} for row in map(sizes_for_people, self)]
         return "\n".join([as_table(rows), *self._notes()]) if rows else "No rows."
 
     def _repr_html_(self) -> str:
-        names = self._shown()
-        return html_table(names, self, lambda r: (for_people(r[n]) for n in names), self._notes())
+        names, rows = self._shown(), [*map(sizes_for_people, self)]
+        return html_table(names, rows, lambda r: (for_people(r[n]) for n in names), self._notes())
 
     def _shown(self) -> list[str]:
         return [name for row in self[:1] for name in row if name != "notes"]

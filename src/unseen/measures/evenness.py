@@ -68,14 +68,14 @@ def evenness(
         for order in (orders, 0)
     )
     several = np.asarray(kinds.value) > 1 + 1e-9
-    band = np.where(several, _ratio(hill, kinds, power), np.nan)
+    band = np.where(several, evenness_from(hill, kinds, power), np.nan)
     value, low, high = np.where(orders == 0, band[0], band)
     notes = (*hill.notes, *kinds.notes) + (ONE_KIND,) * bool(np.any(kinds.value <= 1 + 1e-9))
     return Estimate(value, low, high, index, tuple(dict.fromkeys(notes)), confidence)
 
 
 @np.errstate(all="ignore")
-def _ratio(hill: Estimate, kinds: Estimate, power: Floats | float) -> Floats:
+def evenness_from(hill: Estimate, kinds: Estimate, power: Floats | float) -> Floats:
     """Divide, and combine the limits side by side on the log scale (Zou and Donner 2008)."""
     top, bottom = (
         Band(*(np.log(boxcox(np.maximum(x, 1), power)) for x in (each.value, each.low, each.high)))
