@@ -1,76 +1,140 @@
 """False differences and power of `compare --factor`: python -m benchmarks.accuracy.factor [TRIALS]
 
 Sites differ in richness, evenness and effort. The rival is Welch's test on values that are
-rarefied to the smallest site. Trials draw their sites from a stock that is standardised once.
+rarefied to the smallest site, or on observed ones. Trials draw their sites from a stock whose
+diversity is worked out once, at each of SIZES.
 """
 
 import sys
+from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
 from scipy.stats import ttest_ind
 
-from unseen import Spectrum, compare, level_differences
+from unseen import Spectrum, diversity_table, level_differences
+from unseen.measures.design import Footing
+from unseen.measures.hill.answers import hill_of_shares
 
 STOCK = 1000
-Q = (0, 1)
+Q = np.array([0.0, 1])
 SITES = (3, 5, 20)
-# The sd of log richness in each level, the second level's effort over the first's, and its
-# richness over the first's where there is an effect.
+SIZES = np.unique(np.geomspace(2, 1200, 30).round())
+
+
+class Level(NamedTuple):
+    kinds: float = 60
+    spread: float = 0.2
+    """The sd of log richness."""
+    draws: float = 300
+    crowding: float = 0
+    """Draws go with richness to this power."""
+    failures: float = 0
+    """The share of sites that get under 10 draws, whatever they hold."""
+
+
+SPARSE = Level(15, 0.5, 45, crowding=1)
+CROWDED = Level(spread=0.4, crowding=1)
+# Two levels without an effect, and the second's richness over the first's where there is one.
 DESIGNS = {
-    "sites vary": (0.2, 0.2, 1, 1.4),
-    "sites alike": (0, 0, 1, 1.1),
-    "one level varies more": (0.1, 0.3, 1, 1.4),
-    "one level has 3 times the effort": (0.2, 0.2, 3, 1.4),
+    "sites vary": (Level(), Level(), 1.4),
+    "sites alike": (Level(spread=0), Level(spread=0), 1.1),
+    "one level varies more": (Level(spread=0.1), Level(spread=0.3), 1.4),
+    "3 times the effort": (Level(), Level(draws=900), 1.4),
+    "a third, and poor sites small": (CROWDED, CROWDED._replace(draws=100), 0.6),
+    "a third, of 45 draws": (SPARSE, SPARSE._replace(draws=15), 0.5),
+    "15% of one level fail": (Level(), Level(failures=0.15), 1.4),
+}
+OBSERVED = {
+    "30 kinds a plot": (Level(draws=75), 1.4),
+    "2 kinds a plot, some empty": (Level(6, 0.5, 3, crowding=1), 2),
 }
 
 
-def site(kinds, spread, effort, rng):
-    kinds = round(kinds * rng.lognormal(-(spread**2) / 2, spread))
-    shares = np.exp(1.2 * ndtri((np.arange(kinds) + 0.5) / kinds) + rng.normal(0, spread, kinds))
-    draws = int(effort * 300 * rng.uniform(0.5, 2))
-    return Spectrum.from_counts(rng.multinomial(draws, shares / shares.sum()))
+def site(level, rng):
+    richer = rng.lognormal(-(level.spread**2) / 2, level.spread)
+    kinds = max(round(level.kinds * richer), 1)
+    logs = 1.2 * ndtri((np.arange(kinds) + 0.5) / kinds) + rng.normal(0, level.spread, kinds)
+    draws = rng.poisson(level.draws * richer**level.crowding * rng.uniform(0.5, 2))
+    draws = rng.integers(1, 10) if rng.random() < level.failures else draws
+    return rng.multinomial(draws, np.exp(logs) / np.exp(logs).sum())
 
 
-def stock(design, rng):
-    """Return rows of `compare` and rarefied values, by level, site and order.
-
-    The first two levels are alike, and the third is richer.
-    """
-    first, second, effort, effect = design
-    levels = {"a": (60, first, 1), "b": (60, second, effort), "c": (60 * effect, second, effort)}
-    sites = {
-        f"{name}{i}": site(*level, rng) for name, level in levels.items() for i in range(STOCK)
-    }
-    smallest = min(sample.draws for sample in sites.values())
-    rows = np.reshape(compare(sites, Q, by="size"), (3, STOCK, len(Q)))
-    return rows, np.reshape(compare(sites, Q, size=smallest).column("value"), rows.shape)
+@cache
+def stock(level):
+    """Return each site's draws, and its value and limits by order and size."""
+    rng = np.random.default_rng(0)
+    counts = filter(np.any, (site(level, rng) for _ in range(2 * STOCK)))
+    sites = {str(n): Spectrum.from_counts(next(counts)) for n in range(STOCK)}
+    table = diversity_table(sites, Q, size=SIZES)
+    bands = np.transpose([table.column(name) for name in ("value", "low", "high")])
+    return np.array([s.draws for s in sites.values()]), bands.reshape(STOCK, len(Q), -1, 3)
 
 
-def rejections(rows, rarefied, other, sites, trials, rng):
-    levels = {row["sample"]: row["sample"][0] for row in rows.flat}
-    a, b = np.array([rng.choice(STOCK, (2, sites), replace=False) for _ in range(trials)]).swapaxes(
-        0, 1
-    )
-    tables = np.hstack([rows[0, a], rows[other, b]]).reshape(trials, -1)
-    ours = [level_differences(table, levels).column("p") for table in tables]
-    welch = ttest_ind(rarefied[0, a], rarefied[other, b], axis=1, equal_var=False).pvalue
+def p_values(bands, levels, weighted):
+    rows = [
+        {"sample": name, "q": q, "value": value, "low": low, "high": high}
+        for name in levels
+        for q, (value, low, high) in enumerate(bands[name].tolist())
+    ]
+    return level_differences(rows, levels, weighted=weighted).column("p")
+
+
+def counted_trial(first, second, scale, sites, rng):
+    """Return our p-values, and the values for Welch's test."""
+    a, b = rng.choice(STOCK, (2, sites), replace=False)
+    draws = np.append(stock(first)[0][a], stock(second)[0][b])
+    bands = np.vstack([stock(first)[1][a], stock(second)[1][b] * scale])
+    levels = dict(enumerate("a" * sites + "b" * sites))
+    footing = Footing.of(dict(enumerate(draws)), levels, presence=False)
+    common, smallest = np.searchsorted(SIZES, [footing.size, max(draws.min(), 2)], "right") - 1
+    tested = {name: levels[name] for name in footing.tested}
+    ours = p_values(bands[:, :, common], tested, footing.weighted)
+    return ours, bands[:, :, smallest, 0]
+
+
+def observed_trial(first, second, sites, rng):
+    """Order 0 is all that ones and zeros give. Order 1 is of cover, which varies by plant."""
+    counts = [site(level, rng) for level in (first, second) for _ in range(sites)]
+    covers = [rng.gamma(each[each > 0]) for each in counts]
+    values = np.array([hill_of_shares(c / c.sum(), Q) if c.size else 0 * Q for c in covers])
+    values[:, 0] = values[:, 0].round()
+    bands = values[..., None] * [1, np.nan, np.nan]
+    ours = p_values(bands, dict(enumerate("a" * sites + "b" * sites)), weighted=False)
+    return ours, values
+
+
+def rejections(trial, levels, sites, trials, rng):
+    ours, values = zip(*(trial(*levels, sites, rng) for _ in range(trials)), strict=True)
+    welch = ttest_ind(*np.split(np.array(values), 2, axis=1), axis=1, equal_var=False).pvalue
     return (np.array([ours, welch]) < 0.05).mean(axis=1)
 
 
-def show(name, rows, rarefied, trials, rng):
+def show(name, trial, without, with_effect, trials, rng):
     for sites in SITES:
-        shares = [rejections(rows, rarefied, other, sites, trials, rng) for other in (1, 2)]
-        cells = (", ".join(f"{x:.1%}" for x in pair) for pair in np.reshape(shares, (4, -1)))
+        shares = np.vstack(
+            [rejections(trial, levels, sites, trials, rng) for levels in (without, with_effect)]
+        )
+        cells = (", ".join(f"{share:.1%}" for share in pair) for pair in shares)
         print(f"| {name} | {sites} | {' | '.join(cells)} |", flush=True)
 
 
 def main(trials=1000):
     rng = np.random.default_rng(0)
     print("| Design | Sites a level | False: q = 0, 1 | Welch | Power: q = 0, 1 | Welch |")
-    for name, design in DESIGNS.items():
-        show(name, *stock(design, rng), int(trials), rng)
+    for name, (first, second, effect) in DESIGNS.items():
+        scale = 1
+        if first.spread != second.spread:
+            # Diversity is not linear in richness, so it takes this for the means to be equal.
+            means = [stock(level)[1][..., :1].mean(axis=0) for level in (first, second)]
+            scale = means[0] / means[1]
+        other = second._replace(kinds=second.kinds * effect)
+        show(name, counted_trial, (first, second, scale), (first, other, scale), trials, rng)
+    for name, (level, effect) in OBSERVED.items():
+        other = level._replace(kinds=level.kinds * effect, draws=level.draws * effect)
+        show(f"observed: {name}", observed_trial, (level, level), (level, other), trials, rng)
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(*map(int, sys.argv[1:]))

@@ -1,10 +1,13 @@
 """Levels of a factor are tested with sites as the replicates."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from unseen import InputError, level_differences
+from unseen import InputError, compare_factor, level_differences
+from unseen.simulation import as_survey
 
 
 def table_of(values, margin=1.0):
@@ -101,3 +104,34 @@ def test_sites_without_a_value_or_a_level_are_named():
 def test_one_level_is_refused():
     with pytest.raises(InputError, match="two levels"):
         level_differences(table_of([1, 2]), named("aa"))
+
+
+def designed(table, levels, **options):
+    survey = replace(as_survey(np.array(table)), metadata={"level": [*levels]})
+    return compare_factor(survey, "level", q=0, **options)
+
+
+def test_small_sites_count_in_full_so_that_less_effort_is_no_effect():
+    # Both levels have a rich and a poor kind of site, but only b's poor ones are under 10 draws.
+    rich, poor = np.array([5, 5, 5, 5]), np.array([4, 0, 0, 0])
+    table = [9 * rich, 9 * poor] * 8 + [3 * rich, poor] * 8
+    (row,) = designed(table, "a" * 16 + "b" * 16).differences()
+    assert row["difference"] == pytest.approx(0, abs=0.1)
+    assert row["notes"][0].figures == {"by": "size", "level": 8}
+    assert "sites-left-out" not in codes(row)
+
+
+def test_a_failed_site_and_a_single_draw_do_not_set_the_size():
+    table = [[90, 60, 50], [99, 70, 31], [80, 80, 40], [2, 1, 0], [9, 6, 5], [7, 8, 6], [1, 0, 0]]
+    (row,) = designed(table, "aaaabbb").differences()
+    assert [note.figures for note in row["notes"][:2]] == [
+        {"by": "size", "level": 40},
+        {"sites": ["3", "6"]},
+    ]
+
+
+def test_an_empty_plot_has_an_observed_richness_of_zero():
+    table = np.arange(3) < np.array([[2], [3], [1], [2], [0], [1]])
+    (row,) = designed(table.astype(int), "aaabbb").differences()
+    assert row["difference"] == 1
+    assert row["p"] == pytest.approx(stats.ttest_ind([2, 3, 1], [2, 0, 1]).pvalue)

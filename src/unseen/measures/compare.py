@@ -128,7 +128,7 @@ def _difference(a: Row, b: Row) -> Row:
         "difference": gap,
         "low": float(low),
         "high": float(high),
-        "notes": (*a["notes"], *(note.about(f"Of {b['sample']}") for note in b["notes"])),
+        "notes": (*a["notes"], *(note.about(f"Site {b['sample']}") for note in b["notes"])),
     }
 
 

@@ -3,24 +3,56 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from statistics import median
+from typing import Any, NamedTuple
 
 from numpy.typing import ArrayLike
 
 from unseen.measures.batch import Row, Table
 from unseen.measures.compare import compare
 from unseen.measures.diversity import diversity_table
-from unseen.measures.factor import level_differences
+from unseen.measures.factor import is_given, level_differences
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.notes import Note, listing
 from unseen.values.survey import Samples, Survey
 
-FEWEST_DRAWS, FEWEST_UNITS = 10, 2
+# A site with fewer draws, or units, than this is small.
+SMALL_DRAWS, SMALL_UNITS = 10, 2
+# A small site with under this share of its level's median size has failed, as a trap may.
+FAILED = 1 / 20
 AS_OBSERVED = Note(
     "as-observed",
     "Each site's diversity is tested as it was observed, so the sites must have had equal effort.",
 )
+
+
+class Footing(NamedTuple):
+    """Which sites are tested, and how."""
+
+    tested: list[str]
+    size: int
+    weighted: bool
+
+    @staticmethod
+    def of(sizes: Mapping[str, int], levels: Mapping[str, str], presence: bool) -> "Footing":
+        """Keep small sites, and meet at twice the smallest.
+
+        Poor sites tend to be small, so leaving those out or weighing them less would flatter the
+        level with more of them. Only failures go, and single draws, which show no diversity.
+        """
+        by_level: dict[str, list[int]] = {}
+        for name, size in sizes.items():
+            by_level.setdefault(levels[name], []).append(size)
+        small, fewest = (SMALL_UNITS, 1) if presence else (SMALL_DRAWS, 2)
+        least = {
+            level: max(min(FAILED * median(each), small), fewest)
+            for level, each in by_level.items()
+        }
+        tested = [name for name, size in sizes.items() if size >= least[levels[name]]]
+        smallest = min((sizes[name] for name in tested), default=1)
+        # One unit gives nothing to extrapolate from.
+        return Footing(tested, 2 * smallest if smallest > 1 else 1, smallest >= small)
 
 
 @dataclass(frozen=True)
@@ -36,24 +68,26 @@ class Design:
     samples: Samples[Any]
     by: str
     """What the sites share: "size" or "coverage". Or "observed", if each is taken as it is."""
+    footing: Footing
     confidence: float
 
     def differences(self, against: str | None = None) -> Table:
         """Test every two levels, or each `against` one, as `level_differences` does."""
         table = level_differences(
             self.sites,
-            self.levels,
+            {name: self.levels[name] for name in self.footing.tested},
             block=self.blocks,
             against=against,
             name=self.factor,
+            weighted=self.footing.weighted,
             confidence=self.confidence,
         )
         for row in table:
             own = (n for n in row["notes"] if n.code not in ("shares-only", "limiting-site"))
-            row["notes"] = (*self._footing(), *own)
+            row["notes"] = (*self._common_level(), *own)
         return table
 
-    def _footing(self) -> list[Note]:
+    def _common_level(self) -> list[Note]:
         if self.by == "observed":
             return [AS_OBSERVED]
         level = next((row[self.by] for row in self.sites if math.isfinite(row["value"])), None)
@@ -104,16 +138,22 @@ def compare_factor(
             raise InputError("Observed values have no common size or coverage, so ask for none.")
         by, samples = "observed", (relate or Survey.shares)(survey)
         table = diversity_table(samples, q, method="observed")
+        for row in table:
+            # With equal effort, a site where nothing was found is a result like any other.
+            row["value"] = 0.0 if row["sample"] in samples.empty else row["value"]
+        footing = Footing([*levels], 0, weighted=False)
     else:
         by = "size" if size is not None else "coverage" if coverage is not None else by
         samples = (relate or Survey.samples)(survey)
+        sizes = {name: each.size for name, each in samples.items() if is_given(levels[name])}
+        footing = Footing.of(sizes, levels, presence=any(survey.efforts))
+        size = footing.size if by == "size" and size is None else size
         options: dict[str, Any] = {"method": method, "max_kinds": max_kinds}
-        tested = _without_tiny(samples) if by == "size" and size is None else samples
         table = compare(
-            tested, q, by=by, size=size, coverage=coverage, confidence=confidence, **options
+            samples, q, by=by, size=size, coverage=coverage, confidence=confidence, **options
         )
     sites = _described(table, survey, [*filter(None, (factor, block))])
-    return Design(sites, factor, levels, blocks, samples, by, confidence)
+    return Design(sites, factor, levels, blocks, samples, by, footing, confidence)
 
 
 def levels_of(survey: Survey, column: str) -> dict[str, str]:
@@ -134,13 +174,6 @@ def _counted(survey: Survey) -> bool:
     listed = (survey.count == 1).all() and len(survey.names) == len(survey.units)
     amounts = survey.count.dtype.kind == "f" or any(plan.amounts for plan in survey.plans)
     return not (amounts or (listed and not any(survey.efforts)))
-
-
-def _without_tiny(samples: Samples[Any]) -> Samples[Any]:
-    tiny = {n for n, s in samples.items() if s.size < (FEWEST_UNITS if s.units else FEWEST_DRAWS)}
-    if 2 * len(tiny) >= len(samples):
-        return samples
-    return Samples({name: None if name in tiny else samples.get(name) for name in samples.names})
 
 
 def _described(table: Table, survey: Survey, first: Sequence[str]) -> Table:

@@ -15,6 +15,7 @@ from scipy.special import exprel, stdtr, stdtrit
 
 from unseen.measures.batch import Row, Table
 from unseen.values.arguments import Floats, Integers, check_confidence, choose, encode
+from unseen.values.display import one_horizon
 from unseen.values.errors import InputError
 from unseen.values.estimate import normal_quantile
 from unseen.values.notes import Note, listing
@@ -65,6 +66,7 @@ def level_differences(
     against: str | None = None,
     name: str = "factor",
     by: Sequence[str] = ("q",),
+    weighted: bool = True,
     confidence: float = 0.95,
 ) -> Table:
     """Test the levels of a factor against each other, with sites as the replicates.
@@ -74,6 +76,7 @@ def level_differences(
     sample's level. With a `block` for each sample, levels are compared within blocks. Limits and
     p-values are corrected for the number of pairs (Šidák), so they hold for all pairs at once.
     A factor of numbers gives one slope instead, unless the others are set `against` one level.
+    Precise sites count for more, unless `weighted` is false.
 
     >>> values = {"a": 20, "b": 23, "c": 21, "d": 30, "e": 34, "f": 31}
     >>> rows = [dict(sample=s, q=0, value=v, low=v - 2, high=v + 2) for s, v in values.items()]
@@ -83,7 +86,7 @@ def level_differences(
     """
     check_confidence(confidence)
     samples = list(dict.fromkeys(row["sample"] for row in table))
-    placed = [s for s in samples if all(_is_given(c.get(s)) for c in (factor, block or factor))]
+    placed = [s for s in samples if all(is_given(c.get(s)) for c in (factor, block or factor))]
     levels, codes = encode(str(factor[sample]) for sample in placed)
     blocks = encode(str(block[sample]) if block else "" for sample in placed)[1]
     design = dict(zip(placed, zip(codes.tolist(), blocks.tolist(), strict=True), strict=True))
@@ -95,19 +98,22 @@ def level_differences(
     for row in table:
         questions.setdefault(tuple(row[column] for column in by), []).append(row)
     found = {key: _sites(rows, design, confidence) for key, rows in questions.items()}
-    weights = {key: _by_level(sites) for key, (sites, _) in found.items()}
+    weights = {
+        key: _by_level(sites) if weighted else np.ones(len(sites.value))
+        for key, (sites, _) in found.items()
+    }
 
     def rows() -> Iterator[Row]:
         for a, b in pairs:
             for key, (sites, notes) in found.items():
                 if numbers is not None:
                     names = f"{name} + 1", name
-                    contrast = _slope(sites, numbers[sites.level], name)
+                    contrast = _slope(sites, numbers[sites.level], name, weighted)
                 else:
                     names = levels[a], levels[b]
                     both = (sites.level == a) | (sites.level == b)
                     if block:
-                        contrast = _within_blocks(sites.where(both), a)
+                        contrast = _within_blocks(sites.where(both), a, weighted)
                     else:
                         contrast = _between(sites.where(both), weights[key][both], a, b)
                 row = dict(zip(("sample", "minus", *by), (*names, *key), strict=True))
@@ -125,7 +131,7 @@ def as_slope(levels: Sequence[str]) -> Floats | None:
     return numbers if np.isfinite(numbers).all() else None
 
 
-def _is_given(level: object) -> bool:
+def is_given(level: object) -> bool:
     return level is not None and str(level) not in ("", "NA", "nan")
 
 
@@ -154,13 +160,21 @@ def _sites(
     lacking = [row["sample"] for row in rows if row["sample"] not in kept]
     text = f"The test leaves out {listing(lacking)}, for want of a level or of enough draws."
     notes = [Note("sites-left-out", text, sites=lacking)] * bool(lacking)
-    shared: dict[str, list[tuple[str, Note]]] = {}
-    for row in used:
+    return Sites(value, variance, level, block), (*notes, *_notes_of(used))
+
+
+def _notes_of(rows: list[Row]) -> Iterator[Note]:
+    """Let one note stand for all the sites' notes of its code."""
+    sites_of: dict[str, list[str]] = {}
+    for row in rows:
         for note in row.get("notes", ()):
-            shared.setdefault(note.code, []).append((row["sample"], note))
-    for (sample, note), *others in shared.values():
-        notes.append(note.about(f"Of {sample}" + f", and {len(others):,} like it" * bool(others)))
-    return Sites(value, variance, level, block), tuple(notes)
+            sites_of.setdefault(note, []).append(row["sample"])
+    by_code: dict[str, tuple[Note, list[str]]] = {}
+    for note, sites in one_horizon(sites_of).items():
+        assert isinstance(note, Note)
+        by_code.setdefault(note.code, (note, []))[1].extend(sites)
+    for note, (first, *others) in by_code.values():
+        yield note.about(f"Site {first}" + f" and {len(others):,} more" * bool(others))
 
 
 def _weights(sites: Sites, residuals: Floats, freedom: float) -> Floats:
@@ -218,7 +232,7 @@ def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
     return contrast._replace(towards_zero=logarithmic_mean**2 * errors.sum())
 
 
-def _within_blocks(sites: Sites, a: int) -> Contrast:
+def _within_blocks(sites: Sites, a: int, weighted: bool) -> Contrast:
     """The paired test, on the difference between the two levels' means in each block."""
     cell, cells = 2 * sites.block + (sites.level != a), 2 * (sites.block.max(initial=0) + 1)
     count, total, variance = (
@@ -231,7 +245,7 @@ def _within_blocks(sites: Sites, a: int) -> Contrast:
         return Contrast(gaps[0] if blocks else math.nan, math.nan, 0, (NO_REPLICATES,))
     own = np.clip(own, np.median(own) / MOST_RATIO, np.median(own) * MOST_RATIO)
     spread = own + max(gaps.var(ddof=1) - own.mean(), own.mean())
-    weights = 1 / spread if spread.all() else np.ones(blocks)
+    weights = 1 / spread if weighted and spread.all() else np.ones(blocks)
     weights /= weights.sum()
     mean = weights @ gaps
     scatter = max(weights @ (gaps - mean) ** 2 / (blocks - 1), LEAST_SCATTER * weights**2 @ own)
@@ -240,7 +254,7 @@ def _within_blocks(sites: Sites, a: int) -> Contrast:
     return Contrast(mean, scatter, blocks - 1, (Note("blocks-left-out", text),) * bool(lone))
 
 
-def _slope(sites: Sites, x: Floats, name: str) -> Contrast:
+def _slope(sites: Sites, x: Floats, name: str, weighted: bool) -> Contrast:
     """Weighted least squares, with an intercept for each block."""
     block = np.unique(sites.block, return_inverse=True)[1]
     freedom = len(x) - block.max(initial=-1) - 2
@@ -257,7 +271,7 @@ def _slope(sites: Sites, x: Floats, name: str) -> Contrast:
     slope, residuals, _ = fit(np.ones(len(x)))
     if freedom < 1:
         return Contrast(slope, math.nan, 0, (NO_REPLICATES,))
-    weights = _weights(sites, residuals, freedom)
+    weights = _weights(sites, residuals, freedom) if weighted else np.ones(len(x))
     slope, residuals, share = fit(weights)
     scatter = weights @ residuals**2 / freedom * (share**2 / weights).sum()
     note = Note(
