@@ -1,45 +1,80 @@
-"""Fit how far the rare words of a passage fall short of what independent draws would give."""
+"""Fit how far the passages of one text stray from independent draws, in each authorship test."""
 
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import numpy as np
-from scipy.special import ndtri
+from scipy.optimize import minimize
+from scipy.special import stdtrit
 
-from unseen.measures.authorship import tallies
+from unseen.measures.authorship import looseness, rarity, tallies
 
-PARTS, PASSAGES = 10, 24
-LENGTHS, CANONS = (2_000, 10_000), (20_000, 1_000_000)
-# One side of one of three tests at 5%.
-TAIL = 0.05 / 6
+PARTS = 10
+LENGTHS, CANONS = (100, 400, 2_000, 10_000), (20_000, 1_000_000)
+# Texts differ in how far they stray. The allowance is for the loosest of a hundred.
+TEXTS_COVERED = 0.99
 
 
-def passages(words: np.ndarray, rng: np.random.Generator) -> Iterator[tuple[float, float]]:
-    """Yield the canon's share of singletons, and the log of rare kinds found over expected."""
-    parts = np.array_split(np.unique(words, return_inverse=True)[1], PARTS)
-    for _ in range(PASSAGES):
-        work, *others = (parts[place] for place in rng.permutation(PARTS))
-        length = min(rng.choice(LENGTHS), len(work))
-        passage = work[rng.integers(len(work) - length + 1) :][:length]
-        canon = np.concatenate(others)[: rng.choice(CANONS)]
-        counts = (dict(enumerate(np.bincount(each).tolist())) for each in (canon, passage))
-        observed, expected, missing = tallies(*counts)
-        yield missing, np.log(observed[1:].sum() / expected[1:].sum())
+def _counted(words: np.ndarray) -> dict[int, int]:
+    kinds, counts = np.unique(words, return_counts=True)
+    return dict(zip(kinds.tolist(), counts.tolist(), strict=True))
+
+
+def passages(words: np.ndarray, rng: np.random.Generator) -> Iterator[list]:
+    """Yield each test's deviation, its variance for independent draws, and its looseness."""
+    parts = np.array_split(words, PARTS)
+    for place, most in product(range(PARTS), CANONS):
+        others = [parts[other] for other in rng.permutation(PARTS) if other != place]
+        canon, work = np.concatenate(others)[:most], parts[place]
+        counts = _counted(canon)
+        for length in np.minimum(LENGTHS, len(work)):
+            passage = work[rng.integers(len(work) - length + 1) :][:length]
+            observed, expected, missing = tallies(counts, _counted(passage))
+            if not observed[1:].any():
+                continue
+            seen, due = (np.array([each[0], each[1:].sum()]) + 0.5 for each in (observed, expected))
+            damping = np.array([len(canon) / (len(canon) + length), 1])
+            found, centre, variance = rarity(observed[1:], expected[1:])
+            yield [
+                [*np.log(seen / due) / damping, (found - centre) / variance],
+                [*1 / due / damping**2, 1 / variance / observed[1:].sum()],
+                looseness(expected[0], missing),
+            ]
+
+
+def _variances(squares: np.ndarray, noise: np.ndarray, terms: np.ndarray) -> np.ndarray:
+    """The likeliest multiples of `terms` that, with `noise`, make up normal deviations."""
+
+    def loss(roots: np.ndarray) -> float:
+        variance = noise + roots**2 @ terms
+        return np.mean(np.log(variance) + squares / variance)
+
+    return minimize(loss, np.full(len(terms), 0.3), method="Nelder-Mead").x ** 2
 
 
 def fit(corpus: Path) -> np.ndarray:
-    """Return the centre, and a line in the share of singletons that gives the spread.
+    """Return each test's centre, least variance, and variance for each unit of looseness.
 
-    The line is the lowest that keeps every text, in words and in pairs of words, within `TAIL`.
+    The shape comes from all texts together. Each text then has its own multiple of that spread,
+    in words or in pairs of words, and the upper prediction limit of those sets the scale.
     """
-    rng, found = np.random.default_rng(0), []
-    for path in sorted((corpus / "streams").glob("text__*.npz")):
+    rng, found, groups = np.random.default_rng(0), [], []
+    paths = sorted((corpus / "streams").glob("text__*.npz"))
+    for text, path in enumerate(paths):
         words = np.load(path)["kinds"].astype(np.int64)
-        found += [[*passages(each, rng)] for each in (words, words[:-1] << 32 | words[1:])]
-    missing, logs = np.moveaxis(found, -1, 0)
-    centre = np.median(logs)
-    needed = np.quantile(centre - logs, 1 - TAIL, axis=1) / -ndtri(TAIL)
-    slopes, typical = np.linspace(0, 1, 101)[:, None], np.median(missing, axis=1)
-    starts = (needed - slopes * typical).max(axis=1)
-    best = np.argmin(starts + slopes[:, 0] * np.median(typical))
-    return np.array([[centre, starts[best], slopes[best, 0]]])
+        for paired, each in enumerate((words, words[:-1] << 32 | words[1:])):
+            found += (rows := [*passages(each, rng)])
+            groups += [2 * text + paired] * len(rows)
+    members = np.arange(2 * len(paths))[:, None] == groups
+    reach = stdtrit(len(paths) - 1, TEXTS_COVERED) * np.sqrt(1 + 1 / len(paths))
+    constants = []
+    for test, (deviation, noise, loose) in enumerate(np.transpose(found)):
+        # A work repeats its own words, so it has fewer rare kinds. The other tests centre on 0.
+        centre = np.median(deviation) if test == 1 else 0
+        squares, terms = (deviation - centre) ** 2, np.array([np.ones(len(loose)), loose])
+        shape = _variances(squares, noise, terms)
+        own = [_variances(squares[m], noise[m], (shape @ terms)[None, m]) for m in members]
+        scales = np.sqrt(own).reshape(-1, 2).max(axis=1)
+        constants.append([centre, *shape * (scales.mean() + reach * scales.std(ddof=1)) ** 2])
+    return np.array(constants)

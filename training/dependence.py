@@ -17,6 +17,7 @@ from unseen.forecasting.constants import CONSTANTS
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Z95
 from unseen.forecasting.ordered_signs import Blocks
+from unseen.measures import authorship
 from unseen.simulation.plots import plot_counts
 from unseen.values.estimate import Band
 from unseen.values.replicates import Replicates
@@ -26,9 +27,9 @@ SIMULATED = "simulated"
 # The weight of a case with under ten new kinds, or with t above 10.
 UNUSUAL = 0.15
 # The penalty on the squares of the curve's slopes.
-RIDGE = 2e-4
+RIDGE = 1e-5
 # That on the differences between the two sides of an interval, where misses are few.
-TIE = 0.1
+TIE = 0.01
 POPULATIONS = (
     *(simulation.zipf(2000), simulation.zipf(5000, 1.3), simulation.lognormal(1000)),
     *(simulation.lognormal(200), simulation.uniform(1500)),
@@ -167,7 +168,7 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
         lambda flat: loss(flat.reshape(start.shape)),
         start.ravel(),
         method="L-BFGS-B",
-        options={"maxiter": 80, "ftol": 1e-6},
+        options={"maxiter": 200, "ftol": 1e-7},
     )
     return found.x.reshape(start.shape)
 
@@ -195,7 +196,7 @@ class Units(Problem):
 
 
 class Order(Problem):
-    miss_cost = 70
+    miss_cost = 60
 
     def __init__(self, corpus: Path) -> None:
         cases = list(stream_cases(corpus))
@@ -216,7 +217,7 @@ class Order(Problem):
 
     def band(self, constants: dict[str, np.ndarray]) -> Band:
         value = ordered.curve(constants["order"], self.signs, self.outcome.value, self.t)
-        terms = ordered.doubts(self.signs, self.outcome, value, self.t)
+        terms = ordered.doubts(self.signs, value, self.t)
         low, high = self._limits(constants["order margins"], value, terms)
         return Band(*np.where(self.shows[:, None], [value, np.floor(low), high], self.outcome))
 
@@ -239,7 +240,7 @@ class Order(Problem):
 
         curve = _least(curve_loss, np.zeros((len(ordered.CURVE), len(ordered.SIGNS))))
         value = ordered.curve(curve, self.signs, self.outcome.value, self.t)
-        terms = ordered.doubts(self.signs, self.outcome, value, self.t)
+        terms = ordered.doubts(self.signs, value, self.t)
         roots = _least(margin_loss, np.full((len(ordered.SIDES), len(ordered.DOUBTS)), 0.3))
         return {"order": curve, "order margins": roots**2}
 
@@ -248,12 +249,12 @@ LABELS = {
     "units": (further_units.SIDES, further_units.DOUBTS),
     "order": (ordered.CURVE, ordered.SIGNS),
     "order margins": (ordered.SIDES, ordered.DOUBTS),
-    "rare words": (("log ratio",), ("centre", "spread", "spread by singletons")),
+    "authorship": (authorship.TESTS, ("centre", "variance", "variance by looseness")),
 }
 
 
 def write(corpus: Path) -> None:
-    found = {"rare words": bursts.fit(corpus)}
+    found = {"authorship": bursts.fit(corpus)}
     for problem in (Units(corpus), Order(corpus)):
         found |= problem.fit(problem.source != SIMULATED)
     tables = {

@@ -26,14 +26,10 @@ from unseen.values.notes import Note
 from unseen.values.stream import Stream
 
 SIGNS = (
-    *("constant", "clumping", "drift", "quickening", "latest quickening", "dominance"),
-    *("commonest", "exponent", "peculiar kinds", "singletons", "scarcity", "kinds", "waves"),
-    *("replacement", "few blocks"),
+    *("constant", "clumping", "drift", "quickening", "exponent", "scarcity", "kinds"),
+    *("waves", "unevenness"),
 )
-DOUBTS = (
-    *("constant", "waves", "change of pace", "drift", "commonest", "few blocks"),
-    *("bend", "disagreement"),
-)
+DOUBTS = ("waves", "bend", "bend under drift", "unevenness", "surprise")
 CURVE = ("weight", "level")
 SIDES = ("below", "below, by distance", "above", "above, by distance")
 # Below this much clumping and drift, the answer fades into that of independent draws.
@@ -62,41 +58,38 @@ class Signs(NamedTuple):
     exponent: Floats
     plainness: Floats
     """From 0, where order barely shows, to 1."""
+    lasting: Floats
+    """From 1 down to 0, where kinds come and go for good."""
     dispersion: Floats
+    surprise: Floats
 
     @staticmethod
     def of(blocks: Blocks) -> "Signs":
-        clumping, drift, exponent = blocks.clumping(), blocks.drift(), blocks.exponent
-        counts, peculiar = blocks.counts, blocks.peculiar.sum()
-        pace = counts.kinds * exponent
+        clumping, drift = blocks.clumping(), blocks.drift()
+        exponent, kinds = blocks.exponent, blocks.counts.kinds
         shape = [
             1,
             -np.expm1(-clumping),
             np.tanh(drift),
-            *np.clip([blocks.quickening(1 / 2), blocks.quickening(1 / 6)], -1.5, 1.5),
-            np.tanh(5 * blocks.dominance()),
-            3 * counts.k[-1] / counts.draws,
+            np.clip(blocks.quickening(), -1.5, 1.5),
             exponent,
-            max(np.log((peculiar + 1) / (pace + 1)), -1.5),
-            max(np.log((counts[1] + 1) / (peculiar + 1)), -2),
-            3 / np.sqrt(peculiar + 1),
-            min(np.log(counts.kinds), 10) / 3,
+            3 / np.sqrt(blocks.peculiar.sum() + 1),
+            min(np.log(kinds), 10) / 3,
             min(np.log(blocks.dispersion()), 4),
-            blocks.replacement(),
-            max(12 / blocks.count - 1, 0) / 2,
+            min(blocks.unevenness(), 1.5),
         ]
-        plainness = -np.expm1(-(clumping + drift**2) / SLIGHT)
-        waves = blocks.dispersion() * blocks.irregularity()
-        columns = np.array([[pace], [exponent], [plainness], [waves]])
-        return Signs(np.array(shape), *columns)
+        others = [
+            kinds * exponent,
+            exponent,
+            -np.expm1(-(clumping + drift**2) / SLIGHT),
+            np.interp(blocks.replacement(), REPLACED, (1, 0)),
+            blocks.dispersion() * blocks.irregularity(),
+            blocks.surprise(),
+        ]
+        return Signs(np.array(shape), *np.reshape(others, (-1, 1)))
 
     def named(self, name: str) -> Floats:
         return self.shape[..., [SIGNS.index(name)]]
-
-    @property
-    def lasting(self) -> Floats:
-        """From 1 down to 0, where kinds come and go for good."""
-        return np.asarray(np.interp(self.named("replacement"), REPLACED, (1, 0)))
 
     def heaps(self, t: Floats, straightening: Floats | float = 0) -> Floats:
         """Heaps' law from the present pace, with its exponent moved part of the way to 1."""
@@ -115,20 +108,19 @@ def curve(constants: Floats, signs: Signs, fixed: Floats, t: Floats) -> Floats:
     return np.asarray(np.exp(level) * fixed ** (1 - weight) * growing**weight)
 
 
-def doubts(signs: Signs, fixed: Band, value: Floats, t: Floats) -> Floats:
+def doubts(signs: Signs, value: Floats, t: Floats) -> Floats:
     """Return the terms of the variance of ln(1 + new kinds), for each of `DOUBTS` in turn.
 
-    Every one but the first vanishes in a long and steady stream.
+    All are small in a long and steady stream.
     """
-    terms: list[Floats | float] = [
-        1,
+    bend = np.log1p(signs.pace * t) - np.log1p(value)
+    terms = [
         10 * signs.dispersion / (value + 1),
-        signs.named("quickening") ** 2 + signs.named("latest quickening") ** 2,
-        signs.named("drift"),
-        signs.named("commonest") ** 2,
-        signs.named("few blocks"),
-        _bend(signs, value, t) ** 2,
-        ((np.log1p(signs.heaps(t)) - np.log1p(fixed.value)) * signs.lasting) ** 2,
+        bend**2,
+        # Where kinds drift, the present pace may well last.
+        (signs.named("drift") * bend) ** 2,
+        signs.named("unevenness"),
+        signs.surprise**2,
     ]
     return np.asarray(signs.plainness * np.array(np.broadcast_arrays(*terms)))
 
@@ -144,13 +136,7 @@ def margins(
     own = (np.log1p(fixed[1:]) - np.log1p(fixed.value)) ** 2
     noise = Z95**2 * value / (value + 1) ** 2
     least = own + signs.plainness * (noise + LEAST_MARGIN**2 - own)
-    # Where kinds drift, the present pace may well last.
-    least[1] += (signs.plainness * signs.named("drift") * _bend(signs, value, t)) ** 2
     return np.asarray(np.sqrt(least + sums[::2] + sums[1::2] * np.log1p(t)))
-
-
-def _bend(signs: Signs, value: Floats, t: Floats) -> Floats:
-    return np.asarray(np.log1p(signs.pace * t) - np.log1p(value))
 
 
 def limits(value: Floats, spans: Floats) -> tuple[Floats, Floats]:
@@ -221,9 +207,7 @@ class OrderedDraws:
     def _outcome(self, t: Floats, confidence: float, at_least: int) -> Band:
         signs, fixed = self._signs, self._fixed.new_kinds(t, 0.95)
         value = curve(fitted("order"), signs, fixed.value, t)
-        spans = margins(
-            fitted("order margins"), signs, doubts(signs, fixed, value, t), fixed, value, t
-        )
+        spans = margins(fitted("order margins"), signs, doubts(signs, value, t), fixed, value, t)
         levels = stdtrit(DEGREES_OF_FREEDOM, [(1 + confidence) / 2, 0.975])
         spans *= levels[0] / levels[1]
         if at_least > 1:

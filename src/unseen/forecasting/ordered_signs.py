@@ -93,10 +93,21 @@ class Blocks:
         growth = (kinds + 0.5) / (kinds - self.missed_by(half))
         return float(min(np.log(growth) / np.log(self.count / half), 1))
 
-    def quickening(self, share: float) -> float:
-        """The log of how many more kinds the last `share` brought than is typical."""
-        last = max(round(share * self.count), 1)
+    def quickening(self) -> float:
+        """The log of how many more kinds the last half brought than is typical."""
+        last = round(self.count / 2)
         return float(np.log((self.new_in_last(last) + 1) / (self.missed_by(self.count - last) + 1)))
+
+    def surprise(self) -> float:
+        """The log of how many more kinds the last half brought than the first foretold.
+
+        The first half's own exponent stands in Heaps' law, so this is the sample's own backtest.
+        """
+        half, quarter = self.count // 2, max(self.count // 4, 1)
+        seen = self.kinds @ self._within(0, half)
+        typical = np.mean([self.kinds @ self._within(s, quarter) for s in range(quarter + 1)])
+        foretold = seen * min((seen + 0.5) / (typical + 0.5) - 1, 1)
+        return float(np.log1p(self.sample.kinds - seen) - np.log1p(np.maximum(foretold, 0)))
 
     def clumping(self) -> float:
         """The log of how many more kinds a half misses than a random half would; 0 if no more.
@@ -106,7 +117,7 @@ class Blocks:
         half, counts = self.count // 2, self.counts if self.units else self.sample
         by_chance = self._missed(counts, half / self.count) @ counts.f
         excess = (self.missed_by(half) + 0.5) / (by_chance + 0.5)
-        return float(np.log(max(float(excess), 1)) + max(self.quickening(0.5), 0))
+        return float(np.log(max(float(excess), 1)) + max(self.quickening(), 0))
 
     def drift(self) -> float:
         """The log of how many more rare kinds near blocks share than far ones; 0 if no more.
@@ -133,10 +144,9 @@ class Blocks:
         found = float(np.mean([*ends]))
         return max(found - float(by_chance), 0) / (found + 2)
 
-    def dominance(self) -> float:
-        """How far a few kinds, out of few, fill the sample: √(Simpson's index / kinds)."""
-        counts = self.counts
-        return float(np.sqrt(counts.f @ (counts.k / counts.draws) ** 2 / counts.kinds))
+    def unevenness(self) -> float:
+        """The standard deviation of the log of the kinds in a block."""
+        return float(np.log1p([self.kinds @ self._within(b, 1) for b in range(self.count)]).std())
 
     @cached_property
     def peculiar(self) -> Floats:

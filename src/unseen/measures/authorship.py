@@ -19,14 +19,7 @@ Kind = TypeVar("Kind", bound=Hashable)
 
 # A kind is rare if the canon has it fewer times than this.
 RARE = 100
-# How far works of one source stray from independent draws: standard deviations of
-# ln(observed / expected) for new kinds, and of the slope. Those for rare kinds are fitted.
-NEW_SPREAD, SLOPE_SPREAD = 0.55, 0.2
-# They are fitted to parts of one text, and separate works differ by this much more.
-BETWEEN_WORKS = 0.2
-# A short passage keeps to one topic, which spreads its new kinds this much more. A topic has
-# about this many of them.
-TOPIC_SPREAD, TOPIC = 0.9, 5
+TESTS = ("new", "rare", "slope")
 WITHHELD = Note(
     "needs-rare-kinds",
     "The tests rest on the true counts of rare kinds, so the p-values are withheld.",
@@ -148,26 +141,39 @@ def _pooled(canon: Spectrum, before: Integers, after: Integers) -> tuple[Integer
 
 def _compare(observed: Integers, expected: Floats, missing: float, share: float) -> Attribution:
     """`missing` is the canon's share of singletons, and `share` the new sample's of all draws."""
-    # A work repeats its own words, so it has fewer rare kinds; and the sparser the canon, as for
-    # pairs of words, the more that varies.
-    [(centre, spread, sparseness)] = fitted("rare words")
-    rare = centre, np.hypot(spread + sparseness * missing, BETWEEN_WORKS)
-    # As the new sample grows it sets the expectation too, which damps the ratio.
-    new = np.hypot(NEW_SPREAD, TOPIC_SPREAD / np.sqrt(1 + expected[0] / TOPIC)) * (1 - share)
+    centre, least, growing = fitted("authorship").T
+    spread = np.sqrt(least + growing * looseness(expected[0], missing))
     tests = {
-        "new": _count_test(int(observed[0]), expected[0], 0, new),
-        "rare": _count_test(int(observed[1:].sum()), expected[1:].sum(), *rare),
-        "slope": _slope_test(observed[1:], expected[1:]),
+        # As the new sample grows it sets the expectation too, which damps the ratio.
+        "new": _count_test(int(observed[0]), expected[0], centre[0], spread[0] * (1 - share)),
+        "rare": _count_test(int(observed[1:].sum()), expected[1:].sum(), centre[1], spread[1]),
+        "slope": _slope_test(observed[1:], expected[1:], spread[2]),
     }
     # A work that quotes the canon has rare kinds in place of new ones, and is no stranger for that.
     few_new = observed[0] < expected[0]
     quotes = (
         2 * observed[0] < expected[0]
-        and tests["rare"].observed > np.exp(centre) * tests["rare"].expected
+        and tests["rare"].observed > np.exp(centre[1]) * tests["rare"].expected
     )
     for name in tests if quotes else ["new"] * bool(few_new):
         tests[name] = tests[name]._replace(p_value=1.0)
     return Attribution(observed, expected, tests)
+
+
+def looseness(new: float, missing: float) -> Floats:
+    """For each of TESTS, what makes works of one source stray further from independent draws.
+
+    A passage that expects few `new` kinds keeps to one topic. And the sparser the canon, as for
+    pairs of words, the more its rare kinds vary.
+    """
+    return np.array([1 / np.sqrt(1 + new), missing**2, missing**2])
+
+
+def rarity(observed: Integers, expected: Floats) -> tuple[float, float, float]:
+    """Return the mean of ln(x + 1) for x from 1, as found and expected, and its variance."""
+    u = np.log(np.arange(len(observed)) + 2)
+    found, centre = np.average(u, weights=observed), np.average(u, weights=expected)
+    return found, centre, np.average((u - centre) ** 2, weights=expected)
 
 
 def _dealt_at_random(classes: int, k: Integers, f: Floats, share: float) -> Floats:
@@ -192,14 +198,12 @@ def _count_test(observed: int, expected: float, centre: float, spread: float) ->
     return Comparison(observed, float(expected), bursty, independent)
 
 
-def _slope_test(observed: Integers, expected: Floats) -> Comparison:
+def _slope_test(observed: Integers, expected: Floats, spread: float) -> Comparison:
     """The score test of b = 0 in ln mean(x) = ln expected(x) + a + b ln(x + 1)."""
     if not observed.any() or np.count_nonzero(expected) < 2:
         return Comparison(np.nan, np.nan, 1.0, 1.0)
-    u = np.log(np.arange(len(observed)) + 2)
-    found, centre = np.average(u, weights=observed), np.average(u, weights=expected)
-    variance = np.average((u - centre) ** 2, weights=expected)
-    errors = np.sqrt(variance / observed.sum() + (np.array([SLOPE_SPREAD, 0]) * variance) ** 2)
+    found, centre, variance = rarity(observed, expected)
+    errors = np.sqrt(variance / observed.sum() + (np.array([spread, 0]) * variance) ** 2)
     bursty, independent = (2 * ndtr(-abs(found - centre) / errors)).tolist()
     return Comparison(float(np.exp(found)), float(np.exp(centre)), bursty, independent)
 
