@@ -7,11 +7,13 @@ import shutil
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
+
+import psutil
 
 from benchmarks.speed.inputs import survey
 from benchmarks.speed.timing import ROOT, Seconds
@@ -22,7 +24,7 @@ CHANGE = """async ([id, text]) => {
     const frame = () => new Promise(requestAnimationFrame);
     if (text) {
         control.value = text;
-        control.dispatchEvent(new Event("input", { bubbles: true }));
+        control.dispatchEvent(new Event(control.options ? "change" : "input", { bubbles: true }));
     } else control.click();
     while (document.body.ariaBusy) await frame();
     await document.querySelector("figure img").decode();
@@ -30,10 +32,17 @@ CHANGE = """async ([id, text]) => {
     return (performance.now() - start) / 1000;
 }"""
 # No value comes twice, so that no answer is remembered.
+ORDERS_AND_LEVELS = [(f"setting:{id}", "") for id in ("q:1", "q:2", "by:1", "q:1", "q:0")]
 CONTROLS = {
     "more": [("setting:t", t) for t in ("2", "3", "4", "5", "9")],
     "effort": [("setting:coverage", c) for c in ("90", "97", "98", "99", "99.5")],
-    "compare": [(f"setting:{id}", "") for id in ("q:1", "q:2", "by:1", "q:1", "q:0")],
+    "compare": ORDERS_AND_LEVELS,
+    "compare, as curves": [
+        ("setting:look", "1"),
+        *ORDERS_AND_LEVELS[:2],
+        ("setting:by:0", ""),
+        *ORDERS_AND_LEVELS[3:],
+    ],
     "treatment": [(f"setting:{id}", "") for id in ("q:1", "q:2")],
 }
 
@@ -41,15 +50,18 @@ CONTROLS = {
 @dataclass(frozen=True)
 class Redraw:
     question: str
-    times: list[float]
+    times: Sequence[float]
+    work: Sequence[float]
+    """The CPU time of the server's processes, which says more on a busy machine."""
 
-    HEADER = "| Question | Median | Slowest | Target |\n|---|--:|--:|---|"
+    HEADER = "| Question | Median | Slowest | Server's CPU, most | Target |\n|---|--:|--:|--:|---|"
 
     def cells(self) -> list[object]:
         return [
             self.question,
             Seconds(statistics.median(self.times)),
             Seconds(max(self.times)),
+            Seconds(max(self.work)),
             "300 ms",
         ]
 
@@ -68,6 +80,14 @@ def page(**window: object) -> Iterator:
                 yield tab
         finally:
             server.terminate()
+
+
+def timed(tab, change: tuple[str, str]) -> tuple[float, float]:
+    servers = [p for p in psutil.Process().children() if "unseen" in p.cmdline()]
+    family = [*servers, *servers[0].children(recursive=True)]
+    before = sum(sum(each.cpu_times()[:2]) for each in family)
+    seconds = tab.evaluate(CHANGE, change)
+    return seconds, sum(sum(each.cpu_times()[:2]) for each in family) - before
 
 
 def comparisons(scratch: Path) -> Iterator[Redraw]:
@@ -91,10 +111,9 @@ def comparisons(scratch: Path) -> Iterator[Redraw]:
                 tab.get_by_text("describes the samples").wait_for()
             tab.click("#onward")
             for question, changes in controls.items():
-                tab.check(f"[name=question][value={question}]")
+                tab.check(f"[name=question][value={question.partition(',')[0]}]")
                 tab.locator("body:not([aria-busy])").wait_for()
-                title = tab.inner_text("#result h1")
-                yield Redraw(title, [tab.evaluate(CHANGE, change) for change in changes])
+                yield Redraw(question, *zip(*(timed(tab, each) for each in changes), strict=True))
             tab.click("#restart")
 
 

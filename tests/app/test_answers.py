@@ -26,11 +26,7 @@ def numbers(rows):
     """A missing number is blank in a CSV, and NaN in Python."""
     asked = ["new"] * ("t" in rows[0] and "further" not in rows[0])
     named = ([row[name] for name in (*asked, *NUMBERS) if name in row] for row in rows)
-    return [
-        None if cell == "" or math.isnan(float(cell)) else float(cell)
-        for row in named
-        for cell in row
-    ]
+    return [math.nan if cell == "" else float(cell) for row in named for cell in row]
 
 
 def in_process(line):
@@ -57,9 +53,9 @@ def assert_repeats(user, run=in_process):
         typed = list(csv.DictReader(io.StringIO(output)))
         typed = [row for row in typed if row.get("measure") == page[0].get("measure")]
         assert [row["sample"] for row in typed] == [row["sample"] for row in page]
-        assert any(numbers(page))
-        assert numbers(typed) == pytest.approx(numbers(page), rel=1e-9)
-        assert numbers(table) == pytest.approx(numbers(page), rel=1e-12)
+        assert any(abs(number) > 0 for number in numbers(page))
+        assert numbers(typed) == pytest.approx(numbers(page), rel=1e-9, nan_ok=True)
+        assert numbers(table) == pytest.approx(numbers(page), rel=1e-12, nan_ok=True)
 
 
 @pytest.mark.parametrize(
@@ -72,6 +68,8 @@ def assert_repeats(user, run=in_process):
         ("beetles", "compare", {}),
         ("beetles", "compare", {"Count": "Common", "Compare at": "Equal sample size"}),
         ("beetles", "compare", {"Count": "Dominant", "Set each site against": "logged"}),
+        ("beetles", "compare", {"Compare at": "A coverage that", "Common coverage": 80}),
+        ("beetles", "compare", {"Compare at": "A size that", "Figure": "The values"}),
         ("meadows", "treatment", {}),
         ("meadows", "treatment", {"Blocks": "field", "Set the levels against": "wild"}),
         ("plate", "depth", {"Total depth": 3}),
@@ -101,7 +99,6 @@ def test_the_headlines_say_what_the_tables_hold(user):
     best = user.rows()[0]
     assert f"old_growth is the most diverse, with {float(best['value']):.3g} species" in user.text
     assert "Its lead is clear" in user.text
-    assert "logged and plantation" not in user.text
     assert "nothing more in" in user.ask("effort").text
 
 
@@ -113,7 +110,24 @@ def test_a_lead_within_the_limits_is_not_called_clear(user):
 def test_the_treatment_s_headline_has_the_direction_of_the_difference(user):
     user.do("example", "meadows").ask("treatment").set("Blocks", "field")
     assert re.search(r"Yes: wild has [\d.]+ more species than mown", user.text)
-    assert "No effect of field" in user.set("Treatment", "field").text
+    assert "no clear effect of field" in user.set("Treatment", "field").text
+
+
+def test_among_several_columns_the_user_names_the_treatment(user, examples):
+    user.drop({"a.csv": (examples / "meadows.csv").read_text().replace("treatment", "regime")})
+    assert "choose the column that you want to test" in user.ask("treatment").text
+    assert_repeats(user.set("Treatment", "regime"))
+
+
+def test_a_treatment_that_helps_to_name_the_sites_repeats(user, examples):
+    header, *rows = csv.reader((examples / "meadows.csv").read_text().splitlines())
+    lines = (
+        f"{r[1]},{r[2]},{kind},{n}" for r in rows for kind, n in zip(header[3:], r[3:], strict=True)
+    )
+    user.drop({"long.csv": "\n".join(["treatment,site,species,count", *lines])})
+    user.do("role:0", "sample").do("role:1", "sample")
+    assert len(user.ask("treatment").rows(1)) == 18
+    assert_repeats(user)
 
 
 def test_a_treatment_may_come_in_a_second_file(user, meadows):

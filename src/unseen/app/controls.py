@@ -39,7 +39,6 @@ class Number(NamedTuple):
     least: float
     most: float
     unit: str = ""
-    step: float = 1
 
     @property
     def value(self) -> float:
@@ -68,10 +67,15 @@ class Panel(list[Menu | Number]):
         self.append(menu := menu.at(self._settings.get(name, menu.value)))
         return menu.value
 
-    def number(self, name: str, label: str, usual: float, *limits: Any, **look: Any) -> float:
+    def number(
+        self, name: str, label: str, usual: float, least: float, most: float, unit: str = ""
+    ) -> float:
         text = self._settings.get(name, f"{usual:.10g}")
-        self.append(number := Number(name, label, text, *limits, **look))
+        self.append(number := Number(name, label, text, least, most, unit))
         return number.value
+
+    def share(self, name: str, label: str, percent: float) -> float:
+        return round(self.number(name, label, percent, 1, 99.999, "%") / 100, 10)
 
 
 def pick(offered: list[Any], text: str) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from python_calamine import CalamineError, CalamineWorkbook
 
 from unseen.app.choices import Reading
-from unseen.app.recipe import Code, reading_code
+from unseen.app.recipe import Code, command, reading_code
 from unseen.reading.assembly import samples_in, survey_in
 from unseen.reading.files import File
 from unseen.reading.formats import OLD_WORKBOOK, ZIP, archives, metadata_table
@@ -18,10 +18,10 @@ from unseen.reading.options import Options
 from unseen.reading.plan import Plan, Question
 from unseen.reading.sequencing import recognises
 from unseen.reading.sequencing.plates import libraries_in
-from unseen.reading.tables.table import TextTable
+from unseen.reading.tables.table import BY_PRESENCE, TextTable
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError, UnseenError
-from unseen.values.notes import Note
+from unseen.values.notes import Note, number_of
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Samples
 from unseen.values.terms import DRAW, KIND, UNIT, Noun, Terms
@@ -57,6 +57,10 @@ SURVEY = Terms.named("species, individuals, sampling units")
 LIBRARY = Terms.named("molecules, reads")
 MOST_SPECIES = 50_000
 LACKING = "Give the role “Species” to the column of names, or “Count” to each species' column."
+EACH_APART = (
+    "A test needs each site's own numbers. Go back to the table, and either read it with each "
+    "sample on its own, or pool the sampling units by their site."
+)
 AMOUNTS = "cover, biomass or a list of what is there, with each sample kept apart"
 
 
@@ -122,11 +126,14 @@ class Data:
             found.append(
                 Choice(self.terms.say(trial.meaning), totals, {**self.reading.options, **options})
             )
-        if any("presence" in reading.options for reading in question.readings):
-            with suppress(InputError):
-                samples = self._read(samples_in, self.options | {"shares": True})
-                totals = f"{len(samples.names):,} samples"
-                found.append(Choice(AMOUNTS, totals, {**self.reading.options, "shares": True}))
+            # What can be taken for presence can also be taken for amounts.
+            if options.pop("presence", False):
+                options["shares"] = True
+                with suppress(InputError):
+                    samples = self._read(samples_in, self.options | options, trial=True)
+                    meaning = trial.meaning.replace(BY_PRESENCE.meaning, AMOUNTS)
+                    totals = number_of(len(samples.names), "sample")
+                    found.append(Choice(meaning, totals, {**self.reading.options, **options}))
         return found
 
     @cached_property
@@ -157,6 +164,9 @@ class Data:
     def code(self) -> Code:
         return reading_code(self.samples, "read", self.files, self.options).named("samples")
 
+    def command(self, name: str, **own: Any) -> str:
+        return command(name, self.files, self.options, **own)
+
     @cached_property
     def libraries(self) -> Code:
         found = self.samples if self._of_reads else self._read(libraries_in, self.options)
@@ -167,7 +177,10 @@ class Data:
         if (key := repr(options)) not in self._surveys:
             keywords = {**options, **({} if "order" in options else {"unordered": True})}
             keywords |= {} if "group" in options else {"shares": True}
-            found = self._read(survey_in, keywords, wants="survey")
+            try:
+                found = self._read(survey_in, keywords, wants="survey")
+            except Question as question:
+                raise InputError(f"{question.problem} {EACH_APART}") from None
             code = reading_code(found, "read_survey", self.files, keywords)
             self._surveys[key] = code.named("survey")
         return self._surveys[key]

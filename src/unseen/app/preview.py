@@ -216,27 +216,54 @@ def options_for(data: Data, roles: Roles) -> Options | None:
     """Return the options that give the columns these roles, if they are enough for a reading."""
     table, own = data.table, data.reading.options
     assert table
-    of = {part: sorted(c for c in roles if roles[c] == part) for part in COLUMN_PARTS}
-    counts, placed = of["count"], of["sample"] or of["unit"] or of["order"]
-    named: dict[str, Any] = {part: tuple(map(table.called, of[part])) for part in COLUMN_PARTS}
-    named["order"] = "".join(named["order"])
-    was_wide = own.get("shape", data.plan and data.plan.layout) == KINDS_DOWN
-    if of["kind"] and (placed or len(counts) < 2 - was_wide):
-        named["shape"] = "long" if counts else "records"
-    elif len(counts) > 1 or of["kind"]:
-        named |= {"shape": KINDS_DOWN if of["kind"] else KINDS_ACROSS, "count": ()}
-        named["columns"] = tuple(_spans(table, counts))
-    else:
+    of = _by_role(roles)
+    if not (shape := _shape(data, of)):
         return None
+    named: dict[str, Any] = {part: tuple(map(table.called, of[part])) for part in COLUMN_PARTS}
+    named |= {"order": "".join(named["order"]), "shape": shape}
+    given = {table.header[column].casefold() for column in roles}
+    named["ignore"] = tuple(name for name in own.get("ignore", ()) if name.casefold() not in given)
+    header = {*table.header}
+    named["keep"] = tuple(name for name in own.get("keep", ()) if name not in header)
+    if shape in WIDE:
+        named |= _of_a_wide_table(data, table, of, named)
+    stale = ("columns", "group", "lines", "words")
+    return {name: value for name, value in own.items() if name not in stale} | named
+
+
+def _by_role(roles: Roles) -> dict[str, list[int]]:
+    return {part: sorted(c for c in roles if roles[c] == part) for part in COLUMN_PARTS}
+
+
+def _shape(data: Data, of: Mapping[str, list[int]]) -> str:
+    """Tell the layout from the roles. Rows need no labels to stay what they were."""
+    counts, placed = of["count"], of["sample"] or of["unit"] or of["order"]
+    was = data.reading.options.get("shape", data.plan and data.plan.layout)
+    if counts and not placed and (was == KINDS_DOWN or (of["kind"] and counts[1:])):
+        return KINDS_DOWN
+    if of["kind"]:
+        return "long" if counts else "records"
+    return KINDS_ACROSS if counts[1:] else ""
+
+
+def _of_a_wide_table(
+    data: Data, table: TextTable, of: Mapping[str, list[int]], named: Options
+) -> Options:
+    """Name no more than has changed: the rest is already read as the user saw it."""
+    own, before = data.reading.options, _by_role(roles_of(data))
+    counts, dropped = of["count"], sorted({*before["count"]} - {*of["count"]})
     # A column that looks like a total, or holds text, is counted only if it is named.
     odd = [c for c in counts if table.roles[c] == "total" or table.contents[c] == "text"]
-    stale = {*COLUMN_PARTS, "columns", "shape", "group", "lines", "words"}
-    options = {name: value for name, value in own.items() if name not in stale}
-    header = {name.casefold() for name in table.header}
-    for name in ("ignore", "keep"):
-        options[name] = tuple(each for each in own.get(name, ()) if each.casefold() not in header)
-    options["keep"] += tuple(map(table.called, odd)) * ("columns" in named)
-    return options | named
+    edits = {"count": (), "keep": named["keep"] + tuple(map(table.called, odd))}
+    if data.plans[1:] and "columns" not in own and {*counts} <= {*before["count"]}:
+        # Other files and sheets have columns of their own.
+        edits["ignore"] = named["ignore"] + tuple(table.header[c] for c in dropped)
+    else:
+        edits["columns"] = tuple(_spans(table, counts))
+    # Once a column of samples is named, rows that share its label are added up.
+    if "sample" not in own and of["sample"] == before["sample"] and not of["unit"]:
+        edits["sample"] = ()
+    return edits
 
 
 def _spans(table: TextTable, columns: list[int]) -> Iterator[str]:
@@ -245,14 +272,14 @@ def _spans(table: TextTable, columns: list[int]) -> Iterator[str]:
         yield f"{table.called(run[0])}:{table.called(run[-1])}"
 
 
-def remarks_on(data: Data) -> Iterator[str]:
+def remarks_on(data: Data, table: TextTable) -> Iterator[str]:
     """Say what follows where columns share a role."""
-    options = None if data.problem else options_for(data, roles_of(data))
+    of, long = _by_role(roles_of(data)), data.plan and data.plan.layout not in WIDE
     for part, meaning in {
         "kind": "together name the species",
         "sample": "together name the sample",
         "count": "are added up",
     }.items():
-        names = (options or {}).get(part, ())
-        if len(names) > 1:
+        names = [table.header[column] for column in of[part]]
+        if names[1:] and not data.problem and (long or part != "count"):
             yield f"The columns {', '.join(names[:-1])} and {names[-1]} {meaning}."

@@ -5,20 +5,22 @@ import logging
 import shutil
 from contextlib import suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from unseen.app import preview
+from unseen.app.answers import Answer
 from unseen.app.choices import EXAMPLES, Action, Choices, Reply
+from unseen.app.comparisons import NeedsChoice, NeedsTreatments
 from unseen.app.controls import Panel, pick
 from unseen.app.data import Data, Progress
 from unseen.app.markup import rendered
-from unseen.app.questions import QUESTIONS, Answer, NeedsTreatments, obstacles
+from unseen.app.questions import QUESTIONS, obstacles
 from unseen.app.recipe import script
 from unseen.reading.account import Totals
 from unseen.show.library import in_brief, notes_in_brief
-from unseen.show.plots.sheet import render
+from unseen.show.plots.sheet import Page, render
+from unseen.show.plots.sheet import Panel as Plot
 from unseen.show.report import report
 from unseen.values.display import as_csv
 from unseen.values.errors import InputError, UnseenError
@@ -158,11 +160,11 @@ class Desk:
             return rendered(
                 "table.html",
                 totals=Totals.of(data.samples, None),
-                account=in_brief(data.samples.notes),
+                account=in_brief(map(data.terms.note, data.samples.notes)),
                 wording=preview.wording(data),
                 menus=list(preview.menus(data)),
                 columns=table and preview.columns_of(data, table, choices.screen == "columns"),
-                remarks=list(preview.remarks_on(data)) if table else [],
+                remarks=list(preview.remarks_on(data, table)) if table else [],
                 roles=preview.ROLES,
                 correctable=preview.can_be_corrected(data),
                 **shared,
@@ -170,25 +172,29 @@ class Desk:
         asked, shown = self._ask(choices), dict[str, Any]()
         if answer := asked.answer:
             shown["figure"] = self._figure(answer.figure, NARROW if narrow else WIDE)
-            shown["notes"] = notes_in_brief(answer.results[0].rows)
+            rows, worded = answer.results[0].rows, data.terms.note
+            shown["notes"] = notes_in_brief(
+                [r | {"notes": (*map(worded, r["notes"]),)} for r in rows]
+            )
             shown["python"] = script(result.code for result in answer.results)
         return rendered(
             "answer.html",
             questions=QUESTIONS,
             barred=dict(obstacles(data)),
+            undecided=isinstance(asked.error, NeedsChoice),
             undescribed=isinstance(asked.error, NeedsTreatments),
             **asked._asdict() | shown | shared,
         )
 
-    def _figure(self, plot: partial[Any], width: float) -> str:
+    def _figure(self, plot: Plot, width: float) -> str:
         """Return the figure as a URL, or nothing if no sample can be drawn."""
         assert self._data
-        own = [each for each in plot.args if each is not self._data.samples]
-        if (key := repr((plot.func, own, plot.keywords, width))) not in self._figures:
+        if (key := repr((plot, width))) not in self._figures:
             self._progress("Drawing", None)
             self._figures = dict([*self._figures.items()][-20:]) | {key: ""}
             with suppress(UnseenError):
-                drawn = base64.b64encode(render([plot], "svg", width=width).content)
+                sheet = render([plot], "svg", page=Page(width), terms=self._data.terms)
+                drawn = base64.b64encode(sheet.content)
                 self._figures[key] = f"data:image/svg+xml;base64,{drawn.decode()}"
         return self._figures[key]
 
@@ -205,7 +211,8 @@ class Desk:
             return page.encode(), f"{stem}-report.html"
         if asked.answer and kind in FIGURES:
             self._progress("Drawing", None)
-            return render([asked.answer.figure], kind).content, f"{stem}-{asked.question}.{kind}"
+            sheet = render([asked.answer.figure], kind, terms=data.terms)
+            return sheet.content, f"{stem}-{asked.question}.{kind}"
         if asked.answer and kind == "csv":
             rows = pick(asked.answer.results, place).rows
             # Without the mark, Excel would take the labels for another encoding.

@@ -1,17 +1,50 @@
-"""The library's rows in words: the cells of the page's tables, and its headlines."""
+"""What an answer holds, and the library's rows in words: the tables' cells, and the headlines."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any, NamedTuple
 
+from unseen.app.controls import Panel
 from unseen.app.data import Data
+from unseen.app.recipe import Code
 from unseen.measures.batch import Row
 from unseen.show.library import written
-from unseen.values.display import for_people, readable
+from unseen.show.plots.chart import COLOURS
+from unseen.show.plots.sheet import Panel as Plot
+from unseen.values.display import for_people
 from unseen.values.notes import listing
 
 Writer = Callable[[Row], str]
 LIMITS = "95% interval"
-SIGNIFICANT = 0.05
+
+
+class Result(NamedTuple):
+    """A table, with the command and the Python that print its numbers."""
+
+    title: str
+    rows: Sequence[Row]
+    """As in the command's CSV."""
+    columns: Mapping[str, Writer]
+    command: str
+    code: Code
+
+
+class Answer(NamedTuple):
+    headline: str
+    explanation: str
+    figure: Plot
+    results: list[Result]
+    report: Mapping[str, Any] | None = None
+    """The arguments of `report`, if it takes more than the samples."""
+
+
+def highlighted(plot: Plot, data: Data, panel: Panel) -> Plot:
+    """Where samples outnumber the colours, let the user pick one out."""
+    if len(data.samples.names) <= len(COLOURS):
+        return plot
+    options = [("A few across the range", ()), *((name, (name,)) for name in data.samples)]
+    return partial(plot, highlight=panel.menu("highlight", "Colour in the figure", options))
 
 
 def ranked(rows: Sequence[Row], column: str) -> list[Row]:
@@ -77,41 +110,6 @@ def percent(share: float) -> str:
     return written(share, "share")
 
 
-def chance(p: float, equals: str = "") -> str:
-    return "-" if math.isnan(p) else "< 0.001" if p < 0.001 else f"{equals}{p:.3f}"
-
-
-def tested(tests: Sequence[Row], factor: str, counted: str, trend: bool) -> str:
-    known = ranked(tests, "p")
-    if not known:
-        return f"{factor} cannot be tested: that takes several sites for each level."
-    row = known[-1]
-    size, p = readable(abs(row["difference"])), chance(row["p"], "= ")
-    if row["p"] >= SIGNIFICANT:
-        return (
-            f"No effect of {factor} is clear from these data ({'lowest ' * (len(known) > 1)}p {p})."
-        )
-    if trend:
-        way = "more" if row["difference"] > 0 else "fewer"
-        return f"Yes. Sites have {size} {way} {counted} for each unit of {factor} (p {p})."
-    upper, lower = (row["sample"], row["minus"])[:: 1 if row["difference"] > 0 else -1]
-    clear = sum(each["p"] < SIGNIFICANT for each in known)
-    others = f" In all, {clear} of the {len(known)} comparisons show a difference." * (
-        len(known) > 1
-    )
-    return f"Yes: {upper} has {size} more {counted} than {lower} (p {p}).{others}"
-
-
-def order_means(q: int, kinds: str) -> str:
-    if not q:
-        return "Richness is the Hill number of order q = 0."
-    index = "Shannon" if q == 1 else "Simpson"
-    return (
-        f"The Hill number of order q = {q} is the number of equally common {kinds} "
-        f"that would give the same {index} index."
-    )
-
-
 def coverage_means(data: Data) -> str:
     return data.terms.plain(
         "Coverage is the share of a site's draws that are of kinds already found."
@@ -121,3 +119,8 @@ def coverage_means(data: Data) -> str:
 def about(row: Row) -> str:
     """A file of totals alone gives only a lower bound."""
     return "at least" if any(note.code == "only-totals" for note in row["notes"]) else "about"
+
+
+def roughly(number: float) -> str:
+    """Round for a headline: 0.8, 7.4, 74."""
+    return f"{number:.1f}".removesuffix(".0") if number < 10 else f"{number:,.0f}"
