@@ -41,6 +41,7 @@ plugins:
 nav:
   - Start: README.md
   - By reader:
+      - In a browser: app.md
       - Ecology: ecologist.md
       - R, iNEXT and vegan: r.md
       - Sequencing libraries: sequencing.md
