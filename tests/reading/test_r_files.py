@@ -87,6 +87,10 @@ def test_incidence_frequencies_start_with_their_units():
     assert "number of units" in asked(OTHERS, sheet="accents", shape="incidence")
 
 
+def test_one_frequency_above_its_units_does_not_make_abundances_of_them_all():
+    assert "incidence_freq" in asked(OTHERS, sheet="mistyped")
+
+
 def test_places_in_unnamed_vectors_are_not_matched_as_kinds():
     assert "no names" in asked(OTHERS, sheet="abundance", pool=True)
 
@@ -110,6 +114,18 @@ def test_a_table_of_one_factor_is_of_counts_or_may_be_a_histogram():
     assert 'shape="histogram"' in asked(OTHERS, sheet="classes")
     found = read(OTHERS, sheet="classes", shape="histogram")
     assert found == {"classes": Spectrum({1: 3, 2: 1, 7: 1})}
+
+
+def test_margins_are_not_counted():
+    assert read_counts(OTHERS, sheet="margins") == {"margins": {"a": 2, "b": 1}}
+    assert read_counts(OTHERS, sheet="both_margins") == WOODS
+
+
+def test_a_matrix_without_names_may_run_either_way():
+    assert "which way it runs" in asked(OTHERS, sheet="bare")
+    found = read(OTHERS, sheet="bare", shape="samples-by-kinds")
+    assert [sample.draws for sample in found.values()] == [12, 16, 6]
+    assert len(read(OTHERS, sheet="bare", shape="kinds-by-samples")) == 4
 
 
 def test_an_array_of_three_dimensions_is_a_long_table():

@@ -32,7 +32,12 @@ from unseen.reading.planning.draft import shapes
 from unseen.reading.planning.unlabelled import look_like_counts
 from unseen.reading.tables.cells import is_whole, number_in
 from unseen.reading.tables.table import HEAD_ROWS, TextTable
-from unseen.reading.tables.vocabulary import look_like_kinds, look_like_samples, look_like_species
+from unseen.reading.tables.vocabulary import (
+    is_total,
+    look_like_kinds,
+    look_like_samples,
+    look_like_species,
+)
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import listing
@@ -40,6 +45,7 @@ from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Survey
 
 DOWN, ACROSS = "kinds-by-samples", "samples-by-kinds"
+FREQUENCIES = "incidence frequencies after the number of units"
 ABUNDANCES = Reading("abundances: each number is the count of a kind", {"shape": "counts"})
 
 
@@ -54,6 +60,9 @@ def read_frame(found: RObject, source: str, name: str, workspace: Workspace) -> 
         raise Question(
             problem, shapes("incidence", "counts", *[ACROSS, DOWN] * (len(table.header) > 1))
         )
+    if not (options.shape or options.kind) and _has_no_names(table):
+        problem = f"{source} has no names that tell which way it runs."
+        raise Question(problem, shapes(ACROSS, DOWN))
     part = read_table(table, workspace)
     columns = zip(found.strings("names"), found.value, strict=True) if is_frame(found) else ()
     factors = {own.strip() for own, column in columns if column.inherits("factor")}
@@ -67,6 +76,12 @@ def read_frame(found: RObject, source: str, name: str, workspace: Workspace) -> 
         ]
         raise Question(f"{source} has a factor among its counts: {listing(counted)}.", readings)
     return part
+
+
+def _has_no_names(table: TextTable) -> bool:
+    """V1, V2 and so on are R's own. vegan's rows are sites, while iNEXT's are species."""
+    numbered = [f"V{number}" for number in _numbers(len(table.header))]
+    return len(numbered) > 1 and table.header == numbered and {*table.contents} == {"numbers"}
 
 
 def _may_start_with_units(table: TextTable) -> bool:
@@ -134,7 +149,8 @@ def _check_are_counts(
     tallied = all(vectors[n].inherits("table") or look_like_species(labels[n][:1]) for n in filled)
     if tallied or workspace.options.units:
         return
-    if all(not (cells[name] > cells[name][0]).any() for name in filled):
+    # Half are enough, since one mistyped frequency must not turn them all into abundances.
+    if 2 * sum(not (cells[name] > cells[name][0]).any() for name in filled) >= len(filled):
         raise Question(
             f"{source} starts with a number that is never exceeded. It may be the number of "
             "units, as in iNEXT's incidence_freq.",
@@ -153,8 +169,10 @@ def _unnamed(cells: Mapping[str, np.ndarray], source: str, workspace: Workspace)
     obeyed = ["shape", "ignore", "presence", "pool", "missing", *["units"] * (layout == "counts")]
     options.obey(obeyed, f"{source} holds vectors whose kinds have no names")
     fields = [Field(name, "count", SHAPES[layout], n) for n, name in enumerate(cells)]
-    how = "incidence frequencies after the number of units" * (layout == "incidence")
-    plan = Plan(source, FORMAT, how or "lists of counts", fields, layout=layout)
+    how = "lists of counts" if len(cells) > 1 else "a list of counts"
+    plan = Plan(
+        source, FORMAT, FREQUENCIES if layout == "incidence" else how, fields, layout=layout
+    )
     one = replace(plan, columns=[Field("", "count", "", 0)], missing_count=options.missing)
     found: dict[str, Spectrum | None] = {}
     for name, values in cells.items():
@@ -173,8 +191,14 @@ def _named(
     kinds = [kind for each in labels.values() for kind in each[first:]]
     sample = np.repeat(np.arange(len(cells)), [len(each[first:]) for each in labels.values()])
     counts = np.concatenate([each[first:] for each in cells.values()])
-    how = "incidence frequencies after the number of units" if first else "counts by kind"
-    plan = Plan(source, FORMAT, how, layout="incidence" if first else "counts")
+    # As `addmargins` adds one.
+    halves = 2 * counts == np.bincount(sample, counts)[sample]
+    totals = [n for n in np.flatnonzero(halves).tolist() if is_total(kinds[n])]
+    totals = [n for n in totals if kinds[n] not in workspace.options.keep]
+    rows = [Field(name, "total", "the sum of the others") for name in {kinds[n] for n in totals}]
+    counts[totals] = 0
+    how, layout = (FREQUENCIES, "incidence") if first else ("counts by kind", "counts")
+    plan = Plan(source, FORMAT, how, rows=sorted(rows), layout=layout)
     part = read_cells(plan, kinds, list(cells), (np.arange(len(kinds)), sample, counts), workspace)
     if not first:
         return part
