@@ -177,7 +177,9 @@ def _unnamed(cells: Mapping[str, np.ndarray], source: str, workspace: Workspace)
     found: dict[str, Spectrum | None] = {}
     for name, values in cells.items():
         table = table_from([Column(name, values)], source, name)
-        found |= dict.fromkeys([name]) | dict(read_lists(table, one, workspace).found)
+        spectra = read_lists(table, one, workspace).found
+        assert isinstance(spectra, dict)
+        found[name] = spectra.get(name)
     return Part(plan, found)
 
 
