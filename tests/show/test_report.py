@@ -1,12 +1,15 @@
 import re
 import shutil
 from html import unescape
+from importlib.resources import files
 
 import pytest
 
+import unseen
 from unseen import InputError, Spectrum
 from unseen.show import summary as wording
-from unseen.show.report import report
+from unseen.show.report import methods, report
+from unseen.show.report.parts import with_limits
 from unseen.show.summary import summarise
 
 SCRIPT = "<script>alert(1)</script>"
@@ -25,44 +28,166 @@ def page():
     return report(SAMPLES, title=SCRIPT, notes=[SCRIPT])
 
 
-def test_the_answer_comes_first_in_the_terminals_words(page):
-    sections = re.findall(r'<h2 id="(\w+)"', page)
-    assert sections == ["answer", "plots", "tables", "notes", "methods"]
-    answer, summary = unescape(page.partition('<h2 id="plots"')[0]), summarise(POND)
+@pytest.fixture(scope="module")
+def beetles(examples):
+    return unseen.read(examples / "beetles.csv")
+
+
+@pytest.fixture(scope="module")
+def of_sites(beetles):
+    return report(beetles)
+
+
+def sections(page):
+    return dict(re.findall(r'(?s)<h2 id="(\w+)">(.*?)(?=<h2|</main)', unescape(page)))
+
+
+def cells(section):
+    """The rows of a section's tables, headings included."""
+    rows = re.findall(r"(?s)<tr>(.*?)</tr>", re.sub("</?bdi>", "", section).replace("\xa0", " "))
+    return [re.findall(r"<t[hd][^>]*>(.*?)</t[hd]>", row) for row in rows]
+
+
+def cited(page):
+    return set(re.findall(r"<li>(\w+).*?\((\d{4})\)", sections(page)["references"]))
+
+
+def test_sites_lead_with_one_table_in_their_own_words(of_sites):
+    parts = sections(of_sites)
+    assert [*parts] == [
+        *("answer", "completeness", "comparison", "evenness", "asymptotic", "forecast"),
+        *("notes", "methods", "references"),
+    ]
+    head, first, *others = cells(parts["answer"])
+    assert head[:4] == ["sample", "individuals", "species seen", "coverage"]
+    assert (first[:4], len(others)) == (["old_growth", "150", "56", "83.3%"], 2)
+    assert "The lead of “old_growth” over “logged”" in parts["answer"]
+    assert not re.search(r"(?i)\b(kinds?|draws?)\b", re.sub("<img.*?>", "", of_sites))
+
+
+def test_the_tables_hold_the_librarys_figures(of_sites, beetles):
+    parts, table = sections(of_sites), unseen.compare(beetles)
+    assert cells(parts["comparison"])[1][2:] == [*map(with_limits, table[:3])]
+    even = unseen.batch(unseen.evenness, beetles, q=[1, 2], coverage=table[0]["coverage"])
+    found = [cell for row in cells(parts["evenness"])[1:] for cell in row[1:]]
+    assert found == [*map(with_limits, even)]
+
+
+def test_a_factor_is_tested_as_compare_does(examples):
+    survey = unseen.read_survey(examples / "meadows.csv")
+    page = report(survey, factor="treatment", block="field")
+    tested = unseen.compare_factor(survey, "treatment", block="field").differences()
+    assert [row[2:] for row in cells(sections(page)["factor"])[1:]] == [
+        [with_limits(row, "difference"), f"{row['p']:.3f}"] for row in tested
+    ]
+    assert "“wild” is above “mown”" in sections(page)["answer"]
+    assert ("Hartung", "2001") in cited(page)
+
+
+def test_cover_is_tested_as_observed_and_nothing_is_forecast():
+    plots = zip("ABCDEF", ["mown"] * 3 + ["wild"] * 3, [2.5, 3, 4, 38, 45, 41], strict=True)
+    rows = [{"plot": p, "use": use, "oak": 50.5, "ash": ash} for p, use, ash in plots]
+    page = report(unseen.read_survey(rows, columns="oak:ash", shares=True), factor="use")
+    assert [*sections(page)] == ["answer", "factor", "notes", "methods", "references"]
+    assert "Shannon diversity differs with “use”: “wild” is above “mown”" in page
+    assert cited(page) == {("Hartung", "2001"), ("Hill", "1973")}
+
+
+def test_libraries_get_the_plate(examples):
+    libraries = unseen.read(examples / "plate")
+    answer = sections(report(libraries, budget=30e6))["answer"]
+    head, *rows = cells(answer)
+    shares = [float(row[head.index("share of pool")][:-1]) / 100 for row in rows]
+    assert shares == pytest.approx(unseen.plate(libraries, 30e6).column("share"), abs=5e-4)
+    assert "Make again: B1" in answer
+    with pytest.raises(InputError, match="a budget or target is for libraries"):
+        report(libraries, subject="texts", budget=30e6)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "title"),
+    [
+        ("exome.metrics", {}, "Complexity of the sequencing libraries"),
+        ("letter.txt", {"words": True}, "How the number of distinct words grows"),
+        ("visitors.txt", {}, "How the number of distinct kinds grows"),
+    ],
+)
+def test_the_input_chooses_the_report(examples, name, options, title):
+    page = report(unseen.read(examples / name, **options))
+    assert f"<h1>{title}" in page
+    assert "evenness" not in sections(page)
+
+
+def test_one_sample_is_told_of_in_the_terminals_words():
+    answer, summary = sections(report(POND))["answer"], summarise(POND)
     for say in (wording.what_was_seen, wording.next_draw, wording.how_far):
         assert say(summary) in answer
-    assert "as if they were filtered out" in answer
-    assert "Nothing was seen in <bdi>bare" in answer
 
 
-def test_the_page_has_no_script_and_refers_to_nothing_outside(page):
+def test_awkward_samples_are_flagged_and_stop_nothing(page):
+    assert "as if they were filtered out" in sections(page)["answer"]
+    assert "There is no comparison. Some sites hold counts" in page
+    assert "There are no counts for <bdi>bare" in page
+    assert not re.search(r"\b(nan|inf)\b", re.sub("<img.*?>", "", page))
+
+
+@pytest.mark.parametrize("subject", ["sites", "libraries", "texts"])
+def test_no_subject_stumbles_on_a_tiny_or_censored_sample(subject):
+    samples = {
+        "pond": POND,
+        "one": Spectrum({1: 1}),
+        "no repeats": Spectrum({1: 100}),
+        "capped": Spectrum({1: 40}, censored=True),
+        "doubled": Spectrum({2: 60, 4: 20, 6: 9, 12: 3}),
+        "denoised": FILTERED,
+    }
+    page = re.sub("<img.*?>", "", report(samples, subject=subject))
+    assert len(cells(sections(page)["answer"])) == 1 + len(samples)
+    assert not re.search(r"\b(nan|inf)", page)
+
+
+def test_the_page_has_no_script_and_loads_nothing(page):
     assert "<script" not in page
-    assert set(re.findall(r'(?:src|href)="(data:|.)', page)) == {"#", "data:"}
-    assert page.count('src="data:image/svg+xml') == 6
+    assert set(re.findall(r'src="(data:|.)', page)) == {"data:"}
+    assert set(re.findall(r'href="(data:|https://doi.org/|.)', page)) == {
+        *("#", "data:", "https://doi.org/")
+    }
 
 
-def test_the_methods_give_the_version_and_only_sources_that_the_manual_cites(page, examples):
-    methods = page.partition('id="methods"')[2]
-    assert re.search(r"unseen \d+\.\d+", methods)
-    manual = " ".join(path.read_text("utf-8") for path in (examples.parent / "docs").glob("*.md"))
-    cited = re.findall(r"([A-Z]\w+(?: and \w+| et al\.)?) \(?(\d{4})", methods)
-    assert len(cited) >= 5
-    assert [each for each in cited if not re.search(r"{} \(?{}".format(*each), manual)] == []
+def test_the_references_are_lines_of_the_manuals_list(examples):
+    listed = (examples.parent / "docs" / "references.md").read_text("utf-8").splitlines()
+    own = (files("unseen.show.report") / "references.txt").read_text("utf-8").splitlines()
+    assert [line for line in own if f"- {line}" not in listed] == []
+    assert len(methods.works()) == len(own)
+
+
+def test_every_citation_has_its_reference_and_every_reference_is_cited():
+    sentences = " ".join(
+        text for name, text in vars(methods).items() if name.isupper() and isinstance(text, str)
+    )
+    citations = re.findall(r"([A-Z]\w+(?: and \w+| et al\.)?) \(?(\d{4})", sentences)
+    assert {*citations} == {(work.authors, work.year) for work in methods.works()}
+
+
+def test_only_the_methods_that_were_used_are_cited(of_sites):
+    assert re.search(r"unseen \d+\.\d+", sections(of_sites)["methods"])
+    assert {("Chao", "1984"), ("Hurlbert", "1971"), ("Zou", "2008")} <= cited(of_sites)
+    assert not {("Chao", "1987"), ("Hartung", "2001"), ("Lander", "1988")} & cited(of_sites)
 
 
 def test_a_crowd_gets_an_overview_thinned_plots_and_full_tables(monkeypatch):
     monkeypatch.setattr("unseen.show.report.findings.MOST_DRAWN", 5)
     crowd = {f"s{i}": Spectrum({1: 10 + i, 2: 5}) for i in range(9)} | {"denoised": FILTERED}
     page = report(crowd)
-    assert "runs from 15 in “s0” to 23 in “s8”, with a median of 19" in page
-    assert "in 1 of the samples, which these figures leave out" in page
-    assert "The plots show 5 of the samples" in page
-    assert all(page.count(f'"row"><bdi>{name}') == 2 for name in crowd)
+    assert "Coverage runs from 35.7% in “s8” to 50.0% in “s0”, with a median of 41.7%" in page
+    assert "The ranges above leave such samples out" in page
+    assert "5 samples that span the range are shown" in page
+    assert all(page.count(f'"row"><bdi>{name}') == 6 for name in crowd)
 
 
 def test_a_report_of_nothing_says_so():
     page = report({"bare": None})
-    assert "Nothing was seen" in page
+    assert "There are no counts for" in page
     assert "<img" not in page
 
 
@@ -93,9 +218,13 @@ def test_a_browser_shows_labels_as_text_with_no_request_and_no_error(page, width
             tab.on(event, lambda trouble: troubles.append(trouble))
         tab.goto(path.as_uri())
 
-        assert tab.locator("h3").first.inner_text() == tab.title() == SCRIPT
+        assert tab.locator("tbody th").first.inner_text() == tab.title() == SCRIPT
         assert tab.evaluate("document.scripts.length") == 0
-        assert tab.evaluate("[...document.images].filter(it => it.naturalWidth).length") == 6
+        assert (
+            tab.evaluate("[...document.images].filter(it => it.naturalWidth).length")
+            == page.count("<img")
+            > 0
+        )
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert troubles == []

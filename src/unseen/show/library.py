@@ -124,7 +124,7 @@ def as_text(table: Table, questions: Questions) -> str:
     if len(libraries) == 1:
         return _in_words(*libraries.popitem(), questions.confidence)
     cells = [
-        {"sample": name} | _in_columns(rows, questions.depths) for name, rows in libraries.items()
+        {"sample": name} | in_columns(rows, questions.depths) for name, rows in libraries.items()
     ]
     headings = dict.fromkeys(chain(*sorted(cells, key=len, reverse=True)), "-")
     return aligned([headings | row for row in cells])
@@ -167,7 +167,7 @@ def notes_in_brief(table: Sequence[Row]) -> list[str]:
     )
 
 
-def _in_columns(rows: Iterable[Row], depths: Sequence[Depth]) -> dict[str, str]:
+def in_columns(rows: Iterable[Row], depths: Sequence[Depth]) -> dict[str, str]:
     cells = {}
     asked = (f"{each.amount:g}x" if each.multiple else short(each.amount) for each in depths)
     for row in (row for row in rows if row["measure"] in HEADINGS):

@@ -18,6 +18,8 @@ VERDICTS = {
     "not-planned": "no forecast",
     "unread": "unread",
 }
+# The table shows what these say, or reading has said it.
+SHOWN = ("reads-for-target", "over-budget", "unread", "empty")
 # MultiQC's heading for each column, and what it says of it.
 COLUMNS = {
     "reads": ("Reads", "Reads or pairs so far, without optical duplicates"),
@@ -38,8 +40,8 @@ def as_text(table: Table) -> str:
             figure = math.nan if row[name] is None else row[name]
             yield name, f"{figure:.2%}" if name == "share" else written(figure, "count")
 
-    judged = any(map(_verdict, table))
-    rows = [dict(cells(row)) | ({"verdict": _verdict(row)} if judged else {}) for row in table]
+    judged = any(map(verdict, table))
+    rows = [dict(cells(row)) | ({"verdict": verdict(row)} if judged else {}) for row in table]
     return aligned(rows, text=["sample", "verdict"])
 
 
@@ -72,7 +74,7 @@ def for_multiqc(table: Table, target: float | None) -> str:
     for row in table:
         figures = {name: row[name] for name in list(COLUMNS)[:-1]} | {"share": 100 * row["share"]}
         known = {name: n for name, n in figures.items() if n is not None and math.isfinite(n)}
-        data[escape(row["sample"], quote=False)] = known | {"verdict": _verdict(row) or "keep"}
+        data[escape(row["sample"], quote=False)] = known | {"verdict": verdict(row) or "keep"}
     content = {
         "id": "unseen_plate",
         "section_name": "Pooling plan",
@@ -89,5 +91,5 @@ def _notes(row: Row, code: str) -> list[Note]:
     return [note for note in row["notes"] if note.code == code]
 
 
-def _verdict(row: Row) -> str:
+def verdict(row: Row) -> str:
     return next((words for code, words in VERDICTS.items() if _notes(row, code)), "")

@@ -1,9 +1,7 @@
 """Summaries in plain words, for the terminal and the report."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
-from statistics import median
 
 import numpy as np
 
@@ -114,31 +112,12 @@ def next_draw(summary: Summary) -> str:
 
 
 def as_much_again(summary: Summary) -> str:
-    value, low, high = map(_tenths, at_double(summary))
+    value, low, high = map(_tenths, summary.new.triples()[USEFUL_T.index(1)])
     return (
         f"As much effort again, {_effort(summary, 1)}, should bring about "
         f"{_counted(value, 'new kind')} ({summary.new.confidence * 100:g}% interval: "
         f"{readable(low)} to {readable(high)})."
     )
-
-
-def at_double(summary: Summary) -> tuple[float, float, float]:
-    """The new kinds at t = 1, with their limits."""
-    return summary.new.triples()[USEFUL_T.index(1)]
-
-
-def across_samples(summaries: Mapping[str, Summary]) -> list[str]:
-    """Say in a few sentences how samples differ."""
-    kinds = {name: float(each.sample.kinds) for name, each in summaries.items()}
-    chances = {name: 100 * each.chance_new.value for name, each in summaries.items()}
-    gains = {name: _tenths(at_double(each)[0]) for name, each in summaries.items()}
-    horizons = {name: 1 + each.horizon for name, each in summaries.items()}
-    return [
-        f"The number of kinds seen {_spread(kinds)}.",
-        f"The chance that the next draw adds a new kind {_spread(chances, '%')}.",
-        f"The number of new kinds in as much effort again {_spread(gains)}.",
-        f"The horizon, in times the sample, {_spread(horizons)}. Past it, plan with the interval.",
-    ]
 
 
 def forecast_rows(summary: Summary, terms: Terms) -> list[Row]:
@@ -166,21 +145,6 @@ def how_far(summary: Summary) -> str:
     if all(value / WIDEST <= low and high <= value * WIDEST for value, low, high in bands):
         return f"{lead}: up to there, trust the forecast to within 25%."
     return f"{lead}. With so few new kinds luck matters even short of it, so read the interval."
-
-
-def _spread(figures: Mapping[str, float], unit: str = "") -> str:
-    figures = {name: figure for name, figure in figures.items() if not math.isnan(figure)}
-    if not figures:
-        return "cannot be told from these counts"
-    least, most = (pick(figures, key=figures.__getitem__) for pick in (min, max))
-    low, middle, high = (
-        readable(figure) + unit
-        for figure in (figures[least], median(figures.values()), figures[most])
-    )
-    if low == high:
-        return f"is {low} in every sample"
-    typically = f", with a median of {middle}" * (len(figures) > 2)
-    return f"runs from {low} in “{printable(least)}” to {high} in “{printable(most)}”{typically}"
 
 
 def _effort(summary: Summary, t: float) -> str:

@@ -119,7 +119,7 @@ def sizes_for_people(row: Row) -> Row:
 
 def times(multiple: float) -> str:
     """Write a multiple of the sample, as every horizon is stated."""
-    return Written(f"{readable(multiple)}x")
+    return Written(f"{readable(float(f'{multiple:.3g}'))}x")
 
 
 def printable(text: str) -> str:

@@ -132,3 +132,12 @@ def test_the_report_names_its_input_but_not_the_folder(examples, tmp_path):
     assert str(examples) not in page
     assert "Order matters" in page
     assert "Plot: The check" in page
+
+
+def test_the_report_tests_a_factor_and_takes_the_users_words(examples, tmp_path):
+    design = examples / "meadows.csv", "--factor", "treatment", "--block", "field"
+    run("report", *design, "--terms", "plants,stems", "-o", path := tmp_path / "report.html")
+    page = path.read_text("utf-8")
+    assert "50 plants, 3,120 stems" in page
+    assert "within blocks of “field”" in page
+    assert "Name the factor" in run("report", design[0], "--block", "field", "-o", path).stderr

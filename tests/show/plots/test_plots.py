@@ -126,7 +126,7 @@ def test_sites_stand_at_their_values_under_their_names(ax):
     plots.diversity_by_level(table, q=1, ax=ax)
     assert [line.get_ydata()[0] for line in ax.lines[1::2]] == table.column("value")
     assert [label.get_text() for label in ax.get_xticklabels()] == ["pond", "bog"]
-    assert ax.get_xlabel() == "Sites, at size 50"
+    assert ax.get_xlabel() == "Samples, at size 50"
 
 
 def test_the_profiles_of_completeness_and_evenness_show_the_librarys_figures():

@@ -11,14 +11,12 @@ from unseen.cli.saving import written_whole
 from unseen.cli.source import Source, reading_options
 from unseen.measures.plate import plate
 from unseen.show.library import notes_in_brief
-from unseen.show.plate import as_text, conclusion, for_multiqc
+from unseen.show.plate import SHOWN, as_text, conclusion, for_multiqc
 from unseen.values.arguments import check_confidence
 from unseen.values.errors import InputError
 from unseen.values.terms import LIBRARY
 
 MULTIQC = ("_mqc.json", "_mqc.yaml", "_mqc.yml")
-# The table shows what these say, or reading has said it.
-SHOWN = ("reads-for-target", "over-budget", "unread", "empty")
 
 
 @click.command("plate")

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from unseen.forecasting.forecast import NO_HORIZON
 from unseen.show.plots.chart import INK, Chart, Pen, Style, ceiling, interval
 from unseen.values.arguments import Floats
 from unseen.values.display import times
@@ -36,7 +37,7 @@ def draw_curves(chart: Chart, curves: Mapping[str, Curve | None], confidence: fl
             continue
         visible.append((curve := alike[0]).y)
         _draw_band(chart, curve, pen, interval(confidence))
-        if curve.horizon <= curve.x[-1]:
+        if curve.horizon <= curve.x[-1] and curve.horizon >= (1 + NO_HORIZON) * curve.x[curve.own]:
             _mark_horizon(chart, curve, pen)
     if shown:
         chart.ax.set_ylim(0, ceiling(visible))

@@ -172,7 +172,7 @@ def _fit_names(ax: Axes, room: float) -> float:
     if not isinstance(ax.xaxis.get_major_locator(), FixedLocator):
         return 0
     widths = [_inches(label.get_text()) for label in ax.get_xticklabels()]
-    aslant = len(widths) * (max(widths, default=0) + 0.08) > room
+    aslant = len(widths) * (1.15 * max(widths, default=0) + 0.08) > room
     slant_ticks(ax, aslant)
     return 0.7 * max(widths) if aslant else 0
 

@@ -81,11 +81,11 @@ def diversity_by_level(
     if levels and named_levels:
         _mark_medians(chart, {site: ranks[site] for site in points}, levels, places)
     if any(low < high for *_, low, high in points.values()):
-        chart.explain("a site's interval", marker="|", markersize=11, linestyle="", alpha=0.6)
+        chart.explain("interval", marker="|", markersize=11, linestyle="", alpha=0.6)
     chart.ax.set_ylim(0, top)
     chart.finish("", order_label(q, samples or {}, chart.terms))
     keep_literal(
-        chart.ax.set_xlabel(name if levels else "Sites" + " by rank" * crowded + _footing(rows))
+        chart.ax.set_xlabel(name if levels else "Samples" + " by rank" * crowded + _footing(rows))
     )
     if named_levels or not (levels or crowded):
         ticks = places or x

@@ -1,190 +1,241 @@
-"""The numbers, notes and pictures of a report."""
+"""What every report works from, and the sections that all share: forecasts and the model's fit."""
 
 import math
-from base64 import b64encode
-from collections.abc import Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, partial
+from statistics import median
+from typing import Any
 
 from unseen.forecasting.default import order_matters
-from unseen.measures.batch import Sites, Spectra, every_sample
-from unseen.measures.diversity import diversity
+from unseen.forecasting.forecast import NO_HORIZON
+from unseen.forecasting.totals import has_only_totals
+from unseen.measures.batch import Row, Spectra, rows_by_sample
 from unseen.show import plots
-from unseen.show.plots.chart import spanning
-from unseen.show.plots.sheet import Panel, render
-from unseen.show.summary import Summary, at_double, summarise
-from unseen.values.display import Row, for_people, readable, samples_by_note
+from unseen.show.plots.chart import COLOURS, SPANNING, spanning
+from unseen.show.report import methods
+from unseen.show.report.parts import Figure, Grid, Section, Text, with_limits
+from unseen.show.summary import USEFUL_T, Summary, assumes, summarise
+from unseen.show.tables import horizon_cell
+from unseen.values.display import one_horizon, readable, samples_by_note, times
 from unseen.values.errors import MethodError
-from unseen.values.estimate import Estimate
-from unseen.values.notes import Note
-from unseen.values.stream import Stream
+from unseen.values.notes import Note, listing
+from unseen.values.spectrum import Spectrum
+from unseen.values.terms import Terms
 
-if TYPE_CHECKING:
-    from unseen.simulation.check import Check
-ORDERS = {0: "all kinds, q = 0", 1: "common, q = 1", 2: "dominant, q = 2"}
-# In inches: narrow enough for its lettering to be read on a phone.
-WIDTH = 4.4
-# More curves than this only darken the crowd.
-MOST_DRAWN = 57
+# More curves than this only darken the crowd. Five that span them span all the samples too.
+MOST_DRAWN = 21
+# The captions say what these do.
+EXPLAINED = ("lower-bound", "upper-bound", "limiting-site", "common-level", "corrected", "empty")
 
 
 class Findings:
-    def __init__(self, samples: Sites, confidence: float, *, check: bool) -> None:
-        self.samples, self.confidence = every_sample(samples), confidence
-        self.found = {name: each for name, each in self.samples.items() if each is not None}
-        self.cautions = {name: each.diagnosis.notes for name, each in self.found.items()}
-        self.any_presence = any(sample.units for sample in self.found.values())
-        self.any_order = any(map(order_matters, self.found.values()))
-        self.summaries: dict[str, Summary] = {}
-        self._diversities: dict[str, Estimate] = {}
-        # One sample at a time, since only recent fits are kept.
-        for name, sample in self.found.items():
-            self.summaries[name] = summarise(sample, confidence)
-            self._diversities[name] = diversity(sample, list(ORDERS), confidence=confidence)
-        self.checks: dict[str, Check | None] = dict.fromkeys(self.samples)
-        self.verdicts = {name: self._checked(name) for name in self.found if check}
+    """The samples, how to speak of them, and the notes that their tables have brought so far."""
 
-    def comparable(self) -> dict[str, Summary]:
-        """The summaries of the sound samples, or of all if none is sound."""
-        sound = {name: each for name, each in self.summaries.items() if not self.cautions[name]}
-        return sound or self.summaries
+    def __init__(
+        self,
+        samples: Spectra,
+        terms: Terms,
+        confidence: float,
+        highlight: Sequence[str] = (),
+        levels: Mapping[str, str] | None = None,
+    ) -> None:
+        self.samples, self.terms, self.confidence = samples, terms, confidence
+        self.highlight, self.levels = highlight, levels
+        self.found = {name: each for name, each in samples.items() if each is not None}
+        self.damaged = [name for name, each in self.found.items() if each.diagnosis.notes]
+        self.presence = any(sample.units for sample in self.found.values())
+        self.few = len(self.found) <= len(COLOURS)
+        self.say = terms.plain
+        self._noted: list[Row] = []
 
-    def sample_rows(self) -> Iterator[Row]:
-        """The answer comes first, since a phone shows only the first columns."""
-        for name, summary in self.summaries.items():
-            sample = summary.sample
-            yield {
-                "sample": self._flagged(name),
-                "kinds": sample.kinds,
-                "new at t = 1": _with_limits(*(round(n, 1) for n in at_double(summary))),
-                "horizon, t": summary.horizon,
-                "next is new": _chance(summary),
-                "seen once": sample[1],
-                "draws": sample.draws if sample.draws_known else f"≥ {sample.draws:,}",
-                **({"units": sample.units} if self.any_presence else {}),
-            }
+    @cached_property
+    def summaries(self) -> dict[str, Summary]:
+        def answer(sample: Spectrum) -> list[Row]:
+            summary = summarise(sample, self.confidence)
+            return [{"summary": summary, "notes": summary.notes}]
 
-    def diversity_rows(self) -> Iterator[Row]:
-        for name, estimate in self._diversities.items():
-            cells = (_with_limits(*triple) for triple in estimate.triples())
-            yield {"sample": self._flagged(name), **dict(zip(ORDERS.values(), cells, strict=True))}
+        rows = self.noted(rows_by_sample(self.found, answer, [{"summary": None}]))
+        return {row["sample"]: row["summary"] for row in rows if row["summary"]}
+
+    @cached_property
+    def drawn(self) -> Spectra:
+        return self.thinned(MOST_DRAWN)
+
+    def thinned(self, most: int) -> Spectra:
+        """Of a crowd, keep those that span its range, any highlighted, and one of each level."""
+        kinds = {name: sample.kinds for name, sample in self.found.items()}
+        if len(kinds) <= max(most, len(COLOURS)):
+            return self.samples
+        kept = {*spanning(kinds, most), *self.highlight}
+        if self.levels:
+            kept |= {*{self.levels.get(name): name for name in kinds}.values()}
+        return {name: sample for name, sample in self.samples.items() if name in kept}
+
+    def noted(self, rows: Sequence[Row]) -> Sequence[Row]:
+        """Keep the notes of some rows for the end of the report."""
+        self._noted += rows
+        return rows
 
     def notes(self) -> dict[str, list[str]]:
         """Each note once, with the samples that it concerns."""
-        return samples_by_note({"sample": name, "notes": self._notes(name)} for name in self.found)
+        notes = one_horizon(samples_by_note(self._noted))
+        return {
+            self.terms.note(note): names
+            for note, names in notes.items()
+            if getattr(note, "code", "") not in EXPLAINED
+        }
 
-    def _notes(self, name: str) -> tuple[Note, ...]:
-        check = self.checks.get(name)
-        # That richness is a lower bound holds for every sample, so it stands above the table.
-        of_diversity = (
-            note if note in self.cautions[name] else note.about("Diversity")
-            for note in self._diversities[name].notes
-            if note.code != "lower-bound"
+    def row(self, name: str, cells: Mapping[str, Any]) -> Row:
+        """Start a row with its sample's name, and put its headings in the user's words."""
+        flagged = name + " †" * (name in self.damaged)
+        return {"sample": flagged} | {self.say(heading): cell for heading, cell in cells.items()}
+
+    def figure(self, title: str, caption: str, panel: partial[Any]) -> Figure:
+        """The panel's first argument is what it shows: samples, or a table of them all."""
+        if isinstance(shown := panel.args[0], Mapping) and len(shown) < len(self.samples):
+            caption += f" {len(shown)} samples that span the range are shown."
+        looks = {"highlight": self.highlight, "levels": self.levels, "terms": self.terms}
+        return Figure.of(
+            self.say(title), self.say(caption), panel, confidence=self.confidence, **looks
         )
-        return (*self.summaries[name].notes, *of_diversity, *(check.notes if check else ()))
 
-    def _flagged(self, name: str) -> str:
-        return name + " †" * bool(self.cautions[name])
+    def sound(self, figures: Mapping[str, float]) -> dict[str, float]:
+        """Leave out what is withheld, and the damaged samples unless all are."""
+        known = {name: figure for name, figure in figures.items() if math.isfinite(figure)}
+        return {n: figure for n, figure in known.items() if n not in self.damaged} or known
 
-    def _checked(self, name: str) -> str:
-        from unseen.simulation.check import check
+    def spread(self, lead: str, figures: Mapping[str, float], write: Any = readable) -> list[Text]:
+        """Say in a sentence how the samples differ in something, if that is known."""
+        if not (figures := self.sound(figures)):
+            return []
+        least, most = (pick(figures, key=figures.__getitem__) for pick in (min, max))
+        low, middle, high = map(write, (figures[least], median(figures.values()), figures[most]))
+        if low == high:
+            where = f" in {listing(figures)}" * (len(figures) < len(self.found))
+            return [Text(f"{self.say(lead)} is {low}{where}.")]
+        typically = f", with a median of {middle}" * (len(figures) > 4)
+        return [
+            Text(f"{self.say(lead)} runs from {low} in “{least}” to {high} in “{most}”{typically}.")
+        ]
 
-        try:
-            self.checks[name] = result = check(self.found[name], confidence=self.confidence)
-        except MethodError as refusal:
-            return str(refusal)
-        return result.verdict
+    def cautions(self) -> list[Text]:
+        if len(self.damaged) <= 3:
+            notes = ((name, self.found[name].diagnosis.notes) for name in self.damaged)
+            said = [f"† {name}: {self.terms.note(note)}" for name, own in notes for note in own]
+        else:
+            said = [
+                f"† The counts look filtered, scaled or capped in {len(self.damaged):,} samples."
+            ]
+        if 0 < len(self.damaged) < len(self.found):
+            said[-1] += " The ranges above leave such samples out."
+        return [Text(sentence, "caution") for sentence in said]
 
 
-def _chance(summary: Summary) -> str:
-    if math.isnan(chance := summary.chance_new.value):
-        return "withheld"
-    return "≤ " * (not summary.sample.draws_known) + f"{readable(100 * chance)}%"
+def effort(sample: Spectrum) -> Row:
+    """The cells that say how much was sampled."""
+    units = sample.units or (sample.replicates.units if sample.replicates else None)
+    draws = sample.draws if sample.draws_known else f"≥ {sample.draws:,}"
+    return ({"units": units} if units else {}) | ({} if sample.units else {"draws": draws})
 
 
-def _with_limits(value: float, low: float, high: float) -> str:
-    if math.isnan(value):
-        return "withheld"
-    limits = (
-        f"at least {for_people(low)}"
-        if math.isinf(high)
-        else f"{for_people(low)} to {for_people(high)}"
+def gain(summary: Summary, t: float) -> str:
+    value, low, high = (round(each, 1) for each in summary.new.triples()[USEFUL_T.index(t)])
+    past = "*" * (t > summary.horizon or summary.horizon < NO_HORIZON)
+    return with_limits({"value": value, "low": low, "high": high}) + past
+
+
+def gains(findings: Findings) -> list[Text]:
+    doubled = USEFUL_T.index(1)
+    new = {name: round(each.new.value[doubled], 1) for name, each in findings.summaries.items()}
+    return findings.spread("The number of new kinds that as much effort again should bring", new)
+
+
+def forecasts(findings: Findings) -> Section:
+    rows = [
+        findings.row(
+            name,
+            {f"at {times(1 + t)}": gain(summary, t) for t in USEFUL_T[:-1]}
+            | {"horizon": horizon_cell(summary.horizon)},
+        )
+        for name, summary in findings.summaries.items()
+    ]
+    caption = (
+        "New kinds at so many times the present sample. Past the horizon (*), plan with the "
+        "interval rather than the value."
     )
-    return f"{readable(value)} ({limits})"
-
-
-class Figure(NamedTuple):
-    title: str
-    caption: str
-    address: str
-    """The picture itself. In an <img> an SVG can neither run a script nor disturb the page."""
-
-
-def worth_drawing(samples: Spectra, highlight: Sequence[str]) -> Spectra:
-    """Thin a crowd of samples to MOST_DRAWN that span its range, and any in `highlight`."""
-    kinds = {name: sample.kinds for name, sample in samples.items() if sample}
-    if len(kinds) <= MOST_DRAWN:
-        return samples
-    kept = {*spanning(kinds, MOST_DRAWN), *highlight}
-    return {name: sample for name, sample in samples.items() if name in kept}
-
-
-def figures(findings: Findings, samples: Spectra, highlight: Sequence[str]) -> Iterator[Figure]:
-    for title, caption, panel in _panels(findings, samples):
-        svg = render([partial(panel, highlight=highlight)], "svg", width=WIDTH).content
-        yield Figure(title, caption, "data:image/svg+xml;base64," + b64encode(svg).decode())
-
-
-def _panels(findings: Findings, samples: Spectra) -> Iterator[tuple[str, str, Panel]]:
-    confidence = findings.confidence
-    yield (
+    figure = findings.figure(
         "Discovery",
-        "The kinds found as effort grows. The marker is the sample in hand. "
-        "Where the curve flattens, more effort brings little.",
-        partial(plots.discovery_curve, samples, confidence=confidence),
+        "The kinds found as effort grows. The marker is the sample in hand. Where a curve "
+        "flattens, more effort brings little.",
+        partial(plots.discovery_curve, findings.drawn),
     )
-    yield (
+    assumed: dict[str, list[str]] = {}
+    for name, summary in findings.summaries.items():
+        assumed.setdefault(findings.say(assumes(summary)), []).append(name)
+    texts = [
+        Text(f"{listing(names)}: " * (len(assumed) > 1) + sentence)
+        for sentence, names in assumed.items()
+        if sentence
+    ]
+    return Section(
+        "forecast",
+        "What more sampling would find",
+        texts,
+        [Grid(findings.say(caption), rows)],
+        [figure, model_fit(findings)],
+        forecast_methods(findings.found.values()),
+    )
+
+
+def model_fit(findings: Findings) -> Figure:
+    return findings.figure(
         "The model's fit",
-        "How many kinds were seen k times. The forecast rests on the line, so the points "
-        "should follow it, above all on the left.",
-        partial(plots.spectrum_fit, samples, confidence=confidence),
+        "How many kinds were seen once, twice and so on. The forecast rests on the line, which "
+        "should follow what was observed, above all on the left.",
+        partial(plots.spectrum_fit, findings.thinned(SPANNING)),
     )
-    # Without the counts of the commonest kinds there is no diversity to draw.
-    if not all(sample.diagnosis.sample.censored for sample in findings.found.values()):
-        yield from _diversity_panels(samples, confidence)
-    if any(findings.checks.values()):
-        yield (
-            "The check",
-            "Part of each sample was hidden, then forecast from the rest. "
-            "A perfect forecast lies on the diagonal.",
-            partial(plots.forecast_check, {name: findings.checks[name] for name in samples}),
-        )
 
 
-def _diversity_panels(samples: Spectra, confidence: float) -> Iterator[tuple[str, str, Panel]]:
-    # Diversity describes the population, whatever order the draws came in.
-    samples = {
-        name: sample.unordered() if isinstance(sample, Stream) else sample
-        for name, sample in samples.items()
+def forecast_methods(samples: Iterable[Spectrum]) -> list[str]:
+    listed = [*samples]
+    presence = " (binomial for presence in units)" * any(sample.units for sample in listed)
+    applies = {
+        methods.FORECAST.format(presence=presence): not all(map(has_only_totals, listed)),
+        methods.BY_UNITS: any(sample.replicates for sample in listed),
+        methods.IN_ORDER: any(map(order_matters, listed)),
+        methods.FROM_TOTALS: any(map(has_only_totals, listed)),
     }
-    yield (
-        "Coverage",
-        "The share of the population that belongs to kinds already found, in a random sample.",
-        partial(plots.coverage_by_size, samples, confidence=confidence),
+    return [sentence for sentence, used in applies.items() if used]
+
+
+def checks(findings: Findings) -> Section:
+    from unseen.simulation.check import Check, check
+
+    done: dict[str, Check | None] = dict.fromkeys(findings.samples)
+    verdicts: dict[str, Note] = {}
+    for name, sample in findings.found.items():
+        try:
+            done[name] = result = check(sample, confidence=findings.confidence)
+        except MethodError as refusal:
+            verdicts[name] = refusal.note.reworded(f"It cannot be checked. {refusal}")
+        else:
+            verdicts[name] = result.verdict
+            findings.noted([{"sample": name, "notes": result.notes}])
+    texts = [Text(f"{name}: {findings.terms.note(note)}") for name, note in verdicts.items()]
+    if not findings.few:
+        findings.noted([{"sample": name, "notes": (note,)} for name, note in verdicts.items()])
+        outcomes = Counter(note.figures.get("outcome", "not checked") for note in verdicts.values())
+        tally = ", ".join(f"{outcome} in {n:,}" for outcome, n in outcomes.most_common())
+        texts = [Text(f"The verdicts, which the notes give in full: {tally}.")]
+    texts.append(Text("t is the hidden part, as a multiple of the rest.", "aside"))
+    if not any(done.values()):
+        return Section("check", "The forecast, checked", texts)
+    panel = partial(plots.forecast_check, {name: done[name] for name in findings.drawn})
+    if findings.levels:
+        panel = partial(panel, highlight=())  # Those name levels, and this plot has none.
+    caption = (
+        "Part of each sample was hidden, then forecast. A perfect forecast is on the diagonal."
     )
-    yield (
-        "Kinds at equal coverage",
-        "Compare samples here, along an upright line: they are then equally complete.",
-        partial(plots.diversity_by_coverage, samples, 0, confidence=confidence),
-    )
-    yield (
-        "Common kinds",
-        "The number of equally common kinds that would be as diverse, by sample size.",
-        partial(plots.diversity_by_size, samples, 1, confidence=confidence),
-    )
-    yield (
-        "Hill profile",
-        "The population's diversity. Higher orders give rare kinds less weight, "
-        "so a steep fall means that a few kinds dominate.",
-        partial(plots.hill_profile, samples, confidence=confidence),
-    )
+    figure = findings.figure("The check", caption, panel)
+    return Section("check", "The forecast, checked", texts, (), [figure], [methods.CHECK])
