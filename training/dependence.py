@@ -3,7 +3,7 @@
 import json
 import zlib
 from collections.abc import Callable, Iterator
-from itertools import product
+from itertools import pairwise, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from training import bursts, shapes
 from unseen import Spectrum, Stream, simulation
 from unseen.forecasting import further_units, ordered
 from unseen.forecasting.constants import CONSTANTS
+from unseen.forecasting.default import order_matters
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Z95
 from unseen.forecasting.ordered_signs import Blocks
@@ -168,7 +169,7 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
         lambda flat: loss(flat.reshape(start.shape)),
         start.ravel(),
         method="L-BFGS-B",
-        options={"maxiter": 200, "ftol": 1e-7},
+        options={"maxiter": 150, "ftol": 1e-6},
     )
     return found.x.reshape(start.shape)
 
@@ -176,8 +177,11 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
 class Units(Problem):
     miss_cost = 46
 
-    def __init__(self, corpus: Path) -> None:
-        cases = list(unit_cases(corpus))
+    def __init__(self, corpus: Path, in_order: list[Case]) -> None:
+        # Units whose order does not show get the same model.
+        cases = [case for case in in_order if case.sample.units and not order_matters(case.sample)]
+        cases += unit_cases(corpus)
+        self.units = np.array([case.sample.units for case in cases])
         super().__init__(cases, [case.sample for case in cases])
         uneven = [further_units.Unevenness.of(case.sample.replicates, 0.95) for case in cases]
         self.uneven = further_units.Unevenness(*np.swapaxes(uneven, 0, 1))
@@ -198,8 +202,7 @@ class Units(Problem):
 class Order(Problem):
     miss_cost = 60
 
-    def __init__(self, corpus: Path) -> None:
-        cases = list(stream_cases(corpus))
+    def __init__(self, cases: list[Case]) -> None:
         blocks = [Blocks(case.sample) for case in cases]
         usable = ~np.array([getattr(case.sample, "grouped", False) for case in cases])
         self.shows = usable & [each.order_shows for each in blocks]
@@ -255,7 +258,8 @@ LABELS = {
 
 def write(corpus: Path) -> None:
     found = {"authorship": bursts.fit(corpus)}
-    for problem in (Units(corpus), Order(corpus)):
+    in_order = list(stream_cases(corpus))
+    for problem in (Units(corpus, in_order), Order(in_order)):
         found |= problem.fit(problem.source != SIMULATED)
     tables = {
         name: {
@@ -283,12 +287,22 @@ def show(problem: Problem, found: np.ndarray, rows: np.ndarray, title: str) -> N
     miss = np.maximum(below, 0) + np.maximum(-above, 0)
     print(
         f"{title:28}{rows.sum():6} cases  error {np.minimum(abs(error), np.log(10)).mean():.3f}  "
-        f"held {np.mean(miss == 0):.1%}  score {np.mean(above - below + 40 * miss):.2f}"
+        f"held {np.mean(miss == 0):.1%}  score {np.mean(above - below + 40 * miss):.2f}  "
+        f"median bias {np.median(error):+.3f}  too high {np.mean(error > 0):.0%}"
     )
 
 
 def leave_sources_out(corpus: Path) -> None:
-    for name, problem in (("further units", Units(corpus)), ("in order", Order(corpus))):
-        found = left_out(problem)
-        show(problem, found, problem.scored, f"{name}, real")
-        show(problem, found, problem.source == SIMULATED, f"{name}, simulated")
+    in_order = list(stream_cases(corpus))
+    units = Units(corpus, in_order)
+    found, real, series = left_out(units), units.source != SIMULATED, units.uneven.ordered[:, 0] > 0
+    show(units, found, units.scored, "further units, real")
+    for least, beyond in pairwise((3, 5, 8, 13, 25, 61, np.inf)):
+        so_many = (units.units >= least) & (units.units < beyond)
+        show(units, found, real & ~series & so_many, f"  from {least} to {beyond - 1} units")
+    show(units, found, real & series, "  in order, with no sign")
+    show(units, found, ~real, "further units, simulated")
+    order = Order(in_order)
+    found = left_out(order)
+    show(order, found, order.scored, "in order, real")
+    show(order, found, order.source == SIMULATED, "in order, simulated")

@@ -239,3 +239,22 @@ def test_units_in_a_random_order_are_seldom_taken_for_a_series(name):
     ]
     share = np.mean([forecast(sample, 1).method != "further-units" for sample in samples])
     assert share <= 0.1
+
+
+def test_waves_of_new_kinds_widen_the_limits_within_reason():
+    # As in fuzzing, a few inputs each open up many edges, which most later inputs reach too.
+    opened = np.repeat([0, 1, 5, 8, 19, 34, 52, 57, 58], [87, 18, 31, 22, 35, 28, 35, 8, 11])
+    stay = np.random.default_rng(0).random(len(opened)) < 0.6
+    age = np.arange(75)[:, None] - opened
+    table = (age == 0) | ((age > 0) & stay & (opened < 50))
+    new = forecast(in_order(table), [0.01, 3])
+    assert new.method == "bursts-and-drift"
+    assert 35 < new.high[1] < 3000
+    assert new.high[0] < 100
+
+
+def test_a_few_units_in_order_allow_for_drift_that_they_cannot_show():
+    table = drawn(5) > 0
+    ordered, plain = forecast(in_order(table), 1), forecast(sample_of(table, presence=True), 1)
+    assert (ordered.value, ordered.method) == (plain.value, "further-units")
+    assert plain.high < ordered.high < 4 * plain.high

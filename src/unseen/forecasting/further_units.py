@@ -21,7 +21,7 @@ from unseen.values.notes import Note
 from unseen.values.replicates import Replicates, Spread
 from unseen.values.spectrum import Spectrum
 
-DOUBTS = ("bundles", "few units", "richness", "shape")
+DOUBTS = ("bundles", "few units", "richness", "shape", "order")
 SIDES = ("below", "above")
 # Clumping is judged on kinds with at most this many draws, which are most like the unseen ones.
 RARE = 10
@@ -44,6 +44,8 @@ class Unevenness(NamedTuple):
     unique: Floats
     richness: Floats
     """The squared relative error of the units' mean richness, less its Poisson part."""
+    ordered: Floats
+    """Units in order may drift unnoticed where they, or their unique kinds, are few. Else 0."""
 
     @staticmethod
     def of(replicates: Replicates, confidence: float) -> "Unevenness":
@@ -58,20 +60,21 @@ class Unevenness(NamedTuple):
             excess,
             unique.sum(),
             richness / held.sum(),
+            replicates.ordered * (1 / replicates.units + 1 / np.sqrt(unique.sum() + 1)),
         ]
         return Unevenness(*np.reshape(signs, (-1, 1)))
 
 
 def widen(constants: Floats, uneven: Unevenness, mean: Band, z: float) -> tuple[Band, Band]:
     """Return limits for the mean and for the outcome, from those for independent kinds."""
-    bundles, paired, excess, unique, richness = uneven
+    bundles, paired, excess, unique, richness, ordered = uneven
     value, own = mean.value, np.log((np.array(mean[1:]) + 1e-200) / (mean.value + 1e-200))
     of_mean, of_outcome = [], []
-    for side, (by_bundles, by_few, by_richness, by_shape) in enumerate(constants):
+    for side, (by_bundles, by_few, by_richness, by_shape, by_order) in enumerate(constants):
         # Kinds that come together raise the variance of the estimate and of the outcome alike.
         together = np.maximum(by_bundles * bundles, paired) + by_few * excess
         relative = together / (unique + 1) + by_richness * richness
-        relative += by_shape * bundles / (bundles + 10)
+        relative += by_shape * bundles / (bundles + 10) + by_order * ordered
         margin = np.sqrt(own[side] ** 2 + z**2 * np.log1p(relative))
         limit = (value + 1e-200) * np.exp(margin) if side else value * np.exp(-margin)
         of_mean.append(limit)

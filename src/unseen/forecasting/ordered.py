@@ -115,7 +115,8 @@ def doubts(signs: Signs, value: Floats, t: Floats) -> Floats:
     """
     bend = np.log1p(signs.pace * t) - np.log1p(value)
     terms = [
-        10 * signs.dispersion / (value + 1),
+        # A relative variance, on the log scale. One wave must not pass for thousands of kinds.
+        np.log1p(10 * signs.dispersion / (value + 1)),
         bend**2,
         # Where kinds drift, the present pace may well last.
         (signs.named("drift") * bend) ** 2,

@@ -26,7 +26,7 @@ BORROWED = 1.0
 # No site counts as more than this many times as precise, or as vague, as the typical one.
 MOST_RATIO = 10
 # Sites that agree better than this share of their own sampling variance do so by luck.
-LEAST_SCATTER = 0.1
+LEAST_SCATTER = 0.05
 
 NO_REPLICATES = Note(
     "no-replicates",
