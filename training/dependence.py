@@ -169,7 +169,7 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
         lambda flat: loss(flat.reshape(start.shape)),
         start.ravel(),
         method="L-BFGS-B",
-        options={"maxiter": 150, "ftol": 1e-6},
+        options={"maxiter": 300, "ftol": 1e-8, "maxcor": 30},
     )
     return found.x.reshape(start.shape)
 

@@ -29,7 +29,7 @@ SIGNS = (
     *("constant", "clumping", "drift", "quickening", "exponent", "scarcity", "kinds"),
     *("waves", "unevenness"),
 )
-DOUBTS = ("waves", "bend", "bend under drift", "unevenness", "surprise")
+DOUBTS = ("waves", "bend", "unevenness", "surprise")
 CURVE = ("weight", "level")
 SIDES = ("below", "below, by distance", "above", "above, by distance")
 # Below this much clumping and drift, the answer fades into that of independent draws.
@@ -113,13 +113,10 @@ def doubts(signs: Signs, value: Floats, t: Floats) -> Floats:
 
     All are small in a long and steady stream.
     """
-    bend = np.log1p(signs.pace * t) - np.log1p(value)
     terms = [
         # A relative variance, on the log scale. One wave must not pass for thousands of kinds.
         np.log1p(10 * signs.dispersion / (value + 1)),
-        bend**2,
-        # Where kinds drift, the present pace may well last.
-        (signs.named("drift") * bend) ** 2,
+        _bend(signs, value, t) ** 2,
         signs.named("unevenness"),
         signs.surprise**2,
     ]
@@ -137,7 +134,13 @@ def margins(
     own = (np.log1p(fixed[1:]) - np.log1p(fixed.value)) ** 2
     noise = Z95**2 * value / (value + 1) ** 2
     least = own + signs.plainness * (noise + LEAST_MARGIN**2 - own)
+    # Where kinds drift, the present pace may well last.
+    least[1] += (signs.plainness * signs.named("drift") * _bend(signs, value, t)) ** 2
     return np.asarray(np.sqrt(least + sums[::2] + sums[1::2] * np.log1p(t)))
+
+
+def _bend(signs: Signs, value: Floats, t: Floats) -> Floats:
+    return np.asarray(np.log1p(signs.pace * t) - np.log1p(value))
 
 
 def limits(value: Floats, spans: Floats) -> tuple[Floats, Floats]:
