@@ -19,6 +19,7 @@ from unseen.cli.source import Source
 from unseen.reading.assembly import samples_in, survey_in
 from unseen.reading.databases.url import is_url
 from unseen.values.errors import InputError
+from unseen.values.stream import Stream
 from unseen.values.survey import Survey
 
 Command = Callable[..., None]
@@ -87,7 +88,12 @@ class DescribedSource(RelatedSource):
         self.levels.update(levels_of(survey, self.column))
         if reader is survey_in:
             return survey
-        return survey.shares() if survey.count.dtype.kind == "f" else survey.samples()
+        if survey.count.dtype.kind == "f":
+            return survey.shares()
+        samples = survey.samples()
+        if self.options.get("ordered") or any(plan.timed for plan in survey.plans):
+            samples.update({n: s.timed() for n, s in samples.items() if isinstance(s, Stream)})
+        return samples
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """The panels of the figures that have several, so that a command and a page draw the same."""
 
+import math
 from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
@@ -8,6 +9,7 @@ from unseen.measures.batch import Sites, Table
 from unseen.measures.design import Design
 from unseen.show import plots
 from unseen.show.plots.sheet import Panel
+from unseen.values.errors import InputError
 
 # More orders than this are drawn as a profile.
 MOST_PANELS = 4
@@ -26,7 +28,9 @@ def diversity(
 
     The `options` are `method`, `max_kinds` and `confidence`, here and below.
     """
-    orders = sorted(set(orders))
+    orders = sorted({*orders} - {math.inf})
+    if not orders:
+        raise InputError("q = inf has no curve to plot. Give a finite order too.")
     if len(orders) > MOST_PANELS or options.get("method") == "observed":
         levels = [{"size": at} for at in size or ()] + [{"coverage": at} for at in coverage or ()]
         profile = partial(plots.hill_profile, samples, orders, **options)
@@ -51,7 +55,8 @@ def comparison(
     Sites that are compared as observed have no curves. `levels` of the factor `name` group them.
     """
     curves = {"size": plots.diversity_by_size, "coverage": plots.diversity_by_coverage}
-    drawn = [partial(plots.diversity_by_level, table, levels, name=name, samples=samples)]
+    values = partial(plots.diversity_by_level, table, levels, name=name, samples=samples)
+    drawn = [partial(values, confidence=options.get("confidence", 0.95))]
     if by in curves:
         drawn.insert(0, partial(curves[by], samples, comparison=table, levels=levels, **options))
     return [partial(each, order) for each in drawn for order in sorted(set(orders))]

@@ -192,7 +192,9 @@ def _add_key(figure: Figure, room: float) -> float:
     key: dict[str, Artist] = {}
     for legend in filter(None, (ax.get_legend() for ax in figure.axes)):
         labels = (text.get_text() for text in legend.get_texts())
-        key |= {n: h for n, h in zip(labels, legend.legend_handles, strict=True) if h}
+        key |= {
+            n: h for n, h in zip(labels, legend.legend_handles, strict=True) if h and n not in key
+        }
         legend.remove()
     if not key:
         return 0

@@ -15,6 +15,7 @@ from unseen.show.plots.chart import (
     Pen,
     Style,
     ceiling,
+    interval,
     kinds_seen,
     level_ranks,
 )
@@ -26,6 +27,7 @@ from unseen.values.estimate import Band
 from unseen.values.terms import Terms, Wording
 
 MOST_NAMED = 20
+PLAIN = Pen("#888888", "o", weight=0.7)
 MEDIAN: Style = {"color": "black", "linewidth": 1.4, "zorder": 4}
 
 
@@ -36,6 +38,7 @@ def diversity_by_level(
     *,
     name: str = "",
     samples: OneOrMany | None = None,
+    confidence: float = 0.95,
     highlight: Sequence[str] = (),
     terms: Wording = None,
     ax: Axes | None = None,
@@ -55,6 +58,8 @@ def diversity_by_level(
     samples
         Those that were compared. They give a site the colour that it has in other plots, and
         name the axis where they carry a tree or traits.
+    confidence
+        The level at which the table was made, for the key.
     highlight, terms, ax
         As for every plot; see `unseen.plots`.
     """
@@ -76,12 +81,13 @@ def diversity_by_level(
     }
     top = ceiling([Band(*np.transpose([*points.values()])[1:])]) if points else 1
     for alike, pen in chart.together(points):
-        _draw_sites(chart.ax, np.transpose(alike), pen, top)
+        # A site that the axis names is worth seeing, even without a colour.
+        _draw_sites(chart.ax, np.transpose(alike), pen if pen.named or crowded else PLAIN, top)
     named_levels = bool(levels) and as_slope([*places]) is None
     if levels and named_levels:
         _mark_medians(chart, {site: ranks[site] for site in points}, levels, places)
     if any(low < high for *_, low, high in points.values()):
-        chart.explain("interval", marker="|", markersize=11, linestyle="", alpha=0.6)
+        chart.explain(interval(confidence), marker="|", markersize=11, linestyle="", alpha=0.6)
     chart.ax.set_ylim(0, top)
     chart.finish("", order_label(q, samples or {}, chart.terms))
     keep_literal(

@@ -45,7 +45,8 @@ class Comparison:
             for note in row["notes"]
             if note.code == "limiting-site"
         )
-        self.limiting, self.level = next(limits, ("", None))
+        limit: tuple[str, float | None] = next(limits, ("", None))
+        self.limiting, self.level = limit
 
     @property
     def where(self) -> str:
