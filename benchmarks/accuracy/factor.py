@@ -111,7 +111,8 @@ def rejections(trial, levels, sites, trials, rng):
     return (np.array([ours, welch]) < 0.05).mean(axis=1)
 
 
-def show(name, trial, without, with_effect, trials, rng):
+def show(name, trial, without, with_effect, trials):
+    rng = np.random.default_rng(1)
     for sites in SITES:
         shares = np.vstack(
             [rejections(trial, levels, sites, trials, rng) for levels in (without, with_effect)]
@@ -121,7 +122,6 @@ def show(name, trial, without, with_effect, trials, rng):
 
 
 def main(trials=1000):
-    rng = np.random.default_rng(0)
     print("| Design | Sites a level | False: q = 0, 1 | Welch | Power: q = 0, 1 | Welch |")
     for name, (first, second, effect) in DESIGNS.items():
         scale = 1
@@ -130,10 +130,10 @@ def main(trials=1000):
             means = [stock(level)[1][..., :1].mean(axis=0) for level in (first, second)]
             scale = means[0] / means[1]
         other = second._replace(kinds=second.kinds * effect)
-        show(name, counted_trial, (first, second, scale), (first, other, scale), trials, rng)
+        show(name, counted_trial, (first, second, scale), (first, other, scale), trials)
     for name, (level, effect) in OBSERVED.items():
         other = level._replace(kinds=level.kinds * effect, draws=level.draws * effect)
-        show(f"observed: {name}", observed_trial, (level, level), (level, other), trials, rng)
+        show(f"observed: {name}", observed_trial, (level, level), (level, other), trials)
 
 
 if __name__ == "__main__":

@@ -121,6 +121,7 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
 
 def _difference(a: Row, b: Row) -> Row:
     gap, low, high = difference(*(Band(row["value"], row["low"], row["high"]) for row in (a, b)))
+    theirs = (note.about(f"Site {b['sample']}") for note in b["notes"])
     return {
         "sample": a["sample"],
         "minus": b["sample"],
@@ -128,7 +129,7 @@ def _difference(a: Row, b: Row) -> Row:
         "difference": gap,
         "low": float(low),
         "high": float(high),
-        "notes": (*a["notes"], *(note.about(f"Site {b['sample']}") for note in b["notes"])),
+        "notes": tuple(dict.fromkeys([*a["notes"], *theirs])),
     }
 
 
