@@ -25,7 +25,7 @@ def test_a_bare_file_prints_the_answer_on_one_screen(examples):
     result = run(examples / "shakespeare.tsv")
     assert "884,647 draws of 31,534 kinds" in result.stdout
     assert "next draw adds a new kind is 1.63%" in result.stdout
-    assert "horizon is t = " in result.stdout
+    assert "times the sample: up to there" in result.stdout
     assert len(result.output.splitlines()) <= 24
 
 
