@@ -86,8 +86,10 @@ def test_inspect_shows_its_first_reading_before_it_asks():
 def test_a_table_of_ones_is_not_forecast_as_if_they_were_singletons(saved):
     rows = "".join(f"sp{n},1,{n % 2},{int(n % 3 > 0)}\n" for n in range(12))
     path = saved("species,A,B,C\n" + rows)
-    with pytest.raises(InputError, match=r"(?s)presence in 3 units.*presence=True.*as_counts=True"):
-        read(path)
+    found = read(path)
+    assert found == {"data": Spectrum({1: 2, 2: 6, 3: 4}, units=3)}
+    assert found.notes[-1].code == "presumed"
+    assert found.plans[0].holds == "presences"
     assert read(path, as_counts=True)["A"] == Spectrum({1: 12})
     assert len(unseen.read_counts(path)) == 3
 
@@ -97,7 +99,7 @@ def test_whole_percentages_are_shares(saved):
     path = saved(
         "site,a,b,c,d\n" + "".join(f"S{n},{','.join(map(str, r))}\n" for n, r in enumerate(rows))
     )
-    with pytest.raises(InputError, match="adds up to 100"):
+    with pytest.raises(InputError, match="add up to 100"):
         read(path)
     assert read(path, shares=True)["S0"].p.tolist() == pytest.approx([0.5, 0.3, 0.11, 0.09])
 
@@ -130,12 +132,13 @@ def test_otus_under_one_lineage_are_different_kinds(saved):
     assert read(path, repeated="add")["A"] == Spectrum({2: 1, 4: 1})
 
 
-def test_plots_that_may_be_numbered_afresh_in_each_zone_are_asked_about(saved):
+def test_plots_that_may_be_numbered_afresh_in_each_zone_stay_apart(saved):
     rows = [
         f"{zone},{plot},{kind},{plot + 2}" for zone in "NS" for plot in (1, 2, 3) for kind in "abcd"
     ]
-    with pytest.raises(InputError, match=r"(?s)may number replicates.* 6 samples.* 3 samples"):
-        read(saved("\n".join(["zone,plot,species,count", *rows])))
+    path = saved("\n".join(["zone,plot,species,count", *rows]))
+    assert list(read(path)) == [f"{zone} | {plot}" for zone in "NS" for plot in (1, 2, 3)]
+    assert list(read(path, sample="plot")) == ["1", "2", "3"]
 
 
 def test_a_legend_below_the_table_is_no_empty_sample(saved):
@@ -157,7 +160,7 @@ def test_a_whole_number_in_json_is_one_value_however_it_is_written(large, saved,
 
 
 def test_a_column_of_hosts_does_not_hide_the_block_of_counts(saved):
-    counts = np.random.default_rng(0).poisson(0.4, (12, 10)) * 2
+    counts = np.random.default_rng(0).negative_binomial(0.3, 0.1, (12, 10))
     table = pd.DataFrame(counts, columns=[f"Ant{letter}ab" for letter in "ABCDEFGHIJ"])
     table["Species"] = "oak"
     found = read(saved(table.rename_axis("trap").to_csv()), pool=True)

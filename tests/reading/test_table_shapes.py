@@ -101,7 +101,6 @@ def test_a_header_that_names_the_parts_needs_no_option(text, saved):
         (",A,B\na,2,4\nb,1,0\n", 'shape="kinds-by-samples"', {"shape": "kinds-by-samples"}, TWO),
         (",a,b\nA,2,1\nB,4,0\n", 'shape="samples-by-kinds"', {"shape": "samples-by-kinds"}, TWO),
         ("site,species,x\nA,a,2\nA,b,1\nB,a,4\n", 'count="x"', {"count": "x"}, TWO),
-        ("site,plot,species\nA,1,a\nB,1,a\nA,2,b\n", "pool=", {"pool": True}, AB),
         ("user,page\nu,a\nv,b\nw,a\n", 'kind="page"', {"kind": "page"}, AB),
         ("a,7\nb,7\na,9\n", 'kind="1"', {"kind": 1}, AB),
         ("7,2\n3,1\n9,5\n", 'count="2", kind="1"', {"kind": 1, "count": 2}, None),

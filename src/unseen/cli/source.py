@@ -53,7 +53,7 @@ OPTIONS = [
     ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
     click.option("--encoding", metavar="NAME", help="The text's encoding, such as cp1251."),
-    _single("--sheet", "NAME", "The one sheet of a workbook to read."),
+    _single("--sheet", "NAME", "The one sheet of a workbook to read, or * for all."),
     click.option("--otu-label", metavar="LABEL", help="The label to read from a mothur file."),
     _columns("--unit", "Count presence in the units named by this column."),
     click.option("--presence", is_flag=True, help="Take the table's samples as sampling units."),

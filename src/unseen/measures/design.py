@@ -172,7 +172,7 @@ def levels_of(survey: Survey, column: str) -> dict[str, str]:
 def _counted(survey: Survey) -> bool:
     """False for cover, or for a list of the kinds at each site."""
     listed = (survey.count == 1).all() and len(survey.names) == len(survey.units)
-    amounts = survey.count.dtype.kind == "f" or any(plan.amounts for plan in survey.plans)
+    amounts = survey.count.dtype.kind == "f" or any(plan.holds == "amounts" for plan in survey.plans)
     return not (amounts or (listed and not any(survey.efforts)))
 
 

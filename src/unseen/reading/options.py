@@ -115,6 +115,8 @@ class Options(Keywords):
     wants: Literal["spectra", "labels", "survey"] = "spectra"
     as_draws: bool = False
     """Whether the job takes labelled counts for draws, as every job does a spectrum's."""
+    compares: bool = False
+    """Whether the job needs several samples, so that no reading that leaves one is offered."""
     about: tuple[str, ...] = ()
     """Columns that the job knows to describe the sites, such as a factor."""
     verbatim: bool = False

@@ -12,6 +12,7 @@ from unseen.values.errors import InputError
 from unseen.values.terms import Terms
 
 Role = Literal["kind", "count", "sample", "unit", "order", "metadata", "total", "ignored"]
+Holding = Literal["counts", "presences", "amounts"]
 LEFT_OUT: tuple[Role, ...] = ("metadata", "total", "ignored")
 OF_THE_DESIGN = "part of the design"
 
@@ -57,8 +58,8 @@ class Plan:
     ordered: bool = False
     timed: bool = False
     """Whether a column or the user vouches for the order, even if it looks sorted by kind."""
-    amounts: bool = False
-    """Whether the numbers are cover, biomass or the like, even if they are whole."""
+    holds: Holding = "counts"
+    """Presences are only ones and zeros. Amounts are cover, biomass or classes, even if whole."""
     numbered: bool = False
     """Whether it takes the number of a wide table's row to tell it from the others."""
     apart: bool = False
@@ -114,9 +115,13 @@ class Reading(NamedTuple):
 class Question(InputError):
     """The source can be read in several ways, and does not say which is meant."""
 
-    def __init__(self, problem: str, readings: Sequence[Reading] = (), hint: str = "") -> None:
+    def __init__(
+        self, problem: str, readings: Sequence[Reading] = (), hint: str = "", presumed: bool = False
+    ) -> None:
         super().__init__(problem)
         self.problem, self.readings, self.hint = problem, readings, hint
+        self.presumed = presumed
+        """Whether nobody would doubt the first reading of this table, if it is the only input."""
         self.trials: Sequence[Any] = ()
         """The readings that work, with their totals, once they have been tried."""
         self.plans: Sequence[Plan] = ()

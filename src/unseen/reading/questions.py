@@ -2,14 +2,16 @@
 
 import shlex
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
 from unseen.reading.account import Totals
-from unseen.reading.options import REPEATABLE
+from unseen.reading.options import REPEATABLE, Options
 from unseen.reading.plan import LayoutError, Question, Reading
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
+from unseen.values.notes import Note
 from unseen.values.survey import Samples, Survey
 
 Found = Samples[Any] | Survey
@@ -33,6 +35,8 @@ class Trial(NamedTuple):
 def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
     """Raise the Question with the readings that work, unless they all come to the same."""
     options, failures = workspace.options, list[InputError]()
+    if question.presumed and (found := _presumed(question, read, workspace)):
+        return found
     trials = [
         *{each.advice: each for each in _trials(question, read, workspace, failures)}.values()
     ]
@@ -40,16 +44,44 @@ def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
     agreed = not failures and len(results) == len(question.readings) > 1
     if agreed and all(result == results[-1] for result in results):
         return trials[-1].found
+    hints = [question.hint]
+    if options.compares and any(each.totals.samples < 2 for each in trials):
+        flags = f"{options.spell('presence', True)} and {options.spell('group')}"
+        hints += [f"To compare groups of samples, give {flags}."] * any(
+            "presence" in each.options for each in trials
+        )
+        trials = [each for each in trials if each.totals.samples > 1]
     lines = [f"{question} {'Run' if options.command else 'Add'} one of these:"]
     for meaning, advice, _, totals, cut, _ in trials:
         lines.append(f"  {meaning}: {totals}{' in the first rows' * cut}")
         lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
     if not trials:
         lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
-    asked = type(question)("\n".join(filter(None, [*lines, question.hint])), question.readings)
+    asked = type(question)("\n".join(filter(None, [*lines, *hints])), question.readings)
     asked.problem, asked.trials = question.problem, trials
     asked.plans = trials[0].found.plans if trials else ()
     raise asked from None
+
+
+def _presumed(question: Question, read: Reader, workspace: Workspace) -> Found | None:
+    """Follow the first reading and say so, unless it would be forced on other inputs too."""
+    first, *others = question.readings
+    with suppress(InputError), workspace.trying(workspace.options.edited(first.options)) as other:
+        found, _ = read(other)
+        if len(found.plans) == 1 and not found.unread:
+            flags = ", ".join(_spelt(each, workspace.options) for each in others)
+            text = f"{question} It was read as {first.meaning}; {flags} would overrule that."
+            notes = (*found.notes, Note("presumed", text))
+            if isinstance(found, Survey):
+                return replace(found, notes=notes)
+            found.notes = notes
+            return found
+    return None
+
+
+def _spelt(reading: Reading, options: Options) -> str:
+    spelt = [options.spell(name, value) for name, value in sorted(reading.options.items())]
+    return (" " if options.command else ", ").join(spelt)
 
 
 def _trials(
@@ -76,15 +108,9 @@ def _trials(
                 deeper = (_combined(reading, each) for each in failure.readings[:share])
                 pending[:0] = [(each, depth + 1) for each in deeper if each]
             continue
-        spelt = [options.spell(name, value) for name, value in sorted(reading.options.items())]
         worked += 1
         yield Trial(
-            reading.meaning,
-            (" " if options.command else ", ").join(spelt),
-            found,
-            totals,
-            other.cut,
-            reading.options,
+            reading.meaning, _spelt(reading, options), found, totals, other.cut, reading.options
         )
 
 

@@ -5,13 +5,14 @@ from dataclasses import replace
 from unseen.reading.counting import long, unlabelled, wide
 from unseen.reading.counting.part import Part
 from unseen.reading.plan import Plan
-from unseen.reading.planning import plan_for
+from unseen.reading.planning import plan_for, stacked
 from unseen.reading.tables.table import Grid, TextTable
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 
 
 def read_table(table: TextTable, workspace: Workspace) -> Part:
+    table = stacked(table, workspace.options)
     return count_table(table, *plan_for(table, workspace.options), workspace)
 
 

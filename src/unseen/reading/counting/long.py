@@ -18,10 +18,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.reading.counting.part import AND, Part, Units, labelled, relabelled, units_of
+from unseen.reading.counting.part import (
+    AND,
+    Part,
+    Units,
+    labelled,
+    relabelled,
+    took_missing,
+    units_of,
+)
 from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan, Question, Reading
-from unseen.reading.tables.cells import JOINT, clean, label_in
+from unseen.reading.tables.cells import JOINT, MISSING, RARE_MISSING, clean, label_in
 from unseen.reading.tables.table import Row, TextTable, counts_in
 from unseen.reading.tables.vocabulary import is_latin, is_numbered_kind, style_of
 from unseen.reading.workspace import Workspace
@@ -132,16 +140,21 @@ def read_weights(
         def where(code: int, column: int = column, texts: list[str] = texts) -> str:
             return table.locate(column, texts[code])
 
-        counts = counts_in(texts, where, options, table.delimiter, plan.missing_count)[codes]
+        lacking = int(
+            rows[np.array([t.casefold() in MISSING for t in texts], dtype=bool)[codes]].sum()
+        )
+        rare = plan.missing_count is None and lacking <= RARE_MISSING * rows.sum()
+        missing = 0 if rare else plan.missing_count
+        counts = counts_in(texts, where, options, table.delimiter, missing)[codes]
         if "" in texts and len(plan.of("count")) == 1:
             counts[blank := codes == texts.index("")] = plan.blank_count
             remarks.append(
                 f"took {number_of(int(rows[blank].sum()), 'blank count')} for {plan.blank_count}"
             )
-        if "NA" in texts:
-            remarks.append(f"took NA for {plan.missing_count}")
+        remarks += took_missing(lacking, missing)
         weight = weight + counts
-    return weight * 1.0 if plan.amounts and not options.by_presence else weight, remarks
+    as_shares = plan.holds == "amounts" and not options.by_presence
+    return weight * 1.0 if as_shares else weight, remarks
 
 
 def summing_row(

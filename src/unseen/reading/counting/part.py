@@ -140,6 +140,10 @@ def _spellings(names: Iterable[str], folds: bool) -> dict[str, str]:
     return {name: usual for name, usual in pairs if name != usual} if first else {}
 
 
+def took_missing(cells: int, count: int | None) -> list[str]:
+    return [f"took NA for {count} in {number_of(cells, 'cell')}"] * bool(cells)
+
+
 def _merged(what: str, names: Sequence[str]) -> list[str]:
     return [f"merged {what} that differ only in case or spacing: {listing(names)}"] * bool(names)
 

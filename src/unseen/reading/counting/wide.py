@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 
 from unseen.reading.counting.long import moments
-from unseen.reading.counting.part import AND, Part, Units, labelled, units_of
+from unseen.reading.counting.part import AND, Part, Units, labelled, took_missing, units_of
 from unseen.reading.options import GROUPING, LABELS
 from unseen.reading.plan import Field, Plan, Question
-from unseen.reading.tables.cells import JOINT, Naming, as_text, clean, label_in
+from unseen.reading.tables.cells import JOINT, MISSING, Naming, as_text, clean, label_in
 from unseen.reading.tables.table import Grid, TextTable, counts_in
 from unseen.reading.tables.vocabulary import look_like_species
 from unseen.reading.workspace import Workspace
@@ -64,8 +64,9 @@ def read_wide(table: TextTable, plan: Plan, grid: Grid, workspace: Workspace) ->
     lines = np.bincount(units.code[units.code >= 0], minlength=len(units.names))
     if repeated := list(dict.fromkeys(compress(units.names, lines > 1))):
         remarks.append(f"added up the repeats of {listing(repeated)}")
-    if plan.missing_count is not None and "NA" in grid.texts:
-        remarks.append(f"took NA for {plan.missing_count}")
+    if plan.missing_count is not None:
+        missing = np.array([text.strip().casefold() in MISSING for text in grid.texts], dtype=bool)
+        remarks += took_missing(int(missing[grid.text[chosen]].sum()), plan.missing_count)
     plan = replace(plan, rows=[*plan.rows, *units.rows])
     return labelled(plan, raw, workspace, [*table.remarks, *units.remarks, *remarks])
 
@@ -117,7 +118,11 @@ def _counts(
     except Question as fault:
         advice = f"To leave a column or row out, name it with {options.spell('ignore')}."
         raise Question(f"{fault} {advice}", fault.readings) from None
-    return counts * 1.0 if plan.amounts and not options.by_presence else counts
+    return (
+        counts * 1.0
+        if plan.holds == "amounts" and options.shares and not options.by_presence
+        else counts
+    )
 
 
 def _stated_units(

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 GLANCE_CHARACTERS = 500_000
+# Below this many bytes, rows are as quick to go through as blocks.
+SMALL_FILE = 200_000
 # Markdown and the shells of databases draw a rule under the header, and may count the rows.
 RULE = re.compile(r"(?=.*(---|-:? ?\|))[-+|: ]+\s*")
 ROW_COUNT = re.compile(r"(\(\d+ rows?\)|\d+ rows? in set.*)\s*")
@@ -62,9 +64,14 @@ def delimited_table(
     table = replace(table, line_word="line", large=file.large, remarks=remarks)
     # DuckDB does not see a quotation mark that follows a space.
     spaced = dialect.delimiter == " " or any(f'{dialect.delimiter} "' in line for line in glance)
-    if not file.large or ruled or (spaced and dialect.quoted) or file.start_encoding != "utf-8-sig":
+    if (
+        (file.size < SMALL_FILE and not file.large)
+        or ruled
+        or (spaced and dialect.quoted)
+        or file.start_encoding != "utf-8-sig"
+    ):
         return table
-    scan = partial(_scan, file, dialect, table.header, first_line)
+    scan = partial(_scan, file, dialect, table.header, first_line) if file.large else None
     grid = partial(_grid, file, dialect, len(table.header), first_line, workspace)
     return replace(table, scan=scan, quick_grid=grid)
 
@@ -148,11 +155,14 @@ def _grid(
     counted, found = np.zeros(width, dtype=bool), []
     counted[list(columns)] = True
     with file.path.open("rb") as stream:
-        for _ in range(first_line - 1):
-            stream.readline()
+        # Old Macs end their lines with a carriage return alone.
+        if any(b"\r" in stream.readline().rstrip(b"\r\n") for _ in range(first_line - 1)):
+            return None
         while lines := (stream.read(BLOCK) + stream.readline()).rstrip(b"\r\n"):
             if b"\r" in lines:
                 lines = lines.replace(b"\r\n", b"\n")
+                if b"\r" in lines:
+                    return None
             block = b"\n\n" + lines + b"\n" + bytes(8)
             data = np.frombuffer(block, np.uint8)[:-8]
             is_end = (data == ord(dialect.delimiter or UNUSED)) | (data == ord("\n"))

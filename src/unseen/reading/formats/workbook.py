@@ -23,6 +23,8 @@ from unseen.values.notes import left_out, listing, number_of
 from unseen.values.survey import Survey
 
 ASIDE = re.compile(r"about|info|legend|metadata|notes?|read ?me|summary|totals?", re.IGNORECASE)
+# No sheet can have this name.
+EVERY_SHEET = "*"
 FEW_ROWS = 50
 MOST_CELLS = 200_000_000
 FILLED_CELL = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*(?<!/)>')
@@ -46,6 +48,9 @@ def read_workbook(file: File, workspace: Workspace) -> list[Part]:
     counted = any(part.plan.of("count") for part in parts.values())
     for name in [name for name, part in parts.items() if counted and _is_checklist(part)]:
         del parts[name], chosen[name]
+    for name in _describing(chosen, parts):
+        del chosen[name]
+        parts.pop(name, None)
     # An unclear sheet is passed over only if nothing hints at data in it.
     largest = max((len(table.head) for table in chosen.values()), default=0)
     needed = {
@@ -65,6 +70,8 @@ def read_workbook(file: File, workspace: Workspace) -> list[Part]:
         raise doubts[failed[0]]
     if not parts:
         raise InputError(f"{file.source} is empty.")
+    if options.sheet != EVERY_SHEET and not options.regroups:
+        _check_apart(parts, chosen, file.source)
     first, *others = parts.values()
     if not others and len(tables) > 1:
         first = read_table(replace(tables[next(iter(parts))], name=file.name), workspace)
@@ -82,13 +89,14 @@ def sheet_with(column: str, file: File, workspace: Workspace) -> TextTable:
 
 def _tables(file: File, workspace: Workspace) -> dict[str, TextTable]:
     """Where several sheets have cells, each sheet's name is that of its sample."""
-    if (key := (file, workspace.options.sheet)) not in workspace.kept:
-        workspace.kept[key] = _inspect(file), _sheets(file, workspace.options.sheet)
+    wanted = None if workspace.options.sheet == EVERY_SHEET else workspace.options.sheet
+    if (key := (file, wanted)) not in workspace.kept:
+        workspace.kept[key] = _inspect(file), _sheets(file, wanted)
     remarks, sheets = workspace.kept[key]
     grids = {name: rows for name, rows in sheets.items() if rows}
     tables = {}
     for sheet, rows in grids.items():
-        name = sheet if len(grids) > 1 or workspace.options.sheet else file.name
+        name = sheet if len(grids) > 1 or wanted else file.name
         source, top = f"{file.source}, sheet {sheet}", first_rows(iter(rows))
         table, _ = table_in(source, name, top, rows.__iter__, workspace.options)
         tables[sheet] = replace(table, format="workbook", remarks=table.remarks + remarks)
@@ -176,6 +184,36 @@ def _check_alike(tables: dict[str, TextTable], source: str) -> None:
         odd = tuple(name for name, table in tables.items() if _layout(table) != alike[0])
         together = [Reading(f"all but {listing(odd)}", {"ignore": odd})] * (alike[1] > 1)
         raise Question(problem, _one_sheet(tables) + together)
+
+
+def _describing(tables: dict[str, TextTable], parts: dict[str, Part]) -> list[str]:
+    """List the sheets without counts that give a row to each kind or sample of the fullest."""
+    found = {name: part.found for name, part in parts.items() if isinstance(part.found, Survey)}
+    if not found:
+        return []
+    main = max(found, key=lambda name: len(found[name].count))
+    named = [{*labels} for labels in (found[main].kinds, found[main].units) if len(labels) > 3]
+
+    def describes(table: TextTable) -> bool:
+        columns = [table.cells(column) for column in range(min(len(table.header), 6))]
+        keys = [{*cells} for cells in columns if len({*cells}) > 0.9 * len(cells)]
+        return any(len(key & labels) > 0.7 * len(labels) for key in keys for labels in named)
+
+    counts = {name for name in found if _layout(tables[name]) == _layout(tables[main])}
+    return [n for n, t in tables.items() if n not in counts and not _is_sparse(t) and describes(t)]
+
+
+def _check_apart(parts: dict[str, Part], tables: dict[str, TextTable], source: str) -> None:
+    """Sheets that count the same samples under other headers may be copies, or other taxa."""
+    first: dict[str, str] = {}
+    for name, part in parts.items():
+        units = part.found.units if isinstance(part.found, Survey) else []
+        earlier = Counter(first.setdefault(unit, name) for unit in units)
+        for other, shared in earlier.items():
+            if 2 * shared > len(units) > 1 and _header(tables[other]) != _header(tables[name]):
+                every = Reading("every sheet, with samples of its own", {"sheet": EVERY_SHEET})
+                problem = f"{source} has the same samples on the sheets {other} and {name}."
+                raise Question(problem, [*_one_sheet({n: tables[n] for n in parts}), every])
 
 
 def _one_sheet(tables: dict[str, TextTable]) -> list[Reading]:

@@ -14,11 +14,14 @@ from unseen.reading.plan import LayoutError, Plan, Question, Reading
 from unseen.reading.planning import long, unlabelled, wide
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.kinds import find_kind
+from unseen.reading.planning.kinds import columns_of_names, find_kind, worded
 from unseen.reading.planning.known import plan_known
+from unseen.reading.planning.places import in_runs, is_date, places_beside
+from unseen.reading.planning.values import are_skewed
 from unseen.reading.planning.wide import KINDS_ACROSS, KINDS_DOWN, WIDE
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
+from unseen.reading.tables.stacking import one_name_a_row, without_repeats
 from unseen.reading.tables.table import Grid, TextTable
 from unseen.reading.tables.vocabulary import DETAILS, KINDS, SAMPLES, look_like_kinds
 
@@ -61,6 +64,15 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
     return long.plan_long(draft), None
 
 
+def stacked(table: TextTable, options: Options) -> TextTable:
+    """Give a row one kind, where it has several in repeated blocks or in columns of names."""
+    if options.shape == "records" and options.columns:
+        return one_name_a_row(
+            table, sorted(wide.block_of(Draft(table, Options(columns=options.columns))))
+        )
+    return table if options.verbatim or options.columns else without_repeats(table)
+
+
 def _shape(draft: Draft) -> str:
     """Choose among the shapes. "long" stands for records and items too."""
     table, options = draft.table, draft.options
@@ -84,9 +96,13 @@ def _shape(draft: Draft) -> str:
         draft.give("kind", [table.column("type")], "as in zipfR's lists")
         draft.give("count", [table.column("f")], "as in zipfR's lists")
     unnamed = not (options.kind or options.count or options.shape)
+    if unnamed and (names := columns_of_names(draft)):
+        span = {"shape": "records", "columns": (":".join(draft.called(names[0], names[-1])),)}
+        readings = [Reading("each of those cells is one draw", span), *_by_column(draft)[:2]]
+        raise draft.question(f"has the same names in the columns {draft.listed(names)}", readings)
     if unnamed and wide.has_kinds_across(draft):
         latin = [column for column in draft.spare("text") if look_like_kinds(table.cells(column))]
-        hosts = [draft.distinct([column]) < 0.5 for column in (*draft.named(*KINDS), *latin)]
+        hosts = [draft.distinct([c]) < 0.5 for c in (*draft.named(*KINDS), *latin, *worded(draft))]
         if hosts and all(hosts):
             return KINDS_ACROSS
     find_kind(draft)
@@ -240,7 +256,8 @@ def _shape_without_kind(draft: Draft) -> str:
     labels = [c for c in draft.spare("text") if table.roles[c] not in (*SAMPLES, *DETAILS)]
     placed = [*draft.of("sample", "unit"), *draft.group] or draft.named(*SAMPLES)
     # Several columns of counts make a block.
-    named = named * (len(named) < 3)
+    exact = [column for column in named if table.roles[column] == "count"]
+    named = named if len(named) < 3 else exact * (len(exact) == 1 and bool(labels))
     others = [c for c in numbers if c not in named]
     kinds_across = look_like_kinds([table.header[column] for column in others])
     # A long table repeats its places, and has few columns of numbers.
@@ -303,21 +320,32 @@ def _by_column(draft: Draft) -> list[Reading]:
     """Offer each likely column as the kind, with the sample and the count that could go with it."""
     table, options = draft.table, draft.options
     labels = _label_candidates(draft)
-    labels = sorted(labels, key=lambda c: (draft.distinct([c]) == 1, -draft.levels(c)))[:4]
+    # Rows are written a sample at a time, and its kinds come in any order.
+    labels = sorted(
+        labels,
+        key=lambda c: (
+            draft.distinct([c]) == 1,
+            is_date(draft, c),
+            in_runs(draft, c),
+            -draft.levels(c),
+        ),
+    )[:4]
     open_sample = not (draft.of("sample") or options.pool)
     placed = draft.named(*SAMPLES)[:1] * open_sample
     pairs = [(kind, placed) for kind in labels]
     if open_sample and not placed:
-        beside = [(kind, long.places_beside(draft, [kind])) for kind in labels[:2]]
+        beside = [(kind, places_beside(draft, [kind])) for kind in labels[:2]]
         best = [
-            (k, max(others, key=lambda c: draft.levels(c, k))) for k, others in beside if others
+            (k, max(others, key=lambda c: (in_runs(draft, c), draft.levels(c, k))))
+            for k, others in beside
+            if others
         ]
         pairs[:0] = [(kind, [sample]) for kind, sample in best]
     open_count = not draft.of("count") and options.shape not in ("records", "items")
     numbers = draft.spare("numbers")[:40] * open_count
     named = [[column] for column in numbers if long.is_named_count(draft, column)]
     likely = [column for column in numbers if long.may_count(draft, column)]
-    likely.sort(key=lambda column: not long.are_skewed(long.values_of(draft, column)))
+    likely.sort(key=lambda column: not are_skewed(long.values_of(draft, column)))
     first, *others = table.head
     unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
     may_be_header = not table.headed and unique and not any(map(is_number, first))

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from unseen.reading.plan import Role
-from unseen.reading.planning.evidence import COUNTLIKE, SURE, TEXT, Evidence, Vote, score_of
+from unseen.reading.planning.evidence import COUNTLIKE, SURE, TEXT, UNLIKE, Evidence, Vote, score_of
 from unseen.reading.tables.vocabulary import (
     is_total,
 )
@@ -220,4 +220,5 @@ def _reason(votes: Sequence[Vote]) -> str:
 def _is_decisive(votes: Sequence[Vote]) -> bool:
     """Several faint signs may add up for a dominant kind, so some must be strong."""
     weights = sorted(vote.weight for vote in votes)
-    return weights[0] <= -4 or (weights[0] == -3 and sum(weights) < SURE)
+    unlike = any(vote.reason == UNLIKE and vote.weight <= -2 for vote in votes)
+    return weights[0] <= -4 or ((weights[0] == -3 or unlike) and sum(weights) < SURE)

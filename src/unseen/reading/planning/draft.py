@@ -3,15 +3,11 @@
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from unseen.reading.options import SHAPES, OptionError, Options
-from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Question, Reading, Role
+from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading, Role
 from unseen.reading.tables.cells import Naming
-from unseen.reading.tables.table import BY_PRESENCE, TextTable
+from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import SPECIES, look_like_species, share_like
-from unseen.values.arguments import Floats
 from unseen.values.notes import listing
 
 
@@ -73,6 +69,16 @@ class Draft:
     def levels(self, *columns: int) -> int:
         return len(set(self.table.keys(columns)))
 
+    def fewest(
+        self, columns: Sequence[int], beside: Sequence[int] = (), slack: float = 0
+    ) -> list[int]:
+        """Choose the columns that are needed to tell rows apart, the earlier by preference."""
+        enough, key = (1 - slack) * self.levels(*beside, *columns), list(columns)
+        for column in reversed(columns):
+            others = [other for other in key if other != column]
+            key = others if self.levels(*beside, *others) >= enough else key
+        return key
+
     def follows(self, column: int, key: Sequence[int]) -> bool:
         """Tell whether a column has one value for each key, where keys recur enough to show it."""
         recurring = len(self.table.head) - self.levels(*key)
@@ -84,42 +90,16 @@ class Draft:
     def listed(self, columns: Iterable[int]) -> str:
         return listing((self.table.header[column] for column in columns), most=12)
 
-    def question(self, problem: str, readings: Iterable[Reading]) -> LayoutError:
+    @property
+    def hint(self) -> str:
         flags = ", ".join(map(self.options.spell, ("kind", "count", "sample", "columns")))
         names = listing(self.table.header if self.table.headed else self.table.head[0], most=25)
-        hint = f"If none fits, name the columns with {flags}: {names}."
-        return LayoutError(
-            f"{self.table.source} {problem}.", list(readings), hint * (len(self.table.header) > 1)
+        return f"If none fits, name the columns with {flags}: {names}." * (
+            len(self.table.header) > 1
         )
 
-    def are_amounts(self, values: Floats, sums: NDArray[Any]) -> bool:
-        """Tell cover or percentages from counts by a table's positive values and samples' sums.
-
-        Where counts are needed, these and bare presences are asked about.
-        """
-        options, large = self.options, values[values > 5]
-        if options.as_counts or options.by_presence or options.units or len(sums) < 3:
-            return False
-        in_fives = len(large) > 10 and np.mean(large % 5 == 0) > 0.85 and values.max() <= 100
-        hundreds = np.abs(sums[sums > 0] - 100).max(initial=0) <= 2 and len(values) > 10
-        as_draws = options.as_draws or options.wants == "spectra"
-        ones = len(values) >= 20 and (values == 1).all() and as_draws
-        # A column of counts may hold only ones. Pooled, it is forecast as presence anyway.
-        counted = len(self.of("count")) == 1 and not options.independent
-        ones = ones and not (counted and (options.pool or options.group))
-        if (in_fives or hundreds or ones) and not (options.shares or (values % 1).any()):
-            what = (
-                "is only ever 1 or 0"
-                if ones
-                else "comes in fives, as cover does"
-                if in_fives
-                else "adds up to 100 in each sample"
-            )
-            readings = [BY_PRESENCE, Reading("raw counts", {"as_counts": True})]
-            raise Question(
-                f"{self.table.source} may hold no counts: what it holds {what}.", readings
-            )
-        return bool(in_fives or hundreds)
+    def question(self, problem: str, readings: Iterable[Reading]) -> LayoutError:
+        return LayoutError(f"{self.table.source} {problem}.", list(readings), self.hint)
 
     def naming(self, labels: Sequence[str], *, species: bool, totals: bool) -> Naming:
         options = self.options

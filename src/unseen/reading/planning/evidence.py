@@ -47,6 +47,7 @@ class Vote(NamedTuple):
     """Whether it casts doubt on a line even inside the block."""
 
 
+UNLIKE = "its label is unlike the others"
 TEXT = Vote(-6, "holds text")
 # Marks whole numbers with zeros and a tail, which a column of yes and no has not.
 COUNTLIKE = Vote(0, "looks like counts")
@@ -185,13 +186,13 @@ class Evidence:
         )
         capitals = np.mean([other[0].isupper() for other in self.labels])
         if total >= 10 and capitals > 0.9 and label[:1].islower():
-            return Vote(-3, "its label is unlike the others")
+            return Vote(-3, UNLIKE)
         if not uniform or (usual == "kind" and self._has_usual_form(label)):
             return Vote(0)
         # Latin names end in many ways, so any two words may be one.
         binomial = usual == "kind" and look_like_species([label[:1].upper() + label[1:]])
         weight = -1 if binomial else -3 if self.lines.of_kinds and usual != "Aa" else -2
-        return Vote(weight + (others[style] > 2), "its label is unlike the others")
+        return Vote(weight + (others[style] > 2), UNLIKE)
 
     def _has_usual_form(self, label: str) -> bool:
         """Among names of families, one capital word is one more, however it ends."""
@@ -230,13 +231,16 @@ class Evidence:
 
     def _is_dominant(self, values: Floats, line: int) -> bool:
         """Where samples differ by little more than chance, a common kind is steady too."""
-        spreads = [
-            v.var(ddof=1) / v.mean() for v in self.filled if v.size > 1 and 0 <= v.min() <= 1
-        ]
-        if not spreads or len(values) < 2 or self.label_vote(line).weight <= 0:
+        if len(values) < 2 or self.usual_spread >= 2.5 or self.label_vote(line).weight <= 0:
             return False
-        usual = float(np.quantile(spreads, 0.8))
-        return usual < 2.5 and 0.15 <= values.var(ddof=1) / values.mean() <= 4
+        return bool(0.15 <= values.var(ddof=1) / values.mean() <= 4)
+
+    @cached_property
+    def usual_spread(self) -> float:
+        """The ratio of variance to mean, which few of the lines that are ever small exceed."""
+        small = [values for values in self.filled if values.size > 1 and 0 <= values.min() <= 1]
+        spreads = sorted(values.var(ddof=1) / values.mean() for values in small)
+        return float(spreads[round(0.8 * (len(spreads) - 1))]) if spreads else math.inf
 
     @cached_property
     def whole(self) -> bool:
@@ -287,12 +291,17 @@ class Evidence:
         top = np.nan_to_num(self.matrix[block]).max(axis=0, initial=0)
         for place, line in enumerate(self.seen[: block[0]] if block else []):
             own, role = self.matrix[place], role_of(self.lines.labels[line])
-            if role in (*DETAILS, "name") and "effort" not in self.lines.labels[line].lower():
+            words = words_in(self.lines.labels[line])
+            if (role in (*DETAILS, "name") or "year" in words) and "effort" not in words:
                 continue
             if verdict.left_out.get(line, ("",))[0] == "total":
                 continue
-            is_ceiling = (own >= np.maximum(top, 1)).all() and not (own % 1).any()
-            if is_ceiling and (role == "units" or (len(own) > 1 and (10 * top >= own).any())):
+            if (own < np.maximum(top, 1)).any() or (own % 1).any():
+                continue
+            # The commonest kind of a sample is in many of its units, and in more than one.
+            near = len(own) > 1 and np.median(top / own) >= 0.3 and top.max() > 1
+            assigned = (design := pattern_of(own)) and design.weight <= -4
+            if role == "units" or (near and not assigned and not (top % 1).any()):
                 return line
         return None
 
@@ -316,6 +325,9 @@ def pattern_of(values: Floats, binary: bool = False) -> Vote | None:
         return Vote(-7, "numbers the rows")
     if n > 5 and values[0] > 0 and (steps >= 0).all() and np.count_nonzero(steps) > 1:
         return Vote(-5 if n > 9 else -3, "only rises")
+    cycles = (period for period in range(2, min(n // 3, 12) + 1) if n > 8)
+    if values.min() > 0 and steps.any() and any((values[p:] == values[:-p]).all() for p in cycles):
+        return Vote(-5, "repeats a cycle")
     levels, uses = np.unique(values, return_counts=True)
     runs = np.count_nonzero(steps) + 1
     if levels[0] > 0 and 2 < runs <= n / 3 and 2 * uses.max() < n and (steps > 0).any():

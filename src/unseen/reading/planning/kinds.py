@@ -1,5 +1,6 @@
 """Find the columns that name a row's kind, by their names and by the labels that they hold."""
 
+from unseen.reading.plan import Reading
 from unseen.reading.planning.draft import Draft
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
@@ -15,6 +16,7 @@ from unseen.reading.tables.vocabulary import (
 
 EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
 MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
+FEW_ROWS = 10
 FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 
 
@@ -32,8 +34,7 @@ def find_kind(draft: Draft) -> None:
         named = [column for column in named if column in (*texts, *draft.spare()[:1], *coded)]
     latin = [c for c in texts if c not in named and look_like_kinds(table.cells(c))]
     # Failing those, one word of a longer name will do, as in "bird species".
-    worded = [c for c in texts if {*map(role_of, words_in(table.header[c]))} & {*SPECIES}]
-    named = named or worded * (table.headed and not latin)
+    named = named or worded(draft) * (not latin)
     latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
     latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
     identified = 0 in texts and table.roles[0] in ("unnamed", "name") and draft.distinct([0]) == 1
@@ -41,10 +42,66 @@ def find_kind(draft: Draft) -> None:
         # In a table of sequence variants, Species is just the last rank of the taxonomy.
         draft.give("kind", [0], "names each row of the taxonomy")
     elif named or latin:
-        key = max((_key_of(draft, c) for c in (*named, *latin)), key=lambda key: _merit(draft, key))
+        keys = [_key_of(draft, column) for column in (*named, *latin)]
+        # A phylum is named in Latin too, and in more rows.
+        finest = max(draft.levels(*key) for key in keys)
+        keys = [key for key in keys if 5 * draft.levels(*key) > finest]
+        key = max(keys, key=lambda key: _merit(draft, key))
+        _ask_if_coarse(draft, key)
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
+
+
+def columns_of_names(draft: Draft) -> list[int]:
+    """Find a run of columns that draw on one stock of names, as the points of a quadrat do."""
+    table, runs = draft.table, list[list[int]]()
+    stock: set[str] = set()
+    for column in draft.spare("text")[:200] if table.headed else ():
+        own = {*table.cells(column)} - {""}
+        if runs and runs[-1][-1] == column - 1 and 2 * len(own & stock) > len(own) > 2:
+            runs[-1].append(column)
+            stock |= own
+        else:
+            runs.append([column])
+            stock = own
+    run = max(runs, key=len, default=[])
+    # The ranks of a taxonomy may repeat a name too, but they do so along each row.
+    alike = sum(a == b for a, b in table.keys(run[-2:])) if run[1:] else 0
+    rivals = [column for column in draft.named(*KINDS, "count") if column not in run]
+    return run if len(run) > 3 and 2 * alike < len(table.head) and not rivals else []
+
+
+def worded(draft: Draft) -> list[int]:
+    """List the columns of text with a word for species in a longer name."""
+    header, texts = draft.table.header, draft.spare("text") * draft.table.headed
+    return [c for c in texts if {*map(role_of, words_in(header[c]))} & {*SPECIES}]
+
+
+def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
+    """A column called Taxon may hold the class, beside columns of families and genera."""
+    ranks = [c for c in draft.named("rank") if draft.table.contents[c] == "text" and c not in key]
+    # Or a column called Species may be blank wherever only the genus is known.
+    finer = [
+        column
+        for column in ranks
+        if draft.levels(column) > 2 * draft.levels(*key) + 1
+        or _rows_named(draft, [column]) > 2 * _rows_named(draft, key) + FEW_ROWS
+    ]
+    if finer:
+        placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
+        choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
+        readings = [
+            Reading(f"kind: {draft.listed(c)}", {"kind": draft.called(*c), **placed})
+            for c in choices
+        ]
+        raise draft.question(
+            f"names many more kinds in other columns than in {draft.listed(key)}", readings
+        )
+
+
+def _rows_named(draft: Draft, key: list[int]) -> int:
+    return sum(all(cells) and not is_unidentified(cells[-1]) for cells in draft.table.keys(key))
 
 
 def _key_of(draft: Draft, column: int) -> list[int]:

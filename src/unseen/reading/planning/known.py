@@ -7,6 +7,7 @@ from unseen.reading.plan import Condition, Plan
 from unseen.reading.planning import long
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import LAYOUTS, Layout
+from unseen.reading.planning.places import find_sample
 from unseen.reading.tables.cells import species_in
 from unseen.reading.tables.vocabulary import (
     simplified,
@@ -35,7 +36,7 @@ def plan_known(draft: Draft) -> Plan | None:
         draft.give("count", terms.first(layout.count) or own[:1] * layout.scientific, why)
     draft.give("sample", [] if options.sample else terms.first(layout.sample), why)
     if options.presence or options.metadata is not None:
-        long.find_sample(draft)
+        find_sample(draft)
     for term, (role, meaning) in layout.hints.items():
         if (columns := terms.first([term])) and not (draft.of(role) or options.by_presence):
             draft.remarks.append(f"{options.spell(role, draft.called(*columns))} would {meaning}")

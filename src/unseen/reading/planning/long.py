@@ -5,33 +5,34 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from unseen.reading.options import OptionError
-from unseen.reading.plan import Condition, Plan, Question, Reading
+from unseen.reading.plan import Condition, Holding, Plan, Question, Reading
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
 from unseen.reading.planning.layouts import ABSENT
 from unseen.reading.planning.order import order_of
+from unseen.reading.planning.places import find_sample, places_beside
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
+from unseen.reading.planning.values import AS_COUNTS, FEWEST, are_skewed, holding
 from unseen.reading.planning.wide import WIDE, block_of, sparse_block
-from unseen.reading.tables.cells import MISSING, is_whole
-from unseen.reading.tables.table import BY_PRESENCE, HEAD_ROWS
+from unseen.reading.tables.cells import MISSING
+from unseen.reading.tables.table import BY_PRESENCE
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
     SPECIES,
     describes,
+    is_bare_total,
     look_like_kinds,
-    look_like_samples,
     role_of,
-    share_like,
     simplified,
     words_in,
 )
 from unseen.values.arguments import Floats, encode
+from unseen.values.notes import number_of
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
 WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
@@ -47,10 +48,7 @@ WORDS_FOR_NO_COUNTS = {
     "species",
     "per",
 }
-# A list of species this long, with none twice, is a checklist.
-SHORTEST_CHECKLIST = 40
-MOST_REPLICATES = 12
-DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
+SUMMARIES = {"richness", "diversity"}
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
 
 
@@ -73,6 +71,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
     # These may as well number the rows, and N may be a latitude or nitrogen.
     values = values_of(draft, column)
     serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
+    serial = serial or len(np.unique(values)) == len(values) > 2 * FEWEST
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
     return not (serial or measured)
 
@@ -81,7 +80,7 @@ def may_count(draft: Draft, column: int) -> bool:
     """Tell whether numbers that no name explains could be counts, or amounts."""
     table, values = draft.table, values_of(draft, column)
     role, name = table.roles[column], table.header[column]
-    if role not in (None, "count") and simplified(name) not in ("value", "values"):
+    if role not in (None, "count", "total") and simplified(name) not in ("value", "values"):
         return False
     if not values.size or values.min() < 0 or (describes(name) and values.min() > 1):
         return False
@@ -92,19 +91,13 @@ def may_count(draft: Draft, column: int) -> bool:
     return not (assigned or steady or described or (values == 1).all())
 
 
-def are_skewed(values: Floats) -> bool:
-    """Counts are whole, and the smallest are the commonest. Cover comes in fives."""
-    large = values[values > 5]
-    in_fives = len(large) > 5 and np.mean(large % 5 == 0) > 0.8 and values.max() <= 100
-    [(commonest, _)] = Counter(np.sort(values).tolist()).most_common(1)
-    return commonest <= 2 and not (values % 1).any() and not in_fives
-
-
 def plan_long(draft: Draft) -> Plan:
     """Plan records, items or counts. The kind's columns are settled by now."""
     options = draft.options
     if options.shape in ("records", "items"):
-        options.refuse("count", "columns", because="Each row is one draw")
+        options.refuse(
+            "count", *["columns"] * (options.shape == "items"), because="Each row is one draw"
+        )
     elif options.columns:
         options.refuse("count", because=f"{options.spell('columns')} names the counts")
         block = [column for column in draft.spare("numbers") if column in block_of(draft)]
@@ -112,8 +105,9 @@ def plan_long(draft: Draft) -> Plan:
     conditions = [] if options.verbatim else list(_absences(draft))
     counted = draft.of("count") or options.shape in ("records", "items")
     amounts = False if counted else _find_count(draft)
+    _ask_if_no_sample(draft)
     find_sample(draft)
-    amounts = _are_amounts(draft, amounts)
+    holds = _holding(draft, amounts)
     melted = _is_melted(draft)
     missing = options.missing
     if missing is None and options.by_presence:
@@ -122,39 +116,74 @@ def plan_long(draft: Draft) -> Plan:
     elif missing is None and melted and draft.of("count"):
         missing = 0 if values_of(draft, draft.of("count")[0]).all() else None
     blank = int(options.by_presence and not melted) if options.missing is None else options.missing
-    details = {"conditions": conditions, "amounts": amounts, "missing_count": missing}
+    details = {"conditions": conditions, "holds": holds, "missing_count": missing}
     return finished(draft, "", blank_count=blank, **details)
 
 
-def _are_amounts(draft: Draft, named_so: bool) -> bool:
-    """Amounts, and lists that name each kind once at each place, are asked about."""
+def _ask_if_no_sample(draft: Draft) -> None:
+    """In a sample some kinds are common. A checklist or an experiment gives each equal rows."""
+    table, options, kind = draft.table, draft.options, draft.of("kind")
+    chosen = options.shape or options.regroups or options.unit or options.kind or options.verbatim
+    beside = draft.spare("text", "numbers")
+    if chosen or options.count or len(table.head) < FEWEST or not beside:
+        return
+    if draft.of("count"):
+        _ask_if_summaries(draft)
+        return
+    rows = Counter(table.keys(kind))
+    [(each, kinds)] = Counter(rows.values()).most_common(1)
+    # The head of a long run of records may show just one kind.
+    if kinds < 0.95 * len(rows) or (kinds == 1 and not table.whole):
+        return
+    numbers = [c for c in draft.spare("numbers") if table.roles[c] in (None, "total")]
+    problem = f"gives each kind {number_of(each, 'row')}, as a checklist or an experiment does"
+    raise Question(
+        f"{table.source} has no counts, and {problem}.", [*_counts(draft, numbers), AS_RECORDS]
+    )
+
+
+def _ask_if_summaries(draft: Draft) -> None:
+    """A row that has a richness of its own sums up a community, and its species is a host."""
+    table, kind = draft.table, draft.of("kind")
+    rich = [c for c in draft.spare("numbers") if {*words_in(table.header[c])} & SUMMARIES]
+    # No sample has more kinds than the whole table.
+    if rich and table.whole and values_of(draft, rich[0]).max(initial=0) > draft.levels(*kind):
+        counted = {"count": draft.called(*draft.of("count"))}
+        problem = f"has a {table.header[rich[0]]} for each row, so its rows may sum up communities"
+        raise draft.question(problem, [Reading("each row counts one kind", counted)])
+
+
+def _holding(draft: Draft, named_amount: bool) -> Holding:
+    """Judge the column of counts by its name and its head, or else the rows themselves."""
     table, options, counted = draft.table, draft.options, draft.of("count")
-    if named_so and not (options.by_presence or options.shares or options.as_counts):
-        readings = [BY_PRESENCE, Reading("raw counts", {"as_counts": True})]
+    if named_amount and not options.as_counts:
+        if options.by_presence or options.shares:
+            return "amounts"
         problem = f"{table.source} holds {table.header[counted[0]]}, which is no count."
         raise Question(
             f"{problem} It gives presence, observed Hill numbers and plug-in entropy.",
-            readings,
+            [BY_PRESENCE, *_by_unit(draft), AS_COUNTS],
             f"For presence in the units of another column, give {options.spell('unit')}.",
         )
+    if options.count or options.shape or not names_taxa(draft):
+        return "counts"
     place, kind = [*draft.group, *draft.of("sample", "unit")], draft.of("kind")
-    once = (
-        len(table.head) >= SHORTEST_CHECKLIST and draft.distinct(kind) == 1 and draft.spare("text")
-    )
-    if (
-        once
-        and draft.are_species()
-        and not (counted or options.shape or options.regroups or options.unit or options.kind)
-    ):
-        problem = f"{table.source} names each species once, as a checklist does, and has no counts."
-        raise Question(problem, [AS_RECORDS])
-    listed = draft.distinct([*kind, *place]) == 1 > draft.distinct(kind)
-    if named_so or options.count or options.shape or not (listed and names_taxa(draft)):
-        return named_so and not options.as_counts
     cells = table.cells(counted[0]) if counted else ["1"] * len(table.head)
     values = np.nan_to_num([each.value for each in table.numerals(cells, options)])
     sums = np.bincount(encode(table.keys(place))[1], values)
-    return draft.are_amounts(values[values > 0], sums)
+    # Samples of one row each list nothing.
+    once = draft.distinct([*kind, *place]) == 1 > max(draft.distinct(kind), draft.distinct(place))
+    return holding(draft, values[values > 0], sums[sums > 0], once)
+
+
+def _by_unit(draft: Draft) -> list[Reading]:
+    """A table of one sample has presence data only in the units of some other column."""
+    kind, placed = draft.of("kind"), draft.of("sample") and draft.levels(*draft.of("sample")) > 1
+    columns = [] if placed else [*places_beside(draft, kind), *draft.named("setting")]
+    return [
+        Reading(f"presence in each {draft.table.header[c]}", {"unit": draft.called(c)})
+        for c in [column for column in columns if draft.levels(column) > 1][:3]
+    ]
 
 
 def _absences(draft: Draft) -> Iterator[Condition]:
@@ -218,7 +247,8 @@ def _find_count(draft: Draft) -> bool:
     ]
     exact = [column for column in named if table.roles[column] == "count"]
     named = [c for c in exact or named if table.contents[c] == "numbers"] or exact
-    totals = [column for column in draft.named("total") if column in numbers]
+    # Total_length is no count, and nor need Total_removed be.
+    totals = [c for c in draft.named("total") if c in numbers and is_bare_total(table.header[c])]
     identifier = any(table.roles[column] == "name" for column in draft.of("kind")) and not taxa
     if (identifier or (options.verbatim and options.kind)) and options.shape != "long":
         if named and not (table.head and draft.distinct(draft.of("kind")) == 1):
@@ -281,13 +311,19 @@ def _is_plain_count(draft: Draft, column: int) -> bool:
     return likely and not describes(name) and name.casefold() not in ("x", "y", "z")
 
 
+def _counts(draft: Draft, columns: list[int]) -> list[Reading]:
+    meaning, header = "{} counts each row's kind", draft.table.header
+    return [Reading(meaning.format(header[c]), {"count": draft.called(c)}) for c in columns[:4]]
+
+
 def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
     """Offer the likeliest columns alone, then none, then all together if they make a block."""
     table, few = draft.table, len(columns) < 5
-    meaning = "{} counts each row's kind"
-    alone = [
-        Reading(meaning.format(table.header[c]), {"count": draft.called(c)}) for c in columns[:4]
-    ]
+    alone = _counts(draft, columns)
+    if len(columns) == 1 and (values_of(draft, columns[0]) % 1).any() and not draft.named(*SAMPLES):
+        alone += [
+            Reading(each.meaning, {**alone[0].options, **each.options}) for each in _by_unit(draft)
+        ]
     span = ":".join(draft.called(min(columns), max(columns)))
     summed = {"count": draft.called(*columns)} if few else {"shape": "long", "columns": (span,)}
     together = [
@@ -299,162 +335,6 @@ def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
     else:
         readings = [*alone, AS_RECORDS, *together] if few else [*together, AS_RECORDS, *alone[:1]]
     return Question(f"{table.source} {problem}: {draft.listed(columns)}.", readings)
-
-
-def find_sample(draft: Draft) -> None:
-    """Give the sample its column, if a name or the structure tells and the request leaves room."""
-    table, options = draft.table, draft.options
-    if draft.of("sample") or (options.verbatim and options.kind):
-        return
-    named = _distinct_places(draft)
-    if options.pool or draft.group:
-        # The places are then the units of the pooled sample.
-        draft.give(
-            "sample",
-            named or _unnamed_places(draft, sure=True),
-            "its name" if named else "tells the rows of a kind apart",
-        )
-        return
-    needed = (options.presence and not options.unit) or options.metadata is not None
-    if options.kind and (options.unit or not needed):
-        flags = [options.spell("sample", table.called(column)) for column in named[:1]]
-        draft.remarks += [f"{flag} would split it" for flag in flags]
-        return
-    if len(named) == 1:
-        _ask_if_replicate(draft, named[0])
-        draft.give("sample", named, "its name")
-    elif finest := _finest(draft, named):
-        draft.give("sample", finest, "its name, and the other places hold it")
-        flag = options.spell("group", table.called(next(c for c in named if c not in finest)))
-        draft.remarks.append(f"{flag} would pool the samples")
-    elif not named and (sure := _unnamed_places(draft, sure=True)):
-        draft.give("sample", sure, "tells the rows of a kind apart")
-    elif columns := named or _unnamed_places(draft, sure=False):
-        readings = [
-            Reading(f"a sample for each {table.header[c]}", {"sample": draft.called(c)})
-            for c in columns[:4]
-        ]
-        if draft.levels(*columns[:3]) > max(map(draft.levels, columns[:3])):
-            readings.append(
-                Reading("a sample for each combination", {"sample": draft.called(*columns[:3])})
-            )
-        readings += [Reading("one sample", {"pool": True})] * (not needed)
-        problem = (
-            f"{table.source} does not say which column names the sample: {draft.listed(columns)}."
-        )
-        raise Question(problem, readings)
-
-
-def _finest(draft: Draft, named: list[int]) -> list[int]:
-    """Of places that are nested, such as samples in sites, take the smallest: nothing is lost."""
-    nested = [column for column in named if 1 < draft.levels(column) == draft.levels(*named)]
-    return [column for column in nested if draft.distinct([column]) <= 0.5][:1]
-
-
-def _ask_if_replicate(draft: Draft, column: int) -> None:
-    """Plots 1 to 4 may be the same plots at every visit, or numbered afresh in each zone."""
-    table, kind = draft.table, draft.of("kind")
-    numbers = sorted(int(cell) for cell in {*table.cells(column)} if is_whole(cell))
-    if (
-        not draft.of("count")
-        or not 1 < len(numbers) <= MOST_REPLICATES
-        or numbers != [*range(1, len(numbers) + 1)]
-    ):
-        return
-    key = [column]
-    for other in draft.spare("text", "numbers")[:60]:
-        is_level = table.contents[other] == "text" or table.roles[other] == "setting"
-        splits = draft.levels(*kind, *key, other) >= 1.5 * draft.levels(*kind, *key)
-        key += [other] * (is_level and splits and 2 * draft.levels(other) < len(table.head))
-    if key[1:] and draft.distinct([*kind, *key]) >= 0.9:
-        readings = [
-            Reading(
-                f"a sample for each {draft.listed(sorted(key))}",
-                {"sample": draft.called(*sorted(key))},
-            ),
-            Reading(f"a sample for each {table.header[column]}", {"sample": draft.called(column)}),
-        ]
-        raise Question(
-            f"In {table.source}, {table.header[column]} may number replicates.", readings
-        )
-
-
-def _distinct_places(draft: Draft) -> list[int]:
-    """A site's name and its code say the same, and a column of one value says nothing."""
-    named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
-    # Failing those, the first word of a longer name will do, as in "Station label".
-    words = {
-        c: words_in(draft.table.header[c])
-        for c in draft.spare("text")
-        if draft.table.roles[c] in (None, "name")
-    }
-    named = named or [
-        c
-        for c in words
-        if len(words[c]) == 2
-        and role_of(words[c][0]) == "sample"
-        and words[c][1] in ("label", "key", "ref")
-    ]
-    if len(draft.table.head) < HEAD_ROWS // 2:
-        named = [column for column in named if draft.levels(column) > 1] or named[:1]
-    kept: list[int] = []
-    for column in sorted(named, key=lambda c: draft.table.contents[c] != "text"):
-        levels = draft.levels(column)
-        if not any(1 < levels == draft.levels(c) == draft.levels(c, column) for c in kept):
-            kept.append(column)
-    return sorted(kept)
-
-
-def _unnamed_places(draft: Draft, sure: bool) -> list[int]:
-    """List the columns that could name the sample, though their names do not say so."""
-    table, kind = draft.table, draft.of("kind")
-    if draft.options.kind or draft.options.unit or draft.distinct(kind) == 1 or not table.headed:
-        return []
-    columns = places_beside(draft, kind)
-    labelled = [column for column in columns if look_like_samples(table.cells(column))]
-    # Those who count write one row for each kind in each sample.
-    keys = [c for c in columns if draft.of("count") and draft.distinct([c, *kind]) >= 0.95]
-    # A place may have several visits.
-    visits = [
-        c for c in draft.named("setting") if table.contents[c] == "text" or not may_count(draft, c)
-    ]
-    keys = keys or [
-        c
-        for c in columns[:1]
-        if draft.of("count") and c < min(kind) and draft.distinct([c, *kind, *visits]) >= 0.95
-    ]
-    if sure:
-        alike = keys and draft.levels(*keys) == draft.levels(keys[0])
-        return labelled if len(labelled) == 1 else keys[:1] if alike else []
-    # Those who keep records put the sample first, and write it down a sample at a time.
-    first = [column for column in columns if column < min(kind) and _in_runs(draft, column)]
-    before = [column for column in columns if column < min(kind)]
-    return keys or (before if draft.of("count") else first[:1] * (first[:1] == draft.spare()[:1]))
-
-
-def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
-    """List the columns without a known name that tell some rows of a kind apart."""
-    table, found = draft.table, []
-    for column in draft.spare("text", "numbers")[:60]:
-        cells, levels = table.cells(column), draft.levels(column)
-        if column in kind or table.roles[column] not in (None, "name") or levels == len(cells):
-            continue
-        if table.contents[column] == "numbers" and not (
-            all(map(is_whole, cells)) and _in_runs(draft, column)
-        ):
-            continue
-        # In a long run of records, the head may show just one sample.
-        splits = draft.levels(column, *kind) > 1.2 * draft.levels(*kind)
-        if (splits or (levels == 1 and len(cells) > HEAD_ROWS / 2)) and share_like(
-            DATE, cells
-        ) < 0.5:
-            found.append(column)
-    return found
-
-
-def _in_runs(draft: Draft, column: int) -> bool:
-    cells = draft.table.cells(column)
-    return sum(a != b for a, b in pairwise(cells)) < min(2 * draft.levels(column), len(cells) / 2)
 
 
 def finished(draft: Draft, standard: str, **details: Any) -> Plan:

@@ -6,17 +6,26 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unseen.reading.options import SHAPES, OptionError
 from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Role
 from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
-from unseen.reading.tables.cells import clean, is_unidentified, is_whole, number_in
-from unseen.reading.tables.table import HEAD_ROWS, ZEROS, Grid
+from unseen.reading.planning.values import holding
+from unseen.reading.tables.cells import (
+    MISSING,
+    RARE_MISSING,
+    clean,
+    is_unidentified,
+    number_in,
+)
+from unseen.reading.tables.table import HEAD_ROWS, Grid
 from unseen.reading.tables.vocabulary import (
     DETAILS,
     KINDS,
     SAMPLES,
+    is_latin,
     is_total,
     look_like_kinds,
     look_like_samples,
@@ -25,7 +34,7 @@ from unseen.reading.tables.vocabulary import (
     share_like,
     style_of,
 )
-from unseen.values.arguments import Floats
+from unseen.values.arguments import Floats, encode
 from unseen.values.notes import listing
 
 KINDS_DOWN, KINDS_ACROSS = WIDE = "kinds-by-samples", "samples-by-kinds"
@@ -64,19 +73,16 @@ def way_of(draft: Draft) -> str | None:
     # A kind has one row, while a site's name may recur.
     lead -= ENOUGH * (bool(labelled) and len(table.head) > 5 and draft.distinct(labelled[:1]) < 0.5)
     # Few studies have a thousand samples, and many have a thousand OTUs.
-    lead += 2 * (
-        (len(table.head) >= HEAD_ROWS - 30 > 5 * len(numbers)) - (len(numbers) >= HEAD_ROWS)
-    )
+    many = len(table.head) >= HEAD_ROWS - 30 > 5 * len(numbers)
+    lead += 2 * (many - (len(numbers) >= HEAD_ROWS))
     return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
 
 
 def sparse_block(draft: Draft) -> list[int]:
-    """List the unnamed columns of numbers that are full of zeros, if they are many."""
+    """List the unnamed columns of numbers that have their share of zeros, if they are many."""
     table = draft.table
     columns = [column for column in draft.named(None)[:400] if table.contents[column] != "text"]
-    sparse = [
-        c for c in columns if 3 * sum(cell in ZEROS for cell in table.cells(c)) > len(table.head)
-    ]
+    sparse = [column for column in columns if 10 * table.zeros(column) > len(table.head)]
     filled = [column for column in sparse if table.contents[column] == "numbers"]
     together = len(filled) >= 8 and 2 * len(sparse) > sparse[-1] - sparse[0]
     return filled if together else []
@@ -106,18 +112,25 @@ def _sample_votes(labels: list[str]) -> int:
 
 
 def _lead_of_sums(draft: Draft, numbers: list[int]) -> int:
-    """The totals of kinds are very uneven, and some are tiny. Those of samples are neither."""
+    """Kinds differ far more than samples do, in their totals and in the cells that they fill."""
     head, numbers = draft.table.head, numbers[:2000]
     if min(len(head), len(numbers)) < 5:
         return 0
-    matrix = np.array([[int(row[c]) if is_whole(row[c]) else 0 for c in numbers] for row in head])
+    texts, code = encode(row[column] for row in head for column in numbers)
+    read = np.nan_to_num([each.value for each in draft.table.numerals(texts, draft.options)])
+    matrix = np.abs(read)[code].reshape(len(head), -1)
     sparse = (matrix == 0).any(axis=0)
     matrix = matrix[:, sparse] if sparse.mean() > 0.5 else matrix
-    down, across = (np.log(sums[sums > 0]) for sums in (matrix.sum(axis=1), matrix.sum(axis=0)))
-    if min(len(down), len(across)) < 5:
+    matrix = matrix[matrix.any(axis=1)][:, matrix.any(axis=0)]
+    if min(matrix.shape) < 5:
         return 0
-    ratio = np.log2((down.std() + 0.1) / (across.std() + 0.1))
-    return int(np.sign(ratio)) * (int(abs(ratio) > 0.5) + int(abs(ratio) > 1.2))
+    spreads = [[np.log(m.sum(axis=a)).std() + 0.1 for a in (1, 0)] for m in (matrix, matrix > 0)]
+    lead = max((float(np.log2(down / across)) for down, across in spreads), key=abs)
+    # It takes a block of some size, with the zeros of a community, to settle the matter alone.
+    most = ENOUGH if min(matrix.shape) >= 8 and np.mean(matrix == 0) > 0.25 else ENOUGH - 1
+    # The head of a table that is sorted by abundance holds kinds that are much alike.
+    most = 1 if lead < 0 and len(head) >= HEAD_ROWS - 30 else most
+    return int(np.sign(lead)) * min(sum(abs(lead) > step for step in (0.5, 0.8, 1.1)), most)
 
 
 def _label_columns(draft: Draft) -> list[int]:
@@ -171,10 +184,10 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     units = [
         n for n, (role, _) in (by_row if down else by_column).left_out.items() if role == "unit"
     ]
-    inside = ~(
+    block = ~(
         np.isin(grid.row, [row.place for row in rows]) | np.isin(grid.column, [*by_column.left_out])
     )
-    inside &= (values := _values(draft, grid)) > 0
+    inside = block & ((values := _values(draft, grid)) > 0)
     sums = np.bincount((grid.column if down else grid.row)[inside], values[inside])
     names = labels if down else [table.header[column] for column in counted]
     species = draft.are_species() if down else not words
@@ -187,9 +200,11 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
             draft, [names[n] for n in range(len(names)) if not down or n not in by_row.left_out]
         ),
         units_line=next(iter(units), None),
-        amounts=not units and draft.are_amounts(values[inside], sums[sums > 0]),
+        holds="counts" if units else holding(draft, values[inside], sums[sums > 0]),
         naming=draft.naming(names[:200], species=species, totals=not words),
-        missing_count=options.missing if options.missing is not None else _na_for_zero(draft, grid),
+        missing_count=options.missing
+        if options.missing is not None
+        else _na_for_zero(draft, grid, block),
     )
     return plan, grid
 
@@ -217,28 +232,23 @@ def _tell_rows_apart(draft: Draft) -> None:
     """
     table = draft.table
     beside = [*draft.spare("text"), *(f.place for f in draft.fields if f.role == "metadata")]
+    described = len(beside) > 1
     beside = [c for c in beside if table.roles[c] not in ("measure", "amount")]
     beside = [
         c
         for c in sorted(beside)
-        if table.contents[c] == "text" or all(map(is_whole, filter(None, table.cells(c))))
+        if table.contents[c] == "text" or share_like(r"\d+", table.cells(c)) > 0.8
     ]
     named = [column for column in beside if table.roles[column] in SAMPLES]
-    key: list[int] = []
-    for column in [*named, *(column for column in beside[:12] if column not in named)]:
-        key += [column] * (
-            draft.levels(*draft.group, *key, column) > draft.levels(*draft.group, *key)
-        )
-    for column in [column for column in reversed(key) if column not in named[:1]]:
-        others = [other for other in key if other != column]
-        key = (
-            others
-            if draft.levels(*draft.group, *others) == draft.levels(*draft.group, *key)
-            else key
-        )
+    key = draft.fewest([*named, *(c for c in beside[:12] if c not in named)], draft.group)
+    key += [
+        c
+        for c in named[:1]
+        if c not in key and draft.levels(*draft.group, c) > draft.levels(*draft.group)
+    ]
     alone = [column for column in beside if draft.distinct([column]) == 1]
     key = alone[:1] if alone and not named else sorted(key)
-    if beside[1:] and draft.distinct([*draft.group, *key]) < 1:
+    if described and draft.distinct([*draft.group, *key]) < 1:
         draft.numbered, key = True, named[:1] or key[:1]
     if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
         flag = draft.options.spell("sample", table.called(named[0]))
@@ -252,6 +262,11 @@ def _candidates(draft: Draft) -> tuple[list[int], set[int]]:
     table, options = draft.table, draft.options
     kept = {column for name in options.keep for column in table.find(name) if table.headed}
     if not options.columns:
+        # Words under a species' name, among other species, are no reason to lose it.
+        numbers = draft.spare("numbers") or [0]
+        among = [c for c in draft.spare("text") if numbers[0] < c < numbers[-1] + 2]
+        if look_like_kinds([table.header[column] for column in numbers]):
+            kept |= {c for c in among if is_latin(table.header[c]) and not all(table.cells(c))}
         return [c for c in draft.spare() if table.contents[c] != "text" or c in kept], kept
     block = block_of(draft) | kept
     outside = [column for column in draft.spare("numbers") if column not in block]
@@ -334,6 +349,10 @@ def _judged(
     notes = {} if down else _footnotes(draft, labels, columns)
     by_row.left_out |= {row: why for row, why in notes.items() if row not in kept_rows}
     by_row.doubtful = {row: why for row, why in by_row.doubtful.items() if row not in notes}
+    for row in {*_second_headers(draft, labelled=grid.labelled)} & {
+        *rows
+    } - kept_rows - by_row.uncounted:
+        by_row.doubtful[row] = "lacks what describes the other rows"
     why = f"given by {options.spell('ignore')}"
     by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
     return by_row, by_column
@@ -363,6 +382,9 @@ def _settled(
     for row in [row for row in by_row.doubtful if not labels[row]]:
         by_row.left_out[row] = ("ignored", by_row.doubtful.pop(row))
     counted = [column for column in columns if column not in by_column.uncounted]
+    if _are_leftovers(draft, counted, by_column, down):
+        by_column.doubtful |= dict.fromkeys(counted, "one of a few among other numbers")
+        counted = []
     if by_row.doubtful or by_column.doubtful:
         incidence = askable and units in of_kinds.doubtful
         raise _question(draft, labels, counted, by_row, by_column, incidence)
@@ -372,6 +394,17 @@ def _settled(
     chosen = f"given by {options.spell('columns')}" if options.columns else "in the block of counts"
     draft.give("count", counted, chosen)
     return [Field(labels[row], *by_row.left_out[row], row) for row in sorted(by_row.left_out)]
+
+
+def _are_leftovers(draft: Draft, counted: list[int], verdict: Verdict, down: bool) -> bool:
+    """In a table of measurements, the few columns that nothing speaks against are no block."""
+    table, options = draft.table, draft.options
+    others = [c for c, (role, _) in verdict.left_out.items() if role == "metadata"]
+    others = [c for c in others if table.roles[c] not in (*SAMPLES, "name", "unnamed")]
+    names = [table.header[column] for column in counted]
+    vouched = look_like_samples(names) if down else _kind_votes(names) > 0
+    chosen = options.columns or options.keep or options.shape or vouched
+    return not chosen and 0 < len(counted) < 3 and len(counted) < len(others) + (not down)
 
 
 def _question(
@@ -419,7 +452,7 @@ def _question(
     if not counted and draft.of("kind"):
         readings[:1] = shapes("records")
     problem = f"{table.source} may or may not hold counts in {listing(doubts, 40, longest=200)}."
-    return Question(problem, readings)
+    return Question(problem, readings, "" if counted else draft.hint)
 
 
 def _are_apart(draft: Draft, kinds: list[str]) -> bool:
@@ -449,6 +482,18 @@ def _are_apart(draft: Draft, kinds: list[str]) -> bool:
     return False
 
 
+def _second_headers(draft: Draft, labelled: Sequence[int]) -> range:
+    """Find the top rows that leave blank a column of text which all the others fill."""
+    table, blank = draft.table, 0
+    for column in (column for column in draft.spare("text")[:20] if column not in labelled):
+        cells = table.cells(column)
+        start = next(row for row, cell in enumerate(cells) if cell)
+        # The last row may be a total.
+        if start <= min(3, len(cells) / 3) and all(cells[start:-1]):
+            blank = max(blank, start)
+    return range(blank)
+
+
 def _footnotes(draft: Draft, labels: list[str], columns: list[int]) -> dict[int, tuple[Role, str]]:
     """Find the lines below the table that have a label, but lack what every other row has."""
     head, found = draft.table.head, dict[int, tuple[Role, str]]()
@@ -465,10 +510,19 @@ def _footnotes(draft: Draft, labels: list[str], columns: list[int]) -> dict[int,
     return found
 
 
-def _na_for_zero(draft: Draft, grid: Grid) -> int | None:
-    """A table that was spread from a long one has NA wherever nothing was seen, and no zeros."""
-    table, counted = draft.table, draft.of("count")[:300]
-    cells = [row[column].strip() for row in table.head for column in counted]
-    missing = cells.count("NA")
-    zeros = any(not cell or number_in(cell) == 0 for cell in {*cells})
-    return 0 if missing >= max(2, len(cells) / 10) and not zeros else None
+def _na_for_zero(draft: Draft, grid: Grid, inside: NDArray[np.bool_]) -> int | None:
+    """NA is nothing seen where it fills a whole line, is rare, or stands in place of all zeros.
+
+    `inside` marks the grid's entries that lie in the block of counts.
+    """
+    table, counted = draft.table, draft.of("count")
+    missing = np.array([text.strip().casefold() in MISSING for text in grid.texts], dtype=bool)
+    if not missing.any() or not (missing := missing[grid.text] & inside).any():
+        return None
+    # A lost trap has no number at all, and nor has a kind that nobody looked for.
+    for line, length in ((grid.row, len(counted)), (grid.column, len(grid.keys))):
+        missing &= np.bincount(line, missing)[line] < max(length, 3)
+    cells = {row[column].strip() for row in table.head for column in counted[:300]}
+    zeros = any(not cell or number_in(cell) == 0 for cell in cells)
+    spread = not zeros and missing.sum() >= max(2, inside.sum() / 10)
+    return 0 if spread or missing.sum() <= RARE_MISSING * inside.sum() else None

@@ -18,6 +18,8 @@ from unseen.values.arguments import LARGEST_COUNT, is_missing
 JOINT = "\x1f"
 NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
+# Counts that are missing so rarely change no answer, whatever they stand for.
+RARE_MISSING = 0.01
 MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
 # Cover scales such as Braun-Blanquet's put these beside the numbers.
 COVER_CLASS = re.compile(r"r|[12][abm]|<\d[.,]?\d*%?|\d+[.,]?\d* ?%")
@@ -46,6 +48,13 @@ _WITH_DECIMAL_MARK = {
 def clean(cell: str) -> str:
     """Drop the spaces around a name, and compose its accents. NA and 007 stay as they are."""
     return unicodedata.normalize("NFC", cell.strip(_INVISIBLE))
+
+
+def cleaned(cells: list[str]) -> list[str]:
+    """Clean a row. Most rows of a wide table need nothing, and that is quick to see."""
+    text = "".join(cells)
+    plain = text.isascii() and text.isprintable() and " " not in text
+    return cells if plain else [cell if cell.isdecimal() else clean(cell) for cell in cells]
 
 
 def label_in(cell: str) -> str:

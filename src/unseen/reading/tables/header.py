@@ -9,7 +9,8 @@ from itertools import accumulate, pairwise
 
 from unseen.reading.options import Options
 from unseen.reading.plan import LayoutError, Question, Reading
-from unseen.reading.tables.cells import clean, content_of, is_number, is_whole
+from unseen.reading.tables.cells import clean, cleaned, content_of, is_number, is_whole
+from unseen.reading.tables.stacking import repeated_blocks
 from unseen.reading.tables.table import HEAD_CELLS, HEAD_ROWS, Row, TextTable
 from unseen.reading.tables.vocabulary import (
     KINDS,
@@ -42,7 +43,7 @@ def first_rows(rows: Iterator[Row]) -> list[Row]:
         if len(cells) > MOST_COLUMNS:
             raise InputError(f"Line {line} has more than the limit of {MOST_COLUMNS:,} columns.")
         if any(map(str.strip, cells)):
-            taken.append((line, list(map(clean, cells))))
+            taken.append((line, cleaned(cells)))
             size += len(cells)
         if len(taken) >= HEAD_ROWS or (size > HEAD_CELLS and len(taken) > 10):
             break
@@ -66,7 +67,9 @@ def table_in(
     start = plain[_start([grid[n] for n in plain], options)]
     start = start if options.lines else _last_of_header(grid, start)
     header = _header(grid[start], grid[start + 1 :], options)
-    for above in reversed(grid[max(start - 4, 0) : start]) if header else ():
+    for above in (
+        reversed(grid[max(start - 4, 0) : start]) if header and not repeated_blocks(header) else ()
+    ):
         header = _under_groups(header or [], above)
     names = header or [str(number + 1) for number in range(len(grid[start]))]
     below = top[start + bool(header) :]
@@ -76,12 +79,19 @@ def table_in(
         return (row for row in rows() if row[0] >= first_line and any(row[1]))
 
     head = [_fitted(cells, len(names)) for _, cells in below]
-    table = TextTable(
-        source, name, names, head, partial(_even, source, names, ragged_rows, options.ignore)
-    )
+    spared = (*options.ignore, *_remarks_at_the_end(names, head))
+    table = TextTable(source, name, names, head, partial(_even, source, names, ragged_rows, spared))
     titles = rows_left_out(plain.index(start), "above the table")
     table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
     return replace(table, above=grid[:start], remarks=titles), first_line
+
+
+def _remarks_at_the_end(names: list[str], head: list[list[str]]) -> list[str]:
+    """A last column of occasional remarks may be left off the rows that have none."""
+    cells = [row[-1] for row in head]
+    occasional = len(names) > 3 and len(cells) >= RARE and 2 * cells.count("") > len(cells)
+    remarks = occasional and content_of(cells) != "numbers" and role_of(names[-1]) not in TELLING
+    return names[-1:] * remarks
 
 
 def _last_of_header(rows: list[list[str]], start: int) -> int:
@@ -217,7 +227,7 @@ def _telling(cells: list[str]) -> int:
 def _header(first: list[str], body: list[list[str]], options: Options) -> list[str] | None:
     """Return the names of the columns, or None if the first row is data."""
     lists = options.shape in ("counts", "incidence") and any(map(is_number, first))
-    if options.lines or (lists and not _are_serial(list(filter(is_whole, first)))):
+    if options.lines or (lists and not _numbers_columns(first)):
         return None
     if _lacks_corner(first, body):
         return ["", *first]
@@ -249,7 +259,13 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     # Numbers can name samples, as in "species,001,002" or "bird,2019,2020".
     if roles & {*SPECIES, "feature"} or (len(first) > 2 and roles & {*KINDS, *SAMPLES, "name"}):
         return True
-    return _are_serial(list(filter(is_whole, first)))
+    return _numbers_columns(first)
+
+
+def _numbers_columns(first: list[str]) -> bool:
+    counts_up = first[1:] == [str(number) for number in range(1, len(first))]
+    named = counts_up and len(first) > 3 and not is_number(first[0])
+    return named or _are_serial(list(filter(is_whole, first)))
 
 
 def _is_unlike_repeats(first: str, items: list[str]) -> bool:

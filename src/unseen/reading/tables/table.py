@@ -101,14 +101,28 @@ class TextTable:
     @cached_property
     def contents(self) -> list[str]:
         """Whether each column holds "numbers", "text" or "nothing", judged by its head."""
-        columns = zip_longest(*self.head) if self.head else [()] * len(self.header)
-        return ["numbers" if all(map(is_whole, {*c} or {""})) else content_of(c) for c in columns]
+        return [
+            "numbers" if all(map(is_whole, {*cells} or {""})) else content_of(cells)
+            for cells in self._columns
+        ]
+
+    @cached_property
+    def _columns(self) -> list[tuple[str, ...]]:
+        return [*zip_longest(*self.head)] if self.head else [()] * len(self.header)
+
+    def zeros(self, column: int) -> int:
+        return sum(map(self._columns[column].count, ZEROS))
+
+    @property
+    def whole(self) -> bool:
+        """Whether the head surely holds every row."""
+        return len(self.head) < head_length(len(self.header)) // 2
 
     def cells(self, column: int) -> list[str]:
-        return [row[column].strip() for row in self.head]
+        return list(map(str.strip, self._columns[column]))
 
     def keys(self, columns: Sequence[int]) -> list[tuple[str, ...]]:
-        return [tuple(row[column].strip() for column in columns) for row in self.head]
+        return [*zip(*map(self.cells, columns), strict=True)] if columns else [()] * len(self.head)
 
     def with_role(self, *roles: str) -> list[int]:
         return [column for column, role in enumerate(self.roles) if role in roles]

@@ -78,6 +78,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
 
 _NUMBERED_KIND = re.compile(
     r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+(\w|;.*)?|[0-9a-f]{32}|[ACGT]{30,}"
+    r"|.*[\W_](OTU|ASV)[\W_a-zID]{0,4}\d+"
 )
 _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
@@ -85,7 +86,7 @@ _GENUS = "[A-Z][a-z]+(us|a|um|[ie]s|on|x|[eo]r|o|[aoy]s|e|ps)"
 _EPITHET = "[a-z]{2,}(us|a|um|[ie]s|i|ae|ns|ur|or|x|o|[lnrs]e|ops|on)"
 _LATIN = re.compile(
     rf"({_GENUS}[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?|[A-Z]\. ?{_EPITHET}|[dk]__.*"
-    r"|[A-Z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
+    r"|[A-Za-z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
 )
 _NUMBERED_SAMPLE = re.compile(
     r"(?i:sample|site|plot|station|quadrat|transect|trap)(\W?_?\d+\w*|[\W_]?[A-Z])|[SED]RR\d+"
@@ -129,6 +130,11 @@ def words_in(name: str) -> list[str]:
 def describes(name: str) -> bool:
     """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
     return bool(_WITH_UNIT.fullmatch(name)) or any(map(_DESCRIBES.fullmatch, words_in(name)))
+
+
+def is_bare_total(name: str) -> bool:
+    """Tell "Total" and "Total count" from the total of something else."""
+    return re.fullmatch(ROLES["total"], simplified(name)) is not None
 
 
 def is_total(name: str) -> bool:

@@ -1,0 +1,200 @@
+"""Find the columns that name a row's sample, in a table with one kind in each row.
+
+Where several could, the finest samples are taken. They lose nothing, since they can be pooled.
+"""
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from unseen.reading.plan import Question, Reading
+from unseen.reading.planning.draft import Draft
+from unseen.reading.tables.cells import is_whole
+from unseen.reading.tables.table import HEAD_ROWS
+from unseen.reading.tables.vocabulary import (
+    SAMPLES,
+    look_like_samples,
+    role_of,
+    share_like,
+    words_in,
+)
+
+MOST_REPLICATES = 12
+DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
+TELLS_APART = "tells the rows of a kind apart"
+
+
+def find_sample(draft: Draft) -> None:
+    """Give the sample its columns, if names or the structure tell and the request leaves room."""
+    table, options = draft.table, draft.options
+    if draft.of("sample") or (options.verbatim and options.kind):
+        return
+    named = _distinct_places(draft)
+    if options.pool or draft.group:
+        # The places are then the units of the pooled sample.
+        draft.give("sample", named or _sure_places(draft), "its name" if named else TELLS_APART)
+        return
+    needed = (options.presence and not options.unit) or options.metadata is not None
+    if options.kind and (options.unit or not needed):
+        flags = [options.spell("sample", table.called(column)) for column in named[:1]]
+        draft.remarks += [f"{flag} would split it" for flag in flags]
+        return
+    key = _finest(draft, named) if named else _sure_places(draft)
+    rivals = named if key else _unnamed_places(draft)
+    key = key or _likeliest(draft, rivals)
+    if rivals and not key:
+        raise _which_sample(draft, rivals, may_pool=not needed)
+    for column in key:
+        draft.give("sample", [column], "its name" if column in named else TELLS_APART)
+    coarser = [c for c in (*rivals, *key) if 1 < draft.levels(c) < draft.levels(*key)]
+    if coarser and not (options.regroups or options.unit):
+        flag = options.spell("group", table.called(coarser[0]))
+        draft.remarks.append(f"{flag} would pool the samples")
+    elif key and not (named or draft.of("count") or options.regroups):
+        draft.remarks.append(f"{options.spell('pool', True)} would make one sample of them")
+    elif not key:
+        runs = [column for column in _candidates(draft) if in_runs(draft, column)]
+        flags = [options.spell("sample", table.called(c)) for c in runs if draft.levels(c) > 1]
+        draft.remarks += [f"{flag} would split it" for flag in flags[: draft.are_species()]]
+
+
+def _finest(draft: Draft, named: list[int]) -> list[int]:
+    """Places that are nested need only the smallest. Plot 1 may recur in each site."""
+    if not named[1:]:
+        return _with_its_zones(draft, named[0])
+    # A place with a name for each row is a specimen's number.
+    places = [column for column in named if draft.distinct([column]) < 0.9] or named
+    key = draft.fewest(sorted(places, key=lambda column: -draft.levels(column)))
+    if not draft.table.whole:
+        # Below the head, the plots' names may come again in another site.
+        key += [column for column in places if draft.levels(column) < 3 and column not in key]
+    return sorted(key or places[:1])
+
+
+def _with_its_zones(draft: Draft, column: int) -> list[int]:
+    """Plots 1 to 4 may be numbered afresh in each zone, if counts of a kind recur in them."""
+    table, kind = draft.table, draft.of("kind")
+    numbers = sorted(int(cell) for cell in {*table.cells(column)} if is_whole(cell))
+    serial = 1 < len(numbers) <= MOST_REPLICATES and numbers == [*range(1, len(numbers) + 1)]
+    key = [column]
+    for other in draft.spare("text", "numbers")[:60] if serial and draft.of("count") else ():
+        is_level = table.contents[other] == "text" or table.roles[other] == "setting"
+        splits = draft.levels(*kind, *key, other) >= 1.5 * draft.levels(*kind, *key)
+        key += [other] * (is_level and splits and 2 * draft.levels(other) < len(table.head))
+    return sorted(key) if draft.distinct([*kind, *key]) >= 0.9 and not draft.of("unit") else key[:1]
+
+
+def _distinct_places(draft: Draft) -> list[int]:
+    """A site's name and its code say the same, and a column of one value says nothing."""
+    named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
+    # Failing those, the first word of a longer name will do, as in "Station label".
+    words = {
+        c: words_in(draft.table.header[c])
+        for c in draft.spare("text")
+        if draft.table.roles[c] in (None, "name")
+    }
+    named = named or [
+        c
+        for c in words
+        if len(words[c]) == 2
+        and role_of(words[c][0]) == "sample"
+        and words[c][1] in ("label", "key", "ref")
+    ]
+    if len(draft.table.head) < HEAD_ROWS // 2:
+        named = [column for column in named if draft.levels(column) > 1] or named[:1]
+    kept: list[int] = []
+    for column in sorted(named, key=lambda c: draft.table.contents[c] != "text"):
+        levels = draft.levels(column)
+        if not any(1 < levels == draft.levels(c) == draft.levels(c, column) for c in kept):
+            kept.append(column)
+    return sorted(kept)
+
+
+def _candidates(draft: Draft) -> list[int]:
+    options, kind = draft.options, draft.of("kind")
+    if options.kind or options.unit or draft.distinct(kind) == 1 or not draft.table.headed:
+        return []
+    return places_beside(draft, kind)
+
+
+def _keys(draft: Draft, columns: list[int]) -> list[int]:
+    """Those who count write one row for each kind in each sample, or on each visit to it."""
+    kind = draft.of("kind")
+    if not draft.of("count"):
+        return []
+    visits = draft.named("setting")
+    return [c for c in columns if draft.distinct([c, *kind]) >= 0.95] or [
+        c for c in columns[:1] if c < min(kind) and draft.distinct([c, *kind, *visits]) >= 0.95
+    ]
+
+
+def _sure_places(draft: Draft) -> list[int]:
+    """Find the one column that names the samples, though its name does not say so."""
+    columns = _candidates(draft)
+    labelled = [column for column in columns if look_like_samples(draft.table.cells(column))]
+    keys = _keys(draft, columns)
+    alike = keys and draft.levels(*keys) == draft.levels(keys[0])
+    return labelled if len(labelled) == 1 else keys[:1] if alike else []
+
+
+def _unnamed_places(draft: Draft) -> list[int]:
+    """List the columns that could name the sample. Records are written a sample at a time."""
+    columns, kind = _candidates(draft), draft.of("kind")
+    before = [column for column in columns if column < min(kind)]
+    if draft.of("count"):
+        return _keys(draft, columns) or before
+    first = next((column for column in draft.spare() if draft.distinct([column]) < 1), None)
+    return [column for column in before if column == first and in_runs(draft, column)]
+
+
+def _likeliest(draft: Draft, columns: list[int]) -> list[int]:
+    """Species come in samples. In other tables, the same structure may mean something else."""
+    table, kind = draft.table, draft.of("kind")
+    if not (columns and draft.are_species() and draft.of("count")):
+        return columns[:1] * draft.are_species()
+    if draft.distinct([*columns, *kind]) >= 0.9:
+        return sorted(draft.fewest(columns, kind, slack=0.02)) or columns[:1]
+    texts = [column for column in columns if table.contents[column] == "text"]
+    return sorted(draft.fewest(sorted(texts, key=draft.levels, reverse=True), slack=0.1))
+
+
+def _which_sample(draft: Draft, columns: list[int], may_pool: bool) -> Question:
+    table = draft.table
+    readings = [
+        Reading(f"a sample for each {table.header[c]}", {"sample": draft.called(c)})
+        for c in columns[:4]
+    ]
+    if draft.levels(*columns[:3]) > max(map(draft.levels, columns[:3])):
+        every = {"sample": draft.called(*columns[:3])}
+        readings.append(Reading("a sample for each combination", every))
+    readings += [Reading("one sample", {"pool": True})] * may_pool
+    problem = f"{table.source} does not say which column names the sample"
+    return Question(f"{problem}: {draft.listed(columns)}.", readings)
+
+
+def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
+    """List the columns without a known name that tell some rows of a kind apart."""
+    table, found = draft.table, []
+    for column in draft.spare("text", "numbers")[:60]:
+        cells, levels = table.cells(column), draft.levels(column)
+        if column in kind or table.roles[column] not in (None, "name") or levels == len(cells):
+            continue
+        if table.contents[column] == "numbers" and not (
+            all(map(is_whole, cells)) and in_runs(draft, column)
+        ):
+            continue
+        # In a long run of records, the head may show just a few samples.
+        splits = draft.levels(column, *kind) > 1.2 * draft.levels(*kind)
+        unseen = levels < 4 and len(cells) > HEAD_ROWS / 2 and in_runs(draft, column)
+        filled = 2 * cells.count("") < len(cells)
+        if (splits or unseen) and filled and not is_date(draft, column):
+            found.append(column)
+    return found
+
+
+def is_date(draft: Draft, column: int) -> bool:
+    return share_like(DATE, draft.table.cells(column)) >= 0.5
+
+
+def in_runs(draft: Draft, column: int) -> bool:
+    cells = draft.table.cells(column)
+    return sum(a != b for a, b in pairwise(cells)) < min(2 * draft.levels(column), len(cells) / 2)
