@@ -92,7 +92,7 @@ def _described(survey: Survey, add_empty: bool, workspace: Workspace) -> Survey:
     plain = Options(sample=options.group[:1], sheet=options.metadata_sheet, command=options.command)
     with workspace.trying(plain) as other:
         table = metadata_table(options.metadata, (*columns, "")[0], other)
-        if table.format != "workbook":
+        if table.format not in ("workbook", "R"):
             options.refuse("metadata_sheet", because=f"{table.source} is no workbook")
         # QIIME's second row, #q2:types, describes the columns.
         rows = [

@@ -201,4 +201,6 @@ def read_cells(
     ]
     naming = Naming(look_like_species(kinds), options.fold_case, options.ignore, options.keep)
     remarks = rows_left_out(sum(not clean(name) for name in kinds), "without a kind")
+    if counts.max(initial=0) == 1 and samples[1:] and not options.as_counts:
+        plan = replace(plan, holds="presences")
     return labelled(replace(plan, columns=columns, naming=naming), raw, workspace, remarks)

@@ -47,6 +47,7 @@ def plan_known(draft: Draft) -> Plan | None:
         draft,
         layout.name,
         conditions=_conditions(draft, layout, terms.columns),
+        holds=long.unasked_holding(draft),
         blank_count=1,
         missing_count=1 if options.missing is None else options.missing,
         cell=cell[0] if cell else None,

@@ -8,6 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from unseen.reading.options import OptionError
 from unseen.reading.plan import Condition, Holding, Plan, Question, Reading
@@ -73,7 +74,8 @@ def is_named_count(draft: Draft, column: int) -> bool:
     serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
     serial = serial or len(np.unique(values)) == len(values) > 2 * FEWEST
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
-    return not (serial or measured)
+    northing = len(values) > 4 and values.min() > max(LARGEST_RAREST, 0.9 * values.max())
+    return not (serial or measured or northing)
 
 
 def may_count(draft: Draft, column: int) -> bool:
@@ -166,14 +168,28 @@ def _holding(draft: Draft, named_amount: bool) -> Holding:
             f"For presence in the units of another column, give {options.spell('unit')}.",
         )
     if options.count or options.shape or not names_taxa(draft):
-        return "counts"
-    place, kind = [*draft.group, *draft.of("sample", "unit")], draft.of("kind")
+        return unasked_holding(draft)
+    return holding(draft, *_values_and_sums(draft), _lists_once(draft))
+
+
+def unasked_holding(draft: Draft) -> Holding:
+    """Where the user or a standard vouches for the counts, only note that they are all ones."""
+    listed = not draft.options.as_counts and _lists_once(draft)
+    return "presences" if listed and (_values_and_sums(draft)[0] == 1).all() else "counts"
+
+
+def _values_and_sums(draft: Draft) -> tuple[Floats, NDArray[Any]]:
+    table, counted = draft.table, draft.of("count")
     cells = table.cells(counted[0]) if counted else ["1"] * len(table.head)
-    values = np.nan_to_num([each.value for each in table.numerals(cells, options)])
-    sums = np.bincount(encode(table.keys(place))[1], values)
-    # Samples of one row each list nothing.
-    once = draft.distinct([*kind, *place]) == 1 > max(draft.distinct(kind), draft.distinct(place))
-    return holding(draft, values[values > 0], sums[sums > 0], once)
+    values = np.nan_to_num([each.value for each in table.numerals(cells, draft.options)])
+    sums = np.bincount(encode(table.keys([*draft.group, *draft.of("sample", "unit")]))[1], values)
+    return values[values > 0], sums[sums > 0]
+
+
+def _lists_once(draft: Draft) -> bool:
+    """Tell whether kinds recur, but never within a sample. Samples of one row list nothing."""
+    place, kind = [*draft.group, *draft.of("sample", "unit")], draft.of("kind")
+    return draft.distinct([*kind, *place]) == 1 > max(draft.distinct(kind), draft.distinct(place))
 
 
 def _by_unit(draft: Draft) -> list[Reading]:

@@ -39,6 +39,10 @@ def find_sample(draft: Draft) -> None:
         draft.remarks += [f"{flag} would split it" for flag in flags]
         return
     key = _finest(draft, named) if named else _sure_places(draft)
+    if named and draft.of("count") and draft.levels(*named) == 1:
+        # One site may stand for the same spot in every lake.
+        finer = _sure_places(draft) or _likeliest(draft, _unnamed_places(draft))
+        key = sorted([*finer, *key]) if draft.levels(*finer) > 1 else key
     rivals = named if key else _unnamed_places(draft)
     key = key or _likeliest(draft, rivals)
     if rivals and not key:

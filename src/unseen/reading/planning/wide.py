@@ -82,7 +82,11 @@ def sparse_block(draft: Draft) -> list[int]:
     """List the unnamed columns of numbers that have their share of zeros, if they are many."""
     table = draft.table
     columns = [column for column in draft.named(None)[:400] if table.contents[column] != "text"]
-    sparse = [column for column in columns if 10 * table.zeros(column) > len(table.head)]
+    sparse = [
+        column
+        for column in columns
+        if 10 * table.zeros(column) > len(table.head) or "0" in table.cells(column)
+    ]
     filled = [column for column in sparse if table.contents[column] == "numbers"]
     together = len(filled) >= 8 and 2 * len(sparse) > sparse[-1] - sparse[0]
     return filled if together else []
