@@ -325,9 +325,8 @@ def pattern_of(values: Floats, binary: bool = False) -> Vote | None:
         return Vote(-7, "numbers the rows")
     if n > 5 and values[0] > 0 and (steps >= 0).all() and np.count_nonzero(steps) > 1:
         return Vote(-5 if n > 9 else -3, "only rises")
-    cycles = (period for period in range(2, min(n // 3, 12) + 1) if n > 8)
-    if values.min() > 0 and steps.any() and any((values[p:] == values[:-p]).all() for p in cycles):
-        return Vote(-5, "repeats a cycle")
+    if n > 8 and values.max() > 1 and (values == np.arange(n) % values.max() + 1).all():
+        return Vote(-5, "counts round and round")
     levels, uses = np.unique(values, return_counts=True)
     runs = np.count_nonzero(steps) + 1
     if levels[0] > 0 and 2 < runs <= n / 3 and 2 * uses.max() < n and (steps > 0).any():

@@ -56,7 +56,7 @@ def _presences(draft: Draft, ones: int) -> Holding:
     if options.shares or not (options.as_draws or options.wants == "spectra"):
         draft.remarks.append("it says only which kinds are present in each sample")
         return "presences"
-    problem = f"{draft.table.source} says only which kinds are present in each sample."
+    problem = f"{draft.table.source} may hold no counts: it says only which kinds are present."
     plain = (counted or ones >= SURE_LIST) and (options.wants == "spectra" or options.group)
     raise Question(problem, [BY_PRESENCE, AS_COUNTS], presumed=bool(plain))
 
