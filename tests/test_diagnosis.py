@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from unseen import Spectrum
-from unseen.diagnosis import diagnose
+from unseen.diagnosis import diagnose, true_singletons
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 SOUND = zipf(5000).sample(8000)
@@ -55,3 +55,12 @@ def test_sound_samples_are_hardly_ever_accused_however_saturated():
         for _ in range(12)
     ]
     assert np.mean(accused) < 0.004
+
+
+@pytest.mark.parametrize(
+    ("classes", "expected"),
+    [((60, 20, 10), 180), ((30, 20, 8), 22.5), ((12, 5, 0), 2), ((2, 9, 1), 0)],
+)
+def test_true_singletons_are_chiu_and_chaos(classes, expected):
+    """4 f2²/3 f3 − f2 f3/2 f4, which may lie below Chao's bound, but not below 0."""
+    assert true_singletons(*classes) == pytest.approx(expected)

@@ -127,13 +127,15 @@ def _diagnosed(sample: Spectrum) -> Diagnosis:
 def true_singletons(f2: ArrayLike, f3: ArrayLike, f4: ArrayLike) -> Floats:
     """Estimate the singletons that are not errors, from the next classes (Chiu and Chao 2016).
 
-    This is Chao's bound one class up, with a correction for its bias.
+    This is Chao's bound one class up, 2 f2²/3 f3, plus its bias, 2 f2 (f2/3 f3 − f3/4 f4). Where
+    f3 or f4 is 0, the authors add 1 to both divisors.
 
     >>> float(true_singletons(60, 20, 10))
     180.0
     """
-    step, next_step = np.divide(f2, 3 * np.maximum(f3, 1)), np.divide(f3, 4 * np.maximum(f4, 1))
-    return np.asarray(2 * np.multiply(f2, step + np.maximum(step - next_step, 0)))
+    empty = np.multiply(f3, f4, dtype=float) == 0
+    step, next_step = np.divide(f2, 3.0 * (empty + f3)), np.divide(f3, 4.0 * (empty + f4))
+    return np.asarray(np.maximum(2 * np.multiply(f2, 2 * step - next_step), 0))
 
 
 def without_spurious_singletons(sample: Spectrum) -> tuple[Spectrum, Note]:

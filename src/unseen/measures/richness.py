@@ -31,7 +31,9 @@ RESAMPLED = 40
 # Of a class, for numerical slopes.
 STEP = 1e-5
 ALPHA = "fisher-alpha"
-DEFAULTS = ("default", "chao1-bound", "chao2-bound")
+# The default's name where the forecast at twice the sample passes Chao's bound.
+BY_FORECAST = "forecast-bound"
+DEFAULTS = ("default", "chao1-bound", "chao2-bound", BY_FORECAST)
 LARGEST_CUTOFF = 1000
 # From higher classes than this, the line down to zero is too uncertain to be a bound.
 LAST_USABLE_FILTER = 3
@@ -329,7 +331,8 @@ def richness(
         total, note = _lower_bound(diagnosis, z)
         name += "-bound"
         doubled = default_model(sample, max_kinds).new_kinds(np.ones(1), confidence).value[0]
-        total = total._replace(value=np.maximum(total.value, sample.kinds + doubled))
+        if sample.kinds + doubled > total.value:
+            total, name = total._replace(value=sample.kinds + doubled), BY_FORECAST
         doubts = () if diagnosis.filtered else independent_model(sample, max_kinds).filter_notes
     else:
         (total, note), doubts = _by_name(diagnosis, formula, int(rare), z), ()
@@ -337,7 +340,8 @@ def richness(
         value, low, high = np.minimum([total.value, total.low, total.high], most)
         total = Total(value, total.standard_error, low, high)
         note = BELOW_KNOWN_TOTAL if note.code == LOWER_BOUND.code else note
-    notes = (*diagnosis.notes, *doubts, note) + (NO_REPEATS,) * (sample.kinds == sample[1])
+    unrepeated = sample.kinds == sample[1] and not sample.censored
+    notes = (*diagnosis.notes, *doubts, note) + (NO_REPEATS,) * unrepeated
     value, error, low, high = map(float, total)
     return Richness(value, low, high, name, notes, confidence, error)
 
