@@ -10,14 +10,15 @@ from pathlib import Path
 
 import numpy as np
 
-from training import checks, dependence, prior, shapes
+from training import checks, dependence, prior, shapes, tables
 from training.fit import train
 from training.shapes import Shapes
 from unseen.forecasting.mixtures import PARAMETERS, trained
 
 SEED = 2027
 POPULATIONS = 1_500_000
-STEPS = 10_000
+# Longer training learns the real sources by heart, and forecasts other sources worse.
+STEPS = 5_000
 FOLDS = 3
 
 
@@ -58,6 +59,7 @@ def main() -> None:
         return
     if options.corpus:
         shapes.summarise(options.corpus)
+    tables.write()
     np.savez_compressed(PARAMETERS, **fitted(shapes.load(), options.steps))
     if options.corpus:
         trained.cache_clear()

@@ -1,5 +1,9 @@
 """Train the network: minimise the error and the interval score that the prior expects."""
 
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
 import numpy as np
 import torch
 
@@ -10,8 +14,8 @@ from unseen.forecasting.network import RATES, Z95, Inputs
 
 WIDTH = 192
 BATCH = 1024
-# Fresh samples are drawn for this many steps at once.
-STEPS_A_DRAW = 8
+# Drawing and fitting samples costs as much as learning from them, so each run of batches is reused.
+BATCHES_A_RUN, PASSES = 250, 3
 LEARNING_RATE, MUON_RATE, DECAY = 4e-3, 1.5e-2, 0.01
 # What each of `T` counts for. The farthest only keep the curve's end sensible.
 T_WEIGHTS = np.array([0.5, 1, 1.5, 1, 1, 1, 1, 1, 1, 0.1, 0.03, 0.01])
@@ -22,6 +26,8 @@ LEVELS = [0.5, 0.8, 0.9, 0.99]
 FOUND = torch.tensor(-np.expm1(-np.outer(RATES, T)), dtype=torch.float32)
 UNSEEN = torch.tensor(np.exp(-np.minimum(np.outer(RATES, T), 30)), dtype=torch.float32)
 SIZES = torch.tensor(1 + T, dtype=torch.float32)
+
+Batch = tuple[Inputs, Outcomes, torch.Tensor]
 
 
 class Muon(torch.optim.Optimizer):
@@ -49,8 +55,7 @@ def train(examples: Examples, steps: int, rng: np.random.Generator) -> dict[str,
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     torch.manual_seed(int(rng.integers(2**32)))
-    emphasis = _emphasis(examples)
-    features = network.inputs(prior.draw(rng, _some(examples, rng, 50_000)[0])[0]).features
+    features = network.inputs(prior.draw(rng, _some(examples, rng, 10_000)[0])[0]).features
     parameters = _initial(features)
     square = [value for name, value in parameters.items() if _for_muon(name)]
     rest = [v for name, v in parameters.items() if v.requires_grad and not _for_muon(name)]
@@ -64,24 +69,31 @@ def train(examples: Examples, steps: int, rng: np.random.Generator) -> dict[str,
         )
         for each in optimisers
     ]
-    for start in range(0, steps, STEPS_A_DRAW):
-        some, rows = _some(examples, rng, BATCH * STEPS_A_DRAW)
-        pooled, outcomes = prior.draw(rng, some)
-        columns = [*network.inputs(pooled), *outcomes, emphasis[rows]]
-        batches = (torch.tensor(each, dtype=torch.float32).split(BATCH) for each in columns)
-        for *given, new, missing, filtered, weights in zip(*batches, strict=True):
-            level = LEVELS[rng.integers(len(LEVELS))]
-            truth = Outcomes(new, missing, filtered)
-            loss = _loss(parameters, Inputs(*given), truth, weights, level)
-            loss.backward()
-            torch.nn.utils.clip_grad_norm_(square + rest, 1.0, error_if_nonfinite=True)
-            for optimiser, schedule in zip(optimisers, schedules, strict=True):
-                optimiser.step()
-                optimiser.zero_grad()
-                schedule.step()
-        if start % 1000 == 0:
-            print(f"step {start:,} of {steps:,}: loss {loss.item():.3f}", flush=True)
+    for step, (given, truth, weights) in enumerate(islice(_batches(examples, rng), steps)):
+        loss = _loss(parameters, given, truth, weights, LEVELS[rng.integers(len(LEVELS))])
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(square + rest, 1.0, error_if_nonfinite=True)
+        for optimiser, schedule in zip(optimisers, schedules, strict=True):
+            optimiser.step()
+            optimiser.zero_grad()
+            schedule.step()
+        if step % 1000 == 0:
+            print(f"step {step:,} of {steps:,}: loss {loss.item():.3f}", flush=True)
     return {name: value.detach().numpy() for name, value in parameters.items()}
+
+
+def _batches(examples: Examples, rng: np.random.Generator) -> Iterator[Batch]:
+    emphasis = _emphasis(examples)
+    tensor = partial(torch.tensor, dtype=torch.float32)
+    while True:
+        run = []
+        for _ in range(BATCHES_A_RUN):
+            some, rows = _some(examples, rng, BATCH)
+            pooled, outcomes = prior.draw(rng, some)
+            given = Inputs(*map(tensor, network.inputs(pooled)))
+            run.append((given, Outcomes(*map(tensor, outcomes)), tensor(emphasis[rows])))
+            yield run[-1]
+        yield from run * (PASSES - 1)
 
 
 def _loss(

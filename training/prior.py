@@ -22,7 +22,7 @@ SEEN = -np.expm1(-RATES)
 T = np.array([0.1, 0.4, 1, 2, 4, 9, 19, 44, 99, 1e3, 3e4, 1e6])
 UNITS = np.array([1, 2, 3, 4, 5, 6, 7, 8, 10, 12, 15, 19, 24, 30, 40, 60, 100, 200, 500, 2000])
 
-REAL_SHARE = 0.55
+REAL_SHARE = 0.5
 PRESENCE_SHARE = 0.2
 # The shares of samples that lose some or all singletons, lose more classes, or are censored.
 THINNED_SINGLETONS, FILTERED, CENSORED = 0.04, 0.015, 0.03
@@ -91,6 +91,23 @@ def bounded_power_law(rng: Generator, n: int) -> np.ndarray:
     return -exponent * X - np.exp(edge) - np.exp(X - commonest)
 
 
+def finite_zipf(rng: Generator, n: int) -> np.ndarray:
+    return _zipf(uniform(rng, 0.4, 1.7, n), uniform(rng, -7, 1.5, n))
+
+
+def library(rng: Generator, n: int) -> np.ndarray:
+    """A textbook population, read from once in 400 kinds to 25 times a kind."""
+    depth, sd = uniform(rng, -6, 3.2, n), uniform(rng, 0.2, 2, n)
+    shape, exponent = log_uniform(rng, 0.3, 10, n), uniform(rng, 0.25, 0.95, n)
+    laws = [
+        _peak(depth, np.array(0.02)),
+        shape * (X - RATES / np.exp(depth)),
+        _peak(depth - sd**2 / 2, sd),
+        _zipf(exponent, depth + np.log1p(-exponent)),
+    ]
+    return np.choose(rng.choice(len(laws), (n, 1), p=[0.15, 0.25, 0.3, 0.3]), laws)
+
+
 def two_power_laws(rng: Generator, n: int) -> np.ndarray:
     rare, common = uniform(rng, -1, 0.9, n), uniform(rng, 0.2, 2, n)
     return -rare * X - (common - rare) * np.logaddexp(0, X - uniform(rng, -5, 4, n))
@@ -157,15 +174,17 @@ class Family(NamedTuple):
 
 
 FAMILIES = [
-    Family(lognormal, 0.12),
-    Family(gamma, 0.08),
-    Family(power_law, 0.06),
-    Family(bounded_power_law, 0.15),
-    Family(two_power_laws, 0.03),
-    Family(even, 0.06, flooded=0.25),
+    Family(lognormal, 0.09),
+    Family(gamma, 0.06),
+    Family(power_law, 0.04),
+    Family(bounded_power_law, 0.08),
+    Family(finite_zipf, 0.07),
+    Family(library, 0.13, seen=(1e3, 2e4, 2e5, 1e6, 1e7, 1e9, 1e12), rough=0.15),
+    Family(two_power_laws, 0.02),
+    Family(even, 0.05, flooded=0.25),
     Family(several_peaks, 0.07),
-    Family(peak_and_flood, 0.07, seen=(1e3, 1e5, 1e7, 1e10)),
-    Family(mixture, 0.08),
+    Family(peak_and_flood, 0.05, seen=(1e3, 1e5, 1e7, 1e10)),
+    Family(mixture, 0.06),
     Family(few_kinds, 0.16, seen=(4, 9, 12, 15, 25), rough=0, flooded=0),
     Family(few_even_kinds, 0.12, seen=(8, 35, 110, 600), rough=0, flooded=0),
 ]
@@ -187,7 +206,7 @@ def simulated(rng: Generator, n: int) -> Examples:
 
 
 def real(rng: Generator, n: int, summary: Shapes) -> Examples:
-    """Draw about n real shapes, each thinned, rescaled and a little disturbed."""
+    """Draw about n real shapes, each thinned, rescaled and disturbed, so that none is learnt."""
     curves, parts = summary.curves(), []
     for_counts = _balanced(summary, summary.units == 0)
     for_presence = {
@@ -206,14 +225,18 @@ def real(rng: Generator, n: int, summary: Shapes) -> Examples:
             draws = curves[rows] @ np.exp(shapes.LOG_RATES)
             deepest = np.clip(np.log(draws / 60), 1, 6.5)
             steps = np.round(rng.uniform(0.4, deepest) / STEP).astype(int)
-        kinds = _thinned(curves[rows], steps) * np.exp(
-            _ripples(rng, BLOCK, 0.35) + _bend(rng, BLOCK)
-        )
+        # In this order, neighbours reach about equally far, and can be pooled.
+        rows, steps = rows[np.argsort(steps)], np.sort(steps)
+        powers = np.exp(rng.normal(0, 0.12, BLOCK))
+        kinds = _thinned(curves[rows], steps, powers)
+        kinds *= np.exp(_ripples(rng, BLOCK, 0.35) + _bend(rng, BLOCK))
         seen = np.maximum(kinds @ SEEN, 1e-9)[:, None]
+        pooled = (uniform(rng, 0, 1, BLOCK) < 0.2) * log_uniform(rng, 0.1, 1, BLOCK)
+        kinds[:-1] += (pooled * seen)[:-1] * (kinds / seen)[1:]
         # Huge data sets also stand for small ones. The reverse would magnify their noise.
         fewest = np.where(uniform(rng, 0, 1, BLOCK) < 0.3, np.minimum(50 / seen, 0.5), 0.5)
         kinds *= np.exp(rng.uniform(np.log(fewest), np.log(2.5)))
-        parts.append(_expected(kinds, units, np.expm1(steps * STEP) * 1.1))
+        parts.append(_expected(kinds, units, np.expm1(powers * steps * STEP) * 1.1))
     return joined(parts)
 
 
@@ -235,7 +258,7 @@ def draw(rng: Generator, examples: Examples) -> tuple[Pooled, Outcomes]:
     rich = (examples.units >= 4) & (f[:, 0] >= 4)
 
     thinned = rich & filterable(f) & (lot < THINNED_SINGLETONS)
-    left = np.maximum(rng.uniform(-0.2, 0.35, thinned.sum()), 0)
+    left = 0.4 * np.maximum(rng.uniform(-0.2, 1, thinned.sum()), 0) ** 2
     f[thinned, 0] = rng.binomial(f[thinned, 0].astype(np.int64), left)
 
     place = np.minimum(1 + rng.geometric(0.25, n), 16)
@@ -284,16 +307,21 @@ def _balanced(summary: Shapes, rows: np.ndarray) -> np.ndarray:
     return chances
 
 
-def _thinned(curves: np.ndarray, steps: np.ndarray) -> np.ndarray:
-    """Lower every rate by so many steps, and lay the curves on `X`."""
-    start = round((shapes.LOG_RATES[0] - X[0]) / STEP)
-    places = np.clip(start + np.arange(curves.shape[1]) - steps[:, None], 0, len(X) - 1)
+def _thinned(curves: np.ndarray, steps: np.ndarray, powers: np.ndarray) -> np.ndarray:
+    """Lower every rate by so many steps, raise it to a power, and lay the curves on `X`."""
+    x = powers[:, None] * (shapes.LOG_RATES - STEP * steps[:, None])
+    places = np.rint((x - X[0]) / STEP).clip(0, len(X) - 1).astype(int)
     places += len(X) * np.arange(len(curves))[:, None]
     return np.bincount(places.ravel(), curves.ravel(), len(curves) * len(X)).reshape(-1, len(X))
 
 
 def _peak(place: np.ndarray, width: np.ndarray) -> np.ndarray:
     return -0.5 * ((X - place) / width) ** 2
+
+
+def _zipf(exponent: np.ndarray, rarest: np.ndarray) -> np.ndarray:
+    """Rates of 1 / rank^exponent, down to the rarest."""
+    return np.log(np.clip((X - rarest) / STEP + 0.5, 1e-300, 1)) - X / exponent
 
 
 def _ripples(rng: Generator, n: int, most: float) -> np.ndarray:

@@ -9,6 +9,7 @@ from itertools import product
 import numpy as np
 
 from unseen import Spectrum, forecast
+from unseen.forecasting.methods import curves
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 COMMUNITIES = {"even": uniform(1000), "lognormal": lognormal(1000), "Zipf": zipf(5000)}
@@ -21,8 +22,8 @@ def trial(rates: np.ndarray, units: int | None, rng: np.random.Generator) -> lis
     waits = rng.exponential(1 / rates[now == 0])
     truth = (waits < T[:, None]).sum(axis=1)
     sample = Spectrum.from_counts(now, units=units)
-    ours, chao = forecast(sample, T), forecast(sample, T, method="chao")
-    errors = [abs(np.log((each.value[-1] + 1) / (truth[-1] + 1))) for each in (ours, chao)]
+    ours, chao = forecast(sample, T), curves.chao(sample, T)
+    errors = [abs(np.log((each[-1] + 1) / (truth[-1] + 1))) for each in (ours.value, chao)]
     return [*errors, *((ours.low <= truth) & (truth <= ours.high))]
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from training import checks
 from unseen import Spectrum, diversity, forecast
+from unseen.forecasting.methods import curves
 from unseen.forecasting.mixtures import Mixtures
 from unseen.simulation.populations import Population, lognormal, uniform, zipf
 
@@ -45,7 +46,7 @@ def beside_chao(repeats: int) -> None:
         samples = [population.sample(n, rng=seed) for seed in range(repeats)]
         missed = expected_kinds(population, 5 * n) - np.array([each.kinds for each in samples])
         ours = Mixtures.of(samples).new_kinds(np.array([4.0]), 0.95).value[:, 0]
-        chao = [forecast(each, 4, method="chao").value for each in samples]
+        chao = [curves.chao(each, np.array([4.0]))[0] for each in samples]
         errors = np.sqrt(np.mean((np.array([ours, chao]) - missed) ** 2, axis=1))
         kinds = len(population.probabilities)
         print(f"| {name} | {kinds} | {n} |", "{:.2f} | {:.2f} |".format(*errors), end=" ")

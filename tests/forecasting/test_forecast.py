@@ -63,6 +63,7 @@ def test_a_thin_sample_goes_on_finding_new_kinds():
 
 
 def test_a_nearly_exhausted_population_is_nearly_flat():
+    assert forecast(Spectrum({1: 5, 2: 40, 3: 30, 4: 20, 5: 5}), 99).value < 15
     assert forecast(uniform(100).sample(450), 99).value < 4
 
 

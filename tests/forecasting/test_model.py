@@ -2,14 +2,15 @@
 
 import numpy as np
 import pytest
-from scipy.special import ndtr, ndtri
+from scipy.special import gammaincinv, ndtri
 from scipy.stats import poisson
 
+from benchmarks.accuracy import libraries
 from training import checks, prior, shapes
 from unseen import Spectrum, batch, forecast, horizon
-from unseen.forecasting import network
+from unseen.forecasting import families, network
 from unseen.forecasting.default import independent_model
-from unseen.forecasting.mixtures import WIDER, Mixtures
+from unseen.forecasting.mixtures import Mixtures
 from unseen.simulation.populations import lognormal, uniform, zipf
 
 T = np.array([0.5, 3, 99])
@@ -51,9 +52,7 @@ def test_every_level_is_calibrated_under_the_prior(confidence):
     # Whole numbers make an interval for a handful of kinds hold more than its level.
     scored = (examples.reach[:, None] >= prior.T) & (prior.T < 100) & (high > 100)
     held = ((low <= outcomes.new) & (outcomes.new <= high))[scored].mean()
-    # The limits are a little wider than the prior calls for, by design.
-    widened = 2 * ndtr(WIDER * ndtri((1 + confidence) / 2)) - 1
-    assert held == pytest.approx(widened, abs=0.01 + 0.12 * (1 - confidence))
+    assert held == pytest.approx(confidence, abs=0.01 + 0.12 * (1 - confidence))
 
 
 @pytest.mark.parametrize(("population", "size"), [(uniform(300), 200), (lognormal(15, 1), 50)])
@@ -140,6 +139,33 @@ def test_sound_samples_seldom_have_singletons_put_back():
         for seed in range(10)
     ]
     assert np.mean(Mixtures.of(samples).restored > 0) < 0.02
+
+
+@pytest.mark.parametrize("shape", libraries.SHAPES)
+def test_millions_of_reads_of_a_textbook_library_are_forecast_closely_at_100_times_the_depth(shape):
+    rng, errors, held = np.random.default_rng(1), [], []
+    for depth in np.geomspace(0.01, 10, 12):
+        members, rates = libraries.strata(shape, round(libraries.READS / depth))
+        sample, unseen = libraries.sequence(members, rates, rng)
+        truth, new = rng.binomial(unseen, -np.expm1(-99 * rates)).sum(), forecast(sample, 99)
+        errors.append(abs(new.value - truth) / (sample.kinds + truth))
+        held.append(new.low <= truth <= new.high)
+    assert np.mean(errors) < 0.025
+    assert sum(held) >= 10  # Fewer would come by chance once in 50 runs.
+
+
+@pytest.mark.parametrize("family", families.NAMES)
+def test_a_family_is_fitted_between_the_places_of_its_table(family):
+    u = (np.arange(200_000) + 0.5) / 200_000
+    laws = {"lognormal": np.exp(1.1 * ndtri(u)), "gamma": gammaincinv(1.7, u), "zipf": u**-0.55}
+    rates = 0.3 * laws[family] / laws[family].mean()
+    f = -np.diff(poisson.sf(network.EDGES[:, None] - 1, rates).sum(axis=1), append=0)
+    fits, own = families.fit(10 * f[None]), families.NAMES.index(family)
+    misfits = (fits.residuals[0] ** 2).sum(axis=1)
+    assert misfits[own] < 1
+    assert np.delete(misfits, own).min() > 10
+    found = f[0] * fits.shares[0, own] @ (-np.expm1(-99 * network.RATES) / network.RATES)
+    assert found == pytest.approx((np.exp(-rates) - np.exp(-100 * rates)).sum(), rel=0.02)
 
 
 def test_a_large_even_sample_sees_far():

@@ -83,6 +83,36 @@ def test_coverage_and_diversity_never_fall_with_size(sample):
 
 
 @properties
+@given(small_samples(), st.sampled_from([0.5, 0.8, 0.95, 0.999]))
+def test_neither_limit_on_coverage_falls_with_effort(sample, confidence):
+    found = coverage(sample, t=np.append(0, np.geomspace(1e-3, 1e5, 80)), confidence=confidence)
+    assert (np.diff([found.low, found.high]) >= -1e-12).all()
+
+
+@properties
+@given(small_samples())
+def test_far_past_the_sample_the_lower_limit_reaches_the_kinds_seen(sample):
+    low = diversity(sample, 0, size=sample.size * np.array([1, 2, 1000])).low
+    assert (np.diff(low) >= 0).all()
+    assert sample.kinds - low[1] <= 0.51 * (sample.kinds - low[0])
+    assert low[2] >= 0.999 * sample.kinds
+
+
+def test_richness_is_named_for_whichever_bound_gave_it():
+    even, uneven = Spectrum({1: 37, 2: 13, 3: 3}), Spectrum({1: 20, 2: 30, 3: 5, 9: 40, 70: 9})
+    assert richness(even).method == "chao1-bound"
+    found = richness(uneven)
+    assert (found.method, found.value) == ("forecast-bound", 104 + forecast(uneven, 1).value)
+    assert richness(uneven, method=found.method) == found
+
+
+def test_totals_alone_are_not_said_to_lack_repeats():
+    totals = Spectrum({1: 500}, censored=True, draws=800)
+    for found in (richness(totals), diversity(totals, 0, coverage=0.9)):
+        assert "no-repeats" not in [note.code for note in found.notes]
+
+
+@properties
 @given(small_samples())
 def test_one_coverage_has_one_interval(sample):
     (found,) = coverage(sample).triples()

@@ -52,8 +52,12 @@ def test_a_coverage_below_one_draw_says_so():
 def test_awkward_samples_all_answer(sample):
     q = np.c_[[0, 0.5, 1, 2, 3.5, 100]]
     sizes = np.array([0.5, 1, 2, 1000]) * sample.size
-    for level in [{}, {"size": sizes}] + [{"coverage": 0.1}] * (sample.kinds > sample[1]):
+    for level in ({}, {"size": sizes}, {"coverage": 0.1}):
         found = diversity(sample, q, **level)
+        if "coverage" in level and sample.kinds == sample[1]:
+            assert np.isnan(found.value).all()
+            assert [note.code for note in found.notes] == ["no-repeats"]
+            continue
         assert np.isfinite(found.value).all()
         assert ((found.low <= found.value) & (found.value <= found.high)).all()
 

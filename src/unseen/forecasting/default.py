@@ -144,7 +144,11 @@ def _of_units(sample: Spectrum, replicates: Replicates, max_kinds: int | None) -
     in_order = _next(sample, presence) if order_matters(sample) else None
     model: Model = FurtherUnits(sample, draws, presence, in_order)
     if replicates.ordered and not in_order:
-        model = _OrderSetAside(model, NO_CLUMPING)
+        text = (
+            "The order shows no sign of bursts or drift. "
+            "The limits allow for some too slight to show."
+        )
+        model = _OrderSetAside(model, NO_CLUMPING.reworded(text))
     return model if max_kinds is None else _Bounded(model, sample, max_kinds)
 
 

@@ -18,9 +18,9 @@ from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
-# The horizon is where this part of the 95% interval, about the 80% interval, spans the tolerance.
+# The horizon is where the 80% interval, which is this part of the 95% one, spans the tolerance.
 # So some forecasts right at the horizon miss its promise, and few nearer in.
-NARROWER = 0.68
+NARROWER = 1.281552 / Z95
 TOLERANCE = 0.25
 # A horizon nearer than this is of no use to quote.
 NO_HORIZON = 0.05
@@ -104,7 +104,7 @@ def horizon(
 ) -> float:
     """Find the largest t at which the forecast can be trusted to a factor of 1 + `tolerance`.
 
-    That is where the prediction interval, at about 80%, last spans that factor each way. A forecast
+    That is where the prediction interval, at 80%, last spans that factor each way. A forecast
     of a handful of kinds never does, through counting noise alone; short of t = 0.75 it is trusted
     while its interval is at most that factor wider than the noise. `method="bounds"` gives the
     shorter horizon that holds for every population.
@@ -138,8 +138,8 @@ def past_horizon(
     factor = float(((high + 1) / (low + 1)) ** (NARROWER / 2))
     within = f"{factor - 1:.0%}" if factor < 2 else f"a factor of {readable(round(factor, 1))}"
     text = (
-        f"The forecast for as much effort again should come within about {within}. "
-        f"None can be pinned down to {TOLERANCE:.0%}, so read the interval."
+        "This sample has no horizon: even the forecast for as much effort again is good only to "
+        f"about {within}. Read the interval."
     )
     closeness = Note("past-horizon", text, horizon=reach, tolerance=TOLERANCE, factor=factor)
     return (closeness if value >= 1 and factor > 1 + TOLERANCE else horizon_warning(reach),)
@@ -147,10 +147,10 @@ def past_horizon(
 
 def horizon_warning(reach: float) -> Note:
     text = (
-        f"This sample cannot pin a forecast down to within {TOLERANCE:.0%}. Read the interval."
+        "This sample is too small for a horizon, so read the interval."
         if reach < NO_HORIZON
-        else f"Past the horizon of t = {readable(reach)} ({readable(1 + reach)} times the sample), "
-        f"the forecast may be off by more than {TOLERANCE:.0%}."
+        else f"Past the horizon ({readable(1 + reach)} times the sample), "
+        f"a forecast may be off by more than {TOLERANCE:.0%}."
     )
     return Note("past-horizon", text, horizon=reach, tolerance=TOLERANCE)
 

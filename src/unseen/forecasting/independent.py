@@ -17,9 +17,9 @@ from unseen.values.spectrum import Spectrum
 COMMON = int(EDGES[-1])
 # The network's rates, and from there about a standard deviation apart.
 ALL_RATES: Floats = np.append(RATES, np.arange(np.sqrt(RATES[-1]) + 0.5, 23, 0.5) ** 2)
-# The fitted rates are smoother than the truth. That adds this share of an answer to its error, and
-# this factor to its variance, by simulation.
-MISFIT, INFLATION = 0.012, 1.7
+# The fitted rates are smoother than the truth. That adds this share of an answer to its error,
+# by `python -m training.margins`.
+MISFIT = 0.012
 EM_STEPS = 200
 # A filter is worth a note from this chance on.
 WORTH_SAYING = 0.25
@@ -155,7 +155,7 @@ class IndependentDraws:
 
         value = totals[0]
         dispersion = variance / (value + 1e-200)
-        errors = INFLATION * ((totals[1:] - value) ** 2).sum(axis=0)
+        errors = ((totals[1:] - value) ** 2).sum(axis=0)
         errors += (MISFIT * value) ** 2 * np.sqrt(dispersion)
         unseen = self.fits.unseen(confidence, self._rows)[0]
         found = unseen @ _reaching(needed, t, units)[: len(RATES)]

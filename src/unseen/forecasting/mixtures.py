@@ -21,10 +21,6 @@ from unseen.values.spectrum import Spectrum
 PARAMETERS = Path(__file__).with_name("parameters.npz")
 # From this many singletons and no doubleton, the counts alone set the limits.
 MANY_SINGLETONS = 20
-# Sources that training has not met stray a little further than the prior allows.
-WIDER = 1.04
-# If a population ends just out of sight, the chance of a new kind drops before the curve shows it.
-STEEPER = 2.0
 # A question at so few values of t is cheap to answer for a whole batch.
 FEW_POINTS = 16
 EVERY = slice(None)
@@ -101,7 +97,7 @@ class Mixtures:
         """Return the unseen kinds by sample, curve (value, low, high) and rate."""
         if confidence not in self._unseen:
             z, weights = normal_quantile(confidence), self._weights
-            limits = network.limiting_weights(weights, self._given, WIDER * z)
+            limits = network.limiting_weights(weights, self._given, z)
             curves = np.stack([weights.total * weights.shares, *limits], axis=1)
             self._allow_for_no_repeats(curves, confidence)
             per_kind = self._given.sightings[:, None]
@@ -146,11 +142,14 @@ class Mixtures:
         value, low, high = self._summed(weights, _missed, t, rows)
         middle, least, most = starts.T[..., None]
         # The lower limit falls faster than the value and the upper slower, the more so the higher
-        # the confidence.
+        # the confidence. Each is a product or a sum of falling curves, so none can rise.
         stretch = normal_quantile(confidence) / Z95
         shape = np.where(middle > 0, value / (middle + 1e-300), high / (most + 1e-300)) + 1e-300
-        low = least * shape * np.minimum(low / (least + 1e-300) / shape, 1) ** (STEEPER * stretch)
-        high = most * shape + stretch * np.maximum(high - most * shape, 0)
+        faster = np.minimum(low / (least + 1e-300), shape)
+        slower = np.maximum(high / (most + 1e-300), shape)
+        part = min(stretch, 1)
+        low = least * shape ** (1 - part) * faster**stretch
+        high = most * ((1 - part) * shape + part * slower ** (part / stretch))
         # Less than a fiftieth of a singleton is none: the population may have run out.
         low = np.maximum(low - 0.02 * t / (1 + t), 0)
         # Rounding must not move the start, which is the published estimate with its limits.

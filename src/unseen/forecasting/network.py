@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unseen.forecasting import families
 from unseen.forecasting.chao import chao_chance
 from unseen.values.arguments import Floats, Integers
 
@@ -37,7 +38,8 @@ HIDDEN_LAYERS = 3
 OUTPUTS = {
     **dict.fromkeys(["shares", "dropped", "added", "chance_low", "chance_high"], len(RATES)),
     **dict.fromkeys(["filtered", "restored", "allowance", "certain"], 1),
-    **dict.fromkeys(["step", "faster", "slower", "as_even", "as_gamma"], 1),
+    **dict.fromkeys(["step", "faster", "slower"], 1),
+    "trust": 2 + len(families.NAMES),
     "powers": 3,
 }
 
@@ -75,10 +77,8 @@ class Inputs(NamedTuple):
     """Added to the log odds of filtering, to rule it in or out."""
     deficit: Array
     """From 0 to 1 as the singletons grow clearly fewer than any population would give."""
-    even: Array
-    """Shares by rate, if the population is as even as f1 and f2 allow: Chao's picture."""
-    gamma: Array
-    """The same, if its rates have the gamma density, or power law, that f1 to f3 give."""
+    fits: Array
+    """Shares by fit and rate: two fits to the first classes, then each of the `families`."""
     doubling: Array
     """The smoothed Good–Toulmin sum at t = 1."""
     doubling_variance: Array
@@ -110,13 +110,15 @@ def inputs(pooled: Pooled) -> Inputs:
     first_bin = EDGES.searchsorted(np.maximum(first, 2), side="right") - 1
     beyond_doubt = ~filterable(f)[:, None] | (last < 4) | (units < 4)
     head = f[:, :3] + 0.5
-    even, gamma = _simple_fits(head, np.minimum(units, 1e9))
+    whole = _uncensored(f, units, last) if np.isfinite(last).any() else f
+    textbook = families.fit(whole)
+    features = _features(whole, units, np.where(first > 2, first, 1), last)
     smoothed = f[:, : len(_EULER)]
     # The sum is biased by its smoothing, and for presence data by about a part in T.
     bias = 5e-4 * smoothed[:, 2:].sum(axis=1, keepdims=True) + (f1 + f2) / units
     variance = smoothed @ _EULER**2 + 1 + bias**2
     return Inputs(
-        features=_features(f, units, np.where(first > 2, first, 1), last),
+        features=np.concatenate(features + _misfits(whole, textbook), axis=1),
         sightings=np.where(presence, -count * np.expm1(-RATES / count), RATES),
         observed=f1,
         singletons=f1 * step,
@@ -125,8 +127,7 @@ def inputs(pooled: Pooled) -> Inputs:
         reference=f[np.arange(len(f))[:, None], first_bin] + 1,
         suspicion=np.where(first > 1, 50.0, -50.0 * beyond_doubt),
         deficit=np.where(first > 1, 1, _deficit(head, units)),
-        even=even,
-        gamma=gamma,
+        fits=np.concatenate([*_simple_fits(head, np.minimum(units, 1e9)), textbook.shares], axis=1),
         doubling=smoothed @ _EULER,
         doubling_variance=np.where(last > len(_EULER), variance, 1e36),
     )
@@ -139,6 +140,15 @@ def filterable(f: Floats) -> np.typing.NDArray[np.bool_]:
     """
     repeated, tail = f[:, 1:].sum(axis=1), f[:, 7:].sum(axis=1)
     return np.asarray((repeated >= 150) | ((repeated >= 20) & (tail >= 3)))
+
+
+def _uncensored(f: Floats, units: Floats, last: Floats) -> Floats:
+    """Spread a censored class as the power law that leads into it, so that it looks familiar."""
+    place = EDGES.searchsorted(last).clip(1, len(EDGES) - 1)
+    tail, before = (np.take_along_axis(f, place - back, axis=1) for back in (0, 1))
+    exponent = np.log1p((before + 0.5) / (tail + 0.5)) / np.log(EDGES[place] / EDGES[place - 1])
+    beyond = tail * np.maximum(EDGES / EDGES[place], 1) ** -exponent * (units >= EDGES)
+    return np.where((last > 1) & (last <= EDGES), -np.diff(beyond, append=0), f)
 
 
 def _deficit(head: Floats, units: Floats) -> Floats:
@@ -154,7 +164,7 @@ def _deficit(head: Floats, units: Floats) -> Floats:
 
 
 def _simple_fits(head: Floats, units: Floats) -> tuple[Floats, Floats]:
-    """Fit shares by their moments. A large sample fixes these better than a network could."""
+    """Fit shares by moments: as even as f1 and f2 allow, as Chao does, and gamma from f1 to f3."""
     # The mean rate behind the singletons, and behind the doubletons, by Turing's rule.
     means = units * np.log1p(head[:, 1:] / head[:, :2] * [2, 3] / np.maximum(units - [1, 2], 1))
     mean = means[:, :1].clip(RATES[0], RATES[-1])
@@ -163,10 +173,10 @@ def _simple_fits(head: Floats, units: Floats) -> tuple[Floats, Floats]:
     scale = np.maximum(means[:, 1:] - mean, 0.03 * mean)
     logs = (mean * np.log(RATES) - RATES) / scale
     gamma = _WIDTHS * np.exp(np.maximum(logs - logs.max(axis=1, keepdims=True), -50))
-    return even, gamma / _sum(gamma)
+    return even[:, None], (gamma / _sum(gamma))[:, None]
 
 
-def _features(f: Floats, units: Floats, first: Floats, last: Floats) -> Floats:
+def _features(f: Floats, units: Floats, first: Floats, last: Floats) -> list[Floats]:
     """Shares of the classes, the ratios of neighbours, and how surely those ratios rise."""
     tails = f[:, ::-1].cumsum(axis=1)[:, ::-1]
     kinds, head = tails[:, :1], f[:, :8] + 0.5
@@ -174,7 +184,7 @@ def _features(f: Floats, units: Floats, first: Floats, last: Floats) -> Floats:
     bends = _steps(ratios[:, :5])
     errors = np.sqrt(1 / head[:, :4] + 4 / head[:, 1:5] + 1 / head[:, 2:6])
     sizes = np.concatenate([kinds, head[:, :3]], axis=1)
-    columns = [
+    return [
         np.log((f + 0.5) / kinds + 1e-5),
         np.log((tails[:, 1:] + 0.5) / kinds + 1e-5),
         np.sqrt(f / kinds),
@@ -189,7 +199,19 @@ def _features(f: Floats, units: Floats, first: Floats, last: Floats) -> Floats:
         1 / np.concatenate([units, np.sqrt(units), first, last, np.sqrt(last)], axis=1),
         np.log(first),
     ]
-    return np.concatenate(columns, axis=1)
+
+
+def _misfits(f: Floats, textbook: families.Fits) -> list[Floats]:
+    """How well each family fits, where it misses, and what it would forecast."""
+    chi_squared = np.vecdot(textbook.residuals, textbook.residuals)
+    return [
+        np.log(chi_squared + 5),
+        np.log((chi_squared + 5) / (_sum(f[:, 1:]) + 1) + 1e-6),
+        np.arcsinh((chi_squared - chi_squared.min(axis=1, keepdims=True)) / 2),
+        textbook.shape,
+        np.arcsinh(textbook.residuals[..., :4] / 2).reshape(len(f), -1),
+        np.log(textbook.shares @ _FAR).reshape(len(f), -1),
+    ]
 
 
 def _continued_fraction(ratios: Floats, errors: Floats) -> list[Floats]:
@@ -231,10 +253,7 @@ def weigh(
     restored = belief * given.reference * xp.exp(out["restored"])
     total = given.published + given.shortfall * _logistic(out["step"], xp) + restored
 
-    shares = xp.exp(out["shares"]) + sum(
-        xp.exp(2 * out[name]) * fit
-        for name, fit in (("as_even", given.even), ("as_gamma", given.gamma))
-    )
+    shares = xp.exp(out["shares"]) + (xp.exp(2 * out["trust"])[..., None] * given.fits).sum(1)
     shares = shares / _sum(shares)
 
     # A large sample fixes the curve at t = 1 better than a network can, so shift it that way.
@@ -352,6 +371,8 @@ _UP, _DOWN = (
     each - np.diag(each.sum(axis=1)) for each in (np.eye(len(RATES), k=k) for k in (1, -1))
 )
 _PLACES, _WIDTHS = np.arange(len(RATES)), np.gradient(np.log(RATES))
+# The new kinds for each sighting, by rate, at t = 9 and 99.
+_FAR = -np.expm1(-np.outer(RATES, [9, 99])) / RATES[:, None]
 _RARITY = np.linspace(1, 0, len(RATES))
 # Good and Toulmin's weights at t = 1, smoothed by Euler's transformation (Efron and Thisted 1976).
 _EULER: Floats = np.array(

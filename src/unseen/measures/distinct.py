@@ -36,8 +36,7 @@ DEFAULTS = ("default", DEFAULT, "exact")
 IMPOSSIBLE = 75
 # The χ² gained by a finite column at which independent draws are no longer believed.
 UNDERDISPERSED = 4
-# The log Bayes factors at which an even column gets half the weight, and leaves the interval.
-EVEN_AS_LIKELY = 1
+# The log Bayes factor at which an even column leaves the interval.
 EVEN_RULED_OUT = -3
 FEW_PAIRS = 30
 # Rows pass for a sample of blocks if their drift and their clumping are below these.
@@ -362,7 +361,7 @@ def _missed(
     if not sample.censored:
         even = even_column(sample, sample.draws / (sample.draws + unread))
         # A steep weight follows the likelier answer, as a median would, but without a jump.
-        weight = expit(2 * (even.log_odds - EVEN_AS_LIKELY))
+        weight = expit(2 * even.log_odds)
         blend = weight * np.log1p(even.missed) + (1 - weight) * np.log1p(value)
         # Where nothing repeats there is no evidence to weigh, and a key is the usual reason.
         value = unread if sample[1] == sample.draws else columns.nearest(np.expm1(blend), 2)

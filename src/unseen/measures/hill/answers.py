@@ -167,7 +167,8 @@ def answer(
         points.size /= diagnosis.divisor
     elif not (chao or site.tells_coverage) or not len(q):
         points.size = np.where(level == 1, np.inf, np.nan)
-        points.remark(NO_COVERAGE, (level < 1) & (not diagnosis.filtered))
+        why = CENSORED if diagnosis.hides(1) else NO_COVERAGE
+        points.remark(why, (level < 1) & (not diagnosis.filtered))
     else:
         _find_sizes(site, points, level)
     if with_coverage:
@@ -178,6 +179,8 @@ def answer(
     if limits_by_coverage:
         coverage = level if by_coverage else points.coverage.value
         points.hill = site.at_coverage(q, points.size, coverage, points.hill)
+    if not isinstance(sample, Related):
+        _near_kinds_seen(site, points)
     if diagnosis.filtered:
         _allow_for_filtering(site, points)
     _remark_on_reach(site, points, with_coverage or by_coverage)
@@ -221,6 +224,20 @@ def _find_sizes(site: Site, points: Points, asked: Floats) -> None:
             f"The value is that of {one}."
         )
         points.remark(Note("below-one-draw", text, least=least), asked < least)
+
+
+def _near_kinds_seen(site: Site, points: Points) -> None:
+    """Draw a lower limit on richness up to the kinds seen, as the size grows past the sample's.
+
+    Those kinds exist. A fresh sample that is a little larger may well show fewer, but one that is
+    much larger cannot: its chance of missing a singleton falls about as 1 / size.
+    """
+    value, low, _ = points.hill
+    past = (points.q == 0) & (points.size > site.n) & np.isfinite(points.size)
+    short = np.maximum(np.minimum(site.sample.kinds, value[past]) - low[past], 0)
+    t = points.size[past] / site.n - 1
+    # The last factor spares the band a kink at the sample's own size.
+    low[past] += short * t / (1 + t) * np.tanh(3 * t)
 
 
 def _remark_on_reach(site: Site, points: Points, with_coverage: bool) -> None:

@@ -28,8 +28,6 @@ UNESTIMATED = Band(*np.full((3, 1), np.inf))
 EFFORTS = np.geomspace(1e-3, 1e6, 91)
 # An upper limit that still grows by this factor over the last two decades is no limit.
 STILL_GROWING = 1.02
-# Singletons raise both the head and the tail, so their errors go together in part.
-CORRELATION = 0.4
 
 
 class Asymptote(NamedTuple):
@@ -171,7 +169,7 @@ class Beyond:
                 return Band(value, observed.low + 0 * closed, np.full(len(size), np.inf))
             own = (near + closed * (far - near)) * (seen / value) ** max(power, 0)
             tail = _log_margins(Band(value, low, high))
-            below, above = np.sqrt(own**2 + tail**2 + 2 * CORRELATION * own * tail)
+            below, above = np.hypot(own, tail)
         with np.errstate(over="ignore"):
             low, high = value * np.exp(-below), value * np.exp(above)
         return Band(value, np.fmax(low, observed.low), np.where(np.isnan(high), np.inf, high))

@@ -29,10 +29,10 @@ from unseen.values.spectrum import Spectrum
 
 # Orders this close to 1 are taken as 1, where the general formula is 0/0.
 NEAR_ONE = 1e-6
-# For limits at a coverage, which benchmarks/accuracy/model.py checks from both sides. A sample that
-# is richer by chance also needs more draws for a coverage, so those errors go together. But a kind
-# that it missed, or a rarer tail, moves richness and coverage alike, so counts only in part.
-SIZE_CORRELATION, MISSED_PART, TAIL_PART = 0.55, 0.5, 0.9
+# For limits at a coverage, from `python -m training.margins`. A sample that is richer by chance
+# also needs more draws for a coverage, so those errors go together. But a kind that it missed
+# moves richness and coverage alike, so counts only in part.
+SIZE_CORRELATION, MISSED_PART = 0.4, 0.25
 
 
 class Site:
@@ -279,7 +279,7 @@ class Site:
             np.log(np.maximum(rows[1:], 1e-300) / np.maximum(rows[0], 1e-30))
             for rows in (np.array(chances)[:, -1:], kinds[:, 1] - kinds[:, 0])
         )
-        margins = np.hypot(sampling, TAIL_PART * (shape - shape[:, :1])) * [[-1], [1]]
+        margins = np.hypot(sampling, shape - shape[:, :1]) * [[-1], [1]]
         limits = value * np.exp(np.minimum(margins, 600))
         return np.append(within, further), Band(*np.hstack([chances, [value, *limits]]))
 
