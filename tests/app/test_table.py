@@ -33,11 +33,10 @@ def test_a_column_of_a_wide_table_is_left_out_and_put_back(user):
     assert totals(user.do("role:2", "count").do("role:3", "count")).endswith("1,010 individuals")
 
 
-def test_correcting_a_count_does_not_merge_rows_of_one_label(user, meadows):
-    user.drop({"a.csv": re.sub(r"(?m)^([A-F])\d", r"\1", meadows[0]).replace("plot", "transect")})
-    before = totals(user if totals(user) else user.do("choice", 0))
-    assert before.startswith("18 samples")
-    assert totals(user.do("role:1", "none")).startswith("18 samples 49 species")
+def test_correcting_a_count_does_not_merge_rows_of_one_label(user, examples):
+    text = re.sub(r"(?m)^([A-F])\d,\w+", r"\1,mown", (examples / "meadows.csv").read_text())
+    assert totals(user.drop({"a.csv": text})).startswith("18 samples")
+    assert totals(user.do("role:3", "none")).startswith("18 samples 49 species")
 
 
 def test_a_column_left_out_of_one_file_costs_another_none(user):
