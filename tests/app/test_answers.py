@@ -92,19 +92,20 @@ def test_pooled_plots_repeat(user, question, numbers_are):
     user.set("The numbers are", numbers_are).ask(question)
     assert_repeats(user.set("Coverage", 99.9) if question == "effort" else user)
     assert ("Plots so far" in user.text) == (numbers_are == "Presence" and question != "compare")
+    assert ("More plots needed" in user.text) == (question == "effort")
 
 
 def test_the_headlines_say_what_the_tables_hold(user):
     user.do("example", "beetles").ask("compare")
     best = user.rows()[0]
-    assert f"old_growth is the most diverse, with {float(best['value']):.3g} species" in user.text
+    assert f"old_growth has the most: {float(best['value']):.3g} species" in user.text
     assert "Its lead is clear" in user.text
     assert "nothing more in" in user.ask("effort").text
 
 
 def test_a_lead_within_the_limits_is_not_called_clear(user):
     user.drop({"twins.csv": "species,a,b\nash,9,9\nelm,5,5\noak,1,2\nyew,1,1\nfir,2,2\n"})
-    assert "cannot tell it from" in user.ask("compare").text
+    assert "No site is clearly ahead" in user.ask("compare").text
 
 
 def test_the_treatment_s_headline_has_the_direction_of_the_difference(user):
@@ -192,10 +193,12 @@ def test_a_number_out_of_range_says_what_to_type(user):
 
 def test_figures_and_the_report_download(user):
     user.do("example", "meadows").ask("treatment")
-    starts = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml", "report": b"<!doctype html"}
+    starts = {"png": b"\x89PNG", "pdf": b"%PDF", "svg": b"<?xml"}
     for form, start in starts.items():
         assert user.download(form).lower().startswith(start.lower())
-    assert str(user.server.folder).encode() not in user.download("report")
+    page = user.download("report").decode()
+    assert "grazed" in page
+    assert str(user.server.folder) not in page
 
 
 def test_the_examples_are_those_of_the_manual(examples):

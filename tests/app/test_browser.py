@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-import re
 import shutil
 import threading
 from functools import partial
@@ -114,7 +113,7 @@ def test_a_doubt_is_settled_with_a_click(tab, expect):
         ("Beetles", "more sampling", "textbox", "Further sampling", "Another 80 times"),
         ("Beetles", "How much more", "textbox", "Coverage", "Reaching 80% coverage"),
         ("Beetles", "more diverse", "radio", "Shannon", "48.8 common species"),
-        ("meadows", "treatment matter", "radio", "Simpson", "of treatment|dominant species"),
+        ("meadows", "treatment matter", "radio", "Simpson", "Dominant species"),
         ("libraries", "How deep", "textbox", "Total depth", "to 80 times"),
     ],
 )
@@ -128,7 +127,7 @@ def test_each_question_redraws(tab, expect, width, example, question, role, cont
     table = tab.locator("table").first.inner_text()
     field = tab.get_by_role(role, name=control)
     field.fill("80") if role == "textbox" else field.check()
-    expect(tab.locator(".headline")).to_contain_text(re.compile(said))
+    expect(tab.locator("#result")).to_contain_text(said)
     expect(field).to_be_focused()
     assert tab.locator("table").first.inner_text() != table
     assert tab.locator("figure img").evaluate("it => it.decode().then(() => it.naturalWidth)")

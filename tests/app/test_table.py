@@ -118,7 +118,7 @@ def test_one_of_two_dropped_files_is_said_to_hold_the_treatments(user, meadows):
 
 def test_the_user_s_words_reach_the_answer(user):
     user.do("example", "beetles").set("Speak of", "OTUs and reads").ask("more")
-    assert "Reads so far OTUs so far New OTUs" in user.text
+    assert "OTUs so far Reads so far" in user.text
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """What an answer holds, and the library's rows in words: the tables' cells, and the headlines."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -11,12 +11,14 @@ from unseen.app.recipe import Code
 from unseen.measures.batch import Row
 from unseen.show.library import written
 from unseen.show.plots.chart import COLOURS
+from unseen.show.plots.diversity import COMMON_LEVEL
 from unseen.show.plots.sheet import Panel as Plot
 from unseen.values.display import for_people
 from unseen.values.notes import listing
 
 Writer = Callable[[Row], str]
 LIMITS = "95% interval"
+FURTHEST = 30
 
 
 class Result(NamedTuple):
@@ -47,26 +49,47 @@ def highlighted(plot: Plot, data: Data, panel: Panel) -> Plot:
     return partial(plot, highlight=panel.menu("highlight", "Colour in the figure", options))
 
 
-def ranked(rows: Sequence[Row], column: str) -> list[Row]:
-    return sorted((row for row in rows if not math.isnan(row[column])), key=lambda r: -r[column])
+def with_target(plot: Plot, level: float | None) -> Plot:
+    """Rule a line across a plot, at the level that was asked for."""
+    return plot if level is None else partial(_ruled, plot, level)
 
 
-def extremes(rows: Sequence[Row], column: str, phrase: Writer, lead: str) -> str:
-    known = ranked(rows, column)
-    if not known:
+def _ruled(plot: Plot, level: float, *, ax: Any, terms: Any, highlight: Any = ()) -> None:
+    plot(ax=ax, terms=terms, highlight=highlight)
+    if level < ax.get_ylim()[1]:
+        ax.axhline(level, **COMMON_LEVEL)
+
+
+def reach(multiples: Iterable[float]) -> float:
+    """Choose how far a figure runs: a little past most answers, but never so far as to hide all."""
+    finite = sorted(filter(math.isfinite, multiples))
+    return min(max(1.2 * finite[3 * len(finite) // 4], 2), FURTHEST) if finite else 10
+
+
+def extremes(
+    rows: Sequence[Row], column: str, phrase: Writer, lead: str, write: Callable[[float], str]
+) -> str:
+    """Give one sample's answer with its limits, or the two ends of the range of several."""
+    if not (known := ranked(rows, column)):
         return "These data cannot answer that. The notes below say why."
     most, least = known[0], known[-1]
     if len(rows) == 1:
-        return f"{lead} {phrase(most)}."
+        bounded = most["low"] < most["high"] and math.isfinite(most[column])
+        return f"{lead} {phrase(most)}{f' ({LIMITS}: {limits(write)(most)})' if bounded else ''}."
     if phrase(most) == phrase(least):
         where = "each sample" if len(known) == len(rows) else listing(r["sample"] for r in known)
         return f"{lead} {phrase(most)} in {where}."
     ends = (f"{phrase(row)} in {row['sample']}" for row in (most, least))
-    return f"{lead} {', and '.join(ends)}." + " The others lie between." * (len(known) > 2)
+    others = " The others lie between." * (len(known) == len(rows) > 2)
+    return f"{lead} {', and '.join(ends)}.{others}"
 
 
-def cell(column: str) -> Writer:
-    return lambda row: for_people(row[column])
+def cell(column: str, write: Callable[[Any], str] = for_people) -> Writer:
+    return lambda row: "-" if row[column] is None else write(row[column])
+
+
+def ranked(rows: Sequence[Row], column: str) -> list[Row]:
+    return sorted((row for row in rows if not math.isnan(row[column])), key=lambda r: -r[column])
 
 
 def of_sample(data: Data, figure: str) -> Writer:
@@ -116,11 +139,15 @@ def coverage_means(data: Data) -> str:
     )
 
 
-def about(row: Row) -> str:
-    """A file of totals alone gives only a lower bound."""
-    return "at least" if any(note.code == "only-totals" for note in row["notes"]) else "about"
-
-
 def roughly(number: float) -> str:
     """Round for a headline: 0.8, 7.4, 74."""
     return f"{number:.1f}".removesuffix(".0") if number < 10 else f"{number:,.0f}"
+
+
+def renamed(rows: Sequence[Row], value: str, **asked: Any) -> list[Row]:
+    """Give the rows of a `batch` the names that the command has for their columns."""
+    return [
+        {"sample": row["sample"], **asked, value: row["value"]}
+        | {name: row[name] for name in ("low", "high", "notes")}
+        for row in rows
+    ]

@@ -48,10 +48,10 @@ def compare(data: Data, panel: Panel) -> Answer:
     typed = partial(data.command, "compare", q=q, **level)
     columns = {
         "Sample": say.cell("sample"),
-        opening(draws): say.cell("size"),
-        "Coverage": lambda row: say.percent(row["coverage"]),
         opening(counted): say.cell("value"),
         LIMITS: say.limits(),
+        "At coverage": say.cell("coverage", say.percent),
+        f"At {draws}": say.cell("size"),
     }
     results = [Result("Diversity", found.value, columns, typed(), found)]
     best, leads = _most_diverse(found.value, counted)
@@ -73,7 +73,7 @@ def compare(data: Data, panel: Panel) -> Answer:
     # Of many curves, most would be grey.
     looks = looks[:: 1 if len(data.samples.names) <= len(COLOURS) else -1]
     return Answer(
-        f"At {footing}, {leads} {_lead(found.value, best)}",
+        _lead(found.value, best, f"At {footing}, {leads}"),
         f"{say.coverage_means(data)} {_order_means(q, kinds)}",
         say.highlighted(curves if panel.menu("look", "Figure", looks) else values, data, panel),
         results,
@@ -115,17 +115,22 @@ def _most_diverse(sites: Table, counted: str) -> tuple[str, str]:
         raise InputError(" ".join(sites[0]["notes"]))
     most = ranked[0]["value"]
     tied = [row["sample"] for row in ranked if row["value"] == most]
-    leads = f"{listing(tied, 3)} {'are' if tied[1:] else 'is'} the most diverse"
-    return tied[0], f"{leads}, with {readable(most)} {counted}."
+    leads = f"{listing(tied, 3)} {'have' if tied[1:] else 'has'} the most"
+    return tied[0], f"{leads}: {readable(most)} {counted}."
 
 
-def _lead(sites: Table, best: str) -> str:
+def _lead(sites: Table, best: str, leads: str) -> str:
+    """Say whether the site that leads is clearly ahead of all the others."""
     behind = unseen.differences(sites, against=best)
     known = say.ranked(behind, "difference")
     close = [row["sample"] for row in known if not row["high"] < 0]
     unknown = [row["sample"] for row in behind if math.isnan(row["difference"])]
-    lead = f"The data cannot tell it from {listing(close, 3)}." if close else "Its lead is clear."
-    return lead * bool(known) + f" There is no estimate for {listing(unknown, 3)}." * bool(unknown)
+    if close:
+        leads = f"No site is clearly ahead. {leads}"
+        leads += f" The data cannot tell {best} from {listing(close, 3)}."
+    elif known:
+        leads += " Its lead is clear."
+    return leads + f" There is no estimate for {listing(unknown, 3)}." * bool(unknown)
 
 
 def treatment(data: Data, panel: Panel) -> Answer:

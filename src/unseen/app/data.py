@@ -24,7 +24,7 @@ from unseen.values.errors import InputError, UnseenError
 from unseen.values.notes import Note, number_of
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Samples
-from unseen.values.terms import DRAW, KIND, UNIT, Noun, Terms
+from unseen.values.terms import DRAW, KIND, LIBRARY, UNIT, Noun, Terms
 
 Progress = Callable[[str, float | None], object]
 
@@ -54,7 +54,6 @@ CONTROLS = {
     "lines": "“Layout: one name a line”",
 }
 SURVEY = Terms.named("species, individuals, sampling units")
-LIBRARY = Terms.named("molecules, reads")
 MOST_SPECIES = 50_000
 LACKING = "Give the role “Species” to the column of names, or “Count” to each species' column."
 EACH_APART = (

@@ -207,7 +207,8 @@ class Desk:
         stem = Path(data.files[0]).stem if len(data.files) == 1 else "unseen"
         if kind == "report":
             self._progress("Writing the report", None)
-            page = report(data.samples, notes=data.samples.notes)
+            about = {"samples": data.samples, **((asked.answer and asked.answer.report) or {})}
+            page = report(**about, notes=about["samples"].notes, terms=data.terms)
             return page.encode(), f"{stem}-report.html"
         if asked.answer and kind in FIGURES:
             self._progress("Drawing", None)

@@ -4,6 +4,7 @@ A process can be stopped, measured and replaced, so one user's long or greedy jo
 """
 
 import asyncio
+import gc
 import multiprocessing
 import os
 import re
@@ -165,16 +166,18 @@ def _work_for(pipe: Connection, folder: Path) -> None:
     from unseen.app.screens import Desk
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    (scratch := folder / "scratch").mkdir(exist_ok=True)
-    tempfile.tempdir = str(scratch)
+    # The collector need not search the libraries, and would copy their pages if it did.
+    gc.freeze()
+    tempfile.tempdir = str(scratch := folder / "scratch")
     # With a REF_PATH, htslib asks no server for the reference of a CRAM.
     os.environ.update(TMPDIR=str(scratch), REF_PATH=str(scratch), PYTHONSAFEPATH="1")
-    os.chdir(folder / "uploads")
     desk = Desk(lambda stage, share: pipe.send((stage, share)))
-    with suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError, FileNotFoundError):
+        scratch.mkdir(exist_ok=True)
+        os.chdir(folder / "uploads")
         while True:
             pipe.send(desk.reply(*pipe.recv()))
-    # The server was killed, and cannot tidy up.
+    # The visit is over. If the server was killed, nobody else will tidy up.
     shutil.rmtree(folder, ignore_errors=True)
 
 

@@ -40,6 +40,7 @@ async function work() {
       // The controls go back to those of the answer in view.
       if (error.cause === GONE) visit = shown = "";
       show(shown);
+      if (!shown) await leave();
       $("trouble").hidden = false;
       $("trouble").firstElementChild.textContent = error.message;
     }
