@@ -120,9 +120,9 @@ def comparisons(scratch: Path) -> Iterator[Redraw]:
 if __name__ == "__main__":
     from PIL import Image
 
-    with page(viewport={"width": 1200, "height": 720}) as tab:
+    with page(viewport={"width": 1200, "height": 710}) as tab:
         tab.click("[name=example][value=beetles]")
         tab.click("#onward")
         tab.locator("figure img").evaluate("image => image.decode()")
         picture = Image.open(BytesIO(tab.screenshot())).convert("RGB")
-    picture.quantize(128, Image.Quantize.FASTOCTREE).save(ROOT / "docs/app.png", optimize=True)
+    picture.quantize(256).save(ROOT / "docs/app.png", optimize=True)

@@ -19,7 +19,12 @@ from unseen.app.choices import EXAMPLES
 from unseen.cli.main import main
 
 NUMBERS = ("further", "value", "difference", "molecules_after", "share", "low", "high", "p")
-LABELS = ['<img src=x onerror="alert(1)">', "=1+1", "it's $(touch made) `touch made`", "-q \\ü"]
+LABELS = [
+    '<img src=x onerror="alert(1)">',
+    "=1+1",
+    "it's $(touch made) `touch made`",
+    "-q \\ü\x1b[201~",
+]
 
 
 def numbers(rows):
@@ -181,7 +186,13 @@ def test_labels_stay_text_in_the_page_the_csv_the_shell_and_python(user, example
         assert_repeats(user.do("setting:against", place), in_a_shell)
     assert "<img src=x" not in user.page
     assert LABELS[0] in user.text
-    assert [row["sample"] for row in user.rows()] == [LABELS[0], "'=1+1", LABELS[2], "'-q \\ü"]
+    assert "\x1b" not in user.code("command") + user.code("python")
+    assert [row["sample"] for row in user.rows()] == [
+        LABELS[0],
+        "'=1+1",
+        LABELS[2],
+        "'-q \\ü\\x1b[201~",
+    ]
     assert "made" not in user.server.stored()
 
 

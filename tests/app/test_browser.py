@@ -195,6 +195,16 @@ def test_long_work_shows_progress_and_stops(tab, expect):
     expect(tab.locator(".totals")).to_contain_text("1,010")
 
 
+def test_starting_again_during_long_work_leaves_a_clean_page(tab, expect, server):
+    press(tab, "Beetles")
+    choose_file(tab, "Add files", "slow.gz", gzip.compress(b"newt\nfrog\n" * 400_000) * 1000)
+    expect(tab.get_by_role("progressbar", name="Reading")).to_be_visible()
+    press(tab, "Remove my data")
+    press(tab, "Pitfall traps")
+    expect(tab.get_by_role("alert")).to_be_hidden()
+    assert server.stored() == ["pitfalls.csv"]
+
+
 def test_a_large_file_is_refused_and_leaving_removes_the_rest(browser, expect, start):
     server = start(upload=1e6, reload_seconds=0)
     tab = browser.new_page()

@@ -79,13 +79,18 @@ def extremes(
     if phrase(most) == phrase(least):
         where = "each sample" if len(known) == len(rows) else listing(r["sample"] for r in known)
         return f"{lead} {phrase(most)} in {where}."
-    ends = (f"{phrase(row)} in {row['sample']}" for row in (most, least))
+    ends = (f"{phrase(row)} in {called(row['sample'])}" for row in (most, least))
     others = " The others lie between." * (len(known) == len(rows) > 2)
     return f"{lead} {', and '.join(ends)}.{others}"
 
 
 def cell(column: str, write: Callable[[Any], str] = for_people) -> Writer:
     return lambda row: "-" if row[column] is None else write(row[column])
+
+
+def called(name: str) -> str:
+    """In a sentence, a sample's bare number would pass for a result."""
+    return f"sample {name}" if name[:1].isdigit() else name
 
 
 def ranked(rows: Sequence[Row], column: str) -> list[Row]:
@@ -99,7 +104,7 @@ def of_sample(data: Data, figure: str) -> Writer:
 def limits(write: Callable[[float], str] = for_people) -> Writer:
     def span(row: Row) -> str:
         low, high = row["low"], row["high"]
-        if math.isnan(low) or math.isinf(low):
+        if math.isnan(low) or math.isinf(low) or low == high:
             return "-"
         return f"{write(low)} to {write(high)}" if math.isfinite(high) else f"{write(low)} or more"
 

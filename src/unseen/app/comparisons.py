@@ -115,7 +115,7 @@ def _most_diverse(sites: Table, counted: str) -> tuple[str, str]:
         raise InputError(" ".join(sites[0]["notes"]))
     most = ranked[0]["value"]
     tied = [row["sample"] for row in ranked if row["value"] == most]
-    leads = f"{listing(tied, 3)} {'have' if tied[1:] else 'has'} the most"
+    leads = f"{listing(map(say.called, tied), 3)} {'have' if tied[1:] else 'has'} the most"
     return tied[0], f"{leads}: {readable(most)} {counted}."
 
 
@@ -127,7 +127,7 @@ def _lead(sites: Table, best: str, leads: str) -> str:
     unknown = [row["sample"] for row in behind if math.isnan(row["difference"])]
     if close:
         leads = f"No site is clearly ahead. {leads}"
-        leads += f" The data cannot tell {best} from {listing(close, 3)}."
+        leads += f" The data cannot tell it from {listing(map(say.called, close), 3)}."
     elif known:
         leads += " Its lead is clear."
     return leads + f" There is no estimate for {listing(unknown, 3)}." * bool(unknown)

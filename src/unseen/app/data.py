@@ -132,7 +132,9 @@ class Data:
                     samples = self._read(samples_in, self.options | options, trial=True)
                     meaning = trial.meaning.replace(BY_PRESENCE.meaning, AMOUNTS)
                     totals = number_of(len(samples.names), "sample")
-                    found.append(Choice(meaning, totals, {**self.reading.options, **options}))
+                    found.append(
+                        Choice(self.terms.say(meaning), totals, {**self.reading.options, **options})
+                    )
         return found
 
     @cached_property

@@ -43,8 +43,9 @@ def depth(data: Data, panel: Panel) -> Answer:
     def present(measure: str, unit: str = "count") -> Writer:
         return lambda row: written(now.get((row["sample"], measure), math.nan), unit)
 
-    columns = {"Library": say.cell("sample"), **result.columns, "Reads so far": present("reads")}
+    columns = {"Library": say.cell("sample"), **result.columns}
     if "budget" not in planned:
+        columns["Reads so far"] = present("reads")
         columns["Molecules so far"] = present("molecules")
         columns["Duplicates so far"] = present("duplication_rate", "share")
     rows = [row | {"notes": in_lab_words(row["notes"])} for row in result.rows]
@@ -85,7 +86,11 @@ def _for_target(data: Data, panel: Panel) -> Aim:
 
     def needed(row: Row) -> str:
         reached = math.isfinite(row["value"])
-        return f"about {short(row['value'])} reads in all" if reached else "a new library"
+        return (
+            f"about {short(row['value'])} total reads"
+            if reached
+            else "more reads than can be foreseen"
+        )
 
     lead = f"Reaching {short(target)} molecules takes"
     result = Result("The libraries", rows, columns, data.command("library", target=target), found)

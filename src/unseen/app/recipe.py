@@ -61,7 +61,15 @@ def command(name: str, files: Sequence[str], options: Mapping[str, Any], **own: 
         for flag, value in {**options, **own}.items()
         if value is not None and flag != "shares"
     ]
-    return " ".join([shlex.join(["unseen", name, *files]), *flags])
+    return "".join(map(_visible, " ".join([shlex.join(["unseen", name, *files]), *flags])))
+
+
+def _visible(letter: str) -> str:
+    """Pasted as it is, a control character could steer the terminal. It stands within quotes."""
+    if letter.isprintable() or letter == "\n":
+        return letter
+    octal = "".join(f"\\{byte:03o}" for byte in letter.encode(errors="replace"))
+    return f"""'"$(printf '{octal}')"'"""
 
 
 def _arguments(arguments: Iterable[Any], keywords: Mapping[str, Any]) -> str:

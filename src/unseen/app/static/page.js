@@ -36,19 +36,23 @@ async function work() {
     try {
       await jobs[0].run();
     } catch (error) {
-      jobs.length = 1;
-      // The controls go back to those of the answer in view.
-      if (error.cause === GONE) visit = shown = "";
-      show(shown);
-      if (!shown) await leave();
-      $("trouble").hidden = false;
-      $("trouble").firstElementChild.textContent = error.message;
+      if (!jobs[0].abandoned) await report(error);
     }
     jobs.shift();
   }
   clearInterval(watcher);
   document.body.removeAttribute("aria-busy");
   $("busy").hidden = true;
+}
+
+async function report(error) {
+  jobs.length = 1;
+  if (error.cause === GONE) visit = shown = "";
+  // The controls go back to those of the answer in view.
+  show(shown);
+  if (!shown) await leave();
+  $("trouble").hidden = false;
+  $("trouble").firstElementChild.textContent = error.message;
 }
 
 async function watch() {
@@ -89,7 +93,10 @@ async function act(name, value = "", onlyResult = false) {
   const action = JSON.stringify({ name, value, narrow: narrow.matches });
   const response = await request("POST", "/action", action);
   const saved = response.headers.get("Content-Disposition");
-  if (!saved) return show(await response.text(), onlyResult);
+  if (!saved) {
+    const html = await response.text();
+    return jobs[0].abandoned || show(html, onlyResult);
+  }
   const link = document.createElement("a");
   link.href = URL.createObjectURL(await response.blob());
   link.download = decodeURIComponent(saved.split("''")[1]);
@@ -98,8 +105,9 @@ async function act(name, value = "", onlyResult = false) {
 }
 
 async function leave() {
-  if (visit) await request("DELETE", "/visit").catch(() => {});
+  const leaving = visit && request("DELETE", "/visit").catch(() => {});
   visit = "";
+  await leaving;
   if (shown) show("");
 }
 
@@ -109,12 +117,12 @@ async function begin() {
 }
 
 // Only XMLHttpRequest reports how much has been sent.
-function send(file, part, report) {
+function send(file, part, tell) {
   return new Promise((resolve, reject) => {
     const sending = (upload.sending = new XMLHttpRequest());
     sending.open("PUT", `/file?${new URLSearchParams({ name: file.name, as: part })}`);
     sending.setRequestHeader("X-Visit", visit);
-    sending.upload.onprogress = (event) => report(event.loaded);
+    sending.upload.onprogress = (event) => tell(event.loaded);
     sending.onabort = () => reject(new Error("Stopped."));
     sending.onerror = () => reject(new Error(`Could not send ${file.name}. Drop files, not folders.`));
     sending.onload = () =>
@@ -163,10 +171,15 @@ document.addEventListener("click", ({ target }) => {
   } else if (id === "paste") {
     if ($("cells").value.trim()) sendAll([new File([$("cells").value], "pasted.tsv")], "pasted");
     else $("cells").focus();
-  } else if (id === "stop" || id === "restart") {
+  } else if (id === "stop") {
     upload?.sending.abort();
-    if (jobs.length) request("DELETE", "/work").catch(() => {});
-    if (id === "restart") leave().then(() => ($("cells").value = ""));
+    request("DELETE", "/work").catch(() => {});
+  } else if (id === "restart") {
+    jobs.splice(1);
+    for (const job of jobs) job.abandoned = true;
+    upload?.sending.abort();
+    $("cells").value = "";
+    leave();
   } else if (id === "dismiss") $("trouble").hidden = true;
   // A second click would act on a screen that the user has not seen.
   else if (name && !jobs.some((job) => job.name === name + value)) {
