@@ -91,7 +91,7 @@ def test_the_command_and_the_python_give_the_page_s_numbers(user, example, quest
 
 
 @pytest.mark.parametrize("question", ["more", "effort", "compare"])
-@pytest.mark.parametrize("numbers_are", ["Counts", "Presence"])
+@pytest.mark.parametrize("numbers_are", ["Found", "Presence"])
 def test_pooled_plots_repeat(user, question, numbers_are):
     user.do("example", "meadows").set("Samples", "Pooled by treatment")
     user.set("The numbers are", numbers_are).ask(question)

@@ -39,8 +39,8 @@ LAYOUTS: dict[str, Options] = {
     "A text, whose words are counted": {"words": True},
 }
 NUMBERS: dict[str, Options] = {
-    "Counts": {},
-    "Counts, though they look like cover or 0/1": {"as_counts": True},
+    "Found automatically": {},
+    "Counts, even if they look like cover or 0/1": {"as_counts": True},
     "Presence or absence, with the samples as sampling units": {"presence": True},
     "Cover, biomass, or a list for each site": {"shares": True},
 }

@@ -128,6 +128,8 @@ def obstacles(data: Data) -> Iterator[tuple[str, str]]:
     if data.amounts:
         yield from ((name, "Needs counts or presence") for name in ("more", "effort", "depth"))
     if len(data.samples) < 2 and not data.sequenced:
-        yield "compare", "Needs two samples or more"
-        if not {*data.options} & {"pool", "presence", "group"}:
+        pooled = data.by_presence or {*data.options} & {"pool", "group"}
+        apart = "; see “Samples” and “The numbers are” under the table"
+        yield "compare", "Needs two samples or more" + apart * bool(pooled and not data.unlabelled)
+        if not pooled:
             yield "treatment", "Needs several samples"
