@@ -98,8 +98,8 @@ def test_a_sheet_is_chosen(user, workbook, examples):
 
 def test_ones_and_zeros_are_presence_or_lists(user, meadows):
     user.drop({"seen.csv": re.sub(r",[1-9]\d*", ",1", meadows[0])})
-    assert totals(user.choose("Presence")) == "1 sample 50 species 18 plots"
-    assert totals(user.do("undo").choose("Cover")) == "18 samples 50 species"
+    assert totals(user.set("The numbers are", "Presence")) == "1 sample 50 species 18 plots"
+    assert totals(user.set("The numbers are", "Cover")) == "18 samples 50 species"
 
 
 def test_pasted_cells_are_read_and_can_be_saved(user):
