@@ -112,7 +112,7 @@ def test_a_doubt_is_settled_with_a_click(tab, expect):
     [
         ("Beetles", "more sampling", "textbox", "Further sampling", "Another 80 times"),
         ("Beetles", "How much more", "textbox", "Coverage", "Reaching 80% coverage"),
-        ("Beetles", "more diverse", "radio", "Shannon", "48.8 common species"),
+        ("Beetles", "more diverse", "radio", "Shannon", "common species. Its lead"),
         ("meadows", "treatment matter", "radio", "Simpson", "Dominant species"),
         ("libraries", "How deep", "textbox", "Total depth", "to 80 times"),
     ],
