@@ -67,7 +67,7 @@ def _promotions(design: Design) -> list[tuple[Spectrum, int, np.ndarray, np.ndar
 FACTORS: dict[str, tuple[ModuleType, Trials, list[Design], tuple[float, ...]]] = {
     "SIZE_CORRELATION": (site, at_a_coverage, DESIGNS, (0.25, 0.4, 0.55)),
     "MISSED_PART": (site, at_a_coverage, DESIGNS, (0, 0.25, 0.5)),
-    "MISFIT": (independent, at_least, LARGE, (0, 0.003, 0.006, 0.012)),
+    "MISFIT": (independent, at_least, LARGE, (0.006, 0.012, 0.018, 0.024)),
 }
 
 

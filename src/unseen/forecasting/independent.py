@@ -19,7 +19,7 @@ COMMON = int(EDGES[-1])
 ALL_RATES: Floats = np.append(RATES, np.arange(np.sqrt(RATES[-1]) + 0.5, 23, 0.5) ** 2)
 # The fitted rates are smoother than the truth. That adds this share of an answer to its error,
 # by `python -m training.margins`.
-MISFIT = 0.012
+MISFIT = 0.018
 EM_STEPS = 200
 # A filter is worth a note from this chance on.
 WORTH_SAYING = 0.25
@@ -96,7 +96,7 @@ class IndependentDraws:
 
     def fitted_rates(self) -> tuple[Floats, Floats]:
         """Return some rates, and the kinds at each, whether they were seen or not."""
-        return ALL_RATES, self._nudged[0]
+        return ALL_RATES, self._nudged[0][0]
 
     def fitted_spectrum(self, k: Integers) -> Floats:
         """The model's number of kinds in each class k of the diagnosed sample, below `COMMON`."""
@@ -109,10 +109,10 @@ class IndependentDraws:
         return (FEW_KINDS,) if sample.kinds < 10 else (NO_SINGLETONS,) * int(singletons == 0)
 
     @cached_property
-    def _nudged(self) -> Floats:
+    def _nudged(self) -> tuple[Floats, Floats]:
         """Fit all rates to the sample, and to it with each class a standard deviation larger.
 
-        Returns the kinds at each rate, with the sample itself in the first row.
+        Returns all the kinds at each rate, and the unseen ones. The first row is the sample's own.
         """
         own = Pooled(*(field[self._rows] for field in self.fits.pooled))
         nudges = np.diag(np.sqrt(own.f[0]))[own.f[0] > 0]
@@ -125,24 +125,27 @@ class IndependentDraws:
             None if room is None else np.repeat(room[self._rows, 0], len(f)),
             self.fits.parameters,
         )
-        return _all_kinds(fits, self._sample.units)
+        unseen = np.pad(fits.unseen(0.95)[:, 0], ((0, 0), (0, len(ALL_RATES) - len(RATES))))
+        return _all_kinds(fits, unseen, self._sample.units), unseen
 
     def _promotions(self, t: Floats, confidence: float, needed: int) -> Band:
         """The kinds that newly reach `needed` sightings, each given its count so far."""
         sample, z, units = self._sample, normal_quantile(confidence), self._sample.units
-        kinds, chances = self._nudged, class_chances(units)
+        (kinds, missed), chances = self._nudged, class_chances(units)
         most, t = t * float(sample.draws), t * self.fits.pace[self.row, 0]
 
         # The kinds in each class, for each nudge. Filtered ones are taken from the model.
         k = np.arange(min(needed, len(chances)))
         seen = np.bincount(np.minimum(sample.k, len(k)), sample.f, len(k) + 1)[:-1]
         fitted = kinds @ chances[k].T
+        # EM's smoothing adds unseen kinds, so those are the forecast's own.
+        fitted[:, 0] = missed.sum(axis=1)
         unlisted = max(self._diagnosis.first_intact, 1 + bool(self.restored))
         classes = np.where(k < unlisted, fitted, seen)
 
         totals, variance = np.zeros((len(kinds), len(t))), np.zeros(len(t))
         for each in np.flatnonzero(classes[0]):
-            members = kinds * chances[each] / (fitted[:, each, None] + 1e-300)
+            members = (kinds * chances[each] if each else missed) / (fitted[:, each, None] + 1e-300)
             chance = np.minimum(members @ _reaching(needed - each, t, units), 1)
             totals += classes[:, each, None] * chance
             # The number of unseen kinds is itself a matter of chance.
@@ -177,7 +180,7 @@ def _only(band: Band) -> Band:
     return Band(band.value[0], band.low[0], band.high[0])
 
 
-def _all_kinds(fits: Mixtures, units: int | None) -> Floats:
+def _all_kinds(fits: Mixtures, unseen: Floats, units: int | None) -> Floats:
     """Add the seen kinds to the unseen ones at each rate, by EM.
 
     The counts cannot move the lowest rates, so those stay as the network has them. Stopping early
@@ -191,7 +194,6 @@ def _all_kinds(fits: Mixtures, units: int | None) -> Floats:
     f = fits.pooled.f + np.outer(fits.restored, EDGES == 1)
     emptied = (EDGES > 1) & (first > EDGES)
 
-    unseen = np.pad(fits.unseen(0.95)[:, 0], ((0, 0), (0, len(ALL_RATES) - len(RATES))))
     spread = chances * np.gradient(ALL_RATES) * ALL_RATES**-0.5
     kinds = unseen + f @ (spread / (spread.sum(axis=1, keepdims=True) + 1e-300))
     # The rarest kinds are seldom seen, so plain EM would be slow to move them.
