@@ -1,5 +1,6 @@
 import json
 import math
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -140,10 +141,15 @@ def test_people_read_asymptotic_and_one_note_on_the_horizon(examples):
 def test_25_percent_is_promised_only_beside_a_narrow_interval(examples):
     (few,) = unseen.read(examples / "orchids.csv").values()
     assert "25%" not in how_far(summarise(few))
-    many = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
-    assert "times the sample: up to there, trust the forecast to within 25%" in how_far(
-        summarise(many)
-    )
+    summary = summarise(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1}))
+    value = summary.new.value
+
+    def said(low, high):
+        return how_far(replace(summary, new=replace(summary.new, low=low, high=high)))
+
+    assert "up to there, trust the forecast to within 25%" in said(0.8 * value, 1.3 * value)
+    assert "25%" not in said(0.95 * value, 2 * value)
+    assert "so few" not in said(0.95 * value, 2 * value)
 
 
 def test_totals_give_a_bound_on_the_reads_needed(examples, tmp_path):

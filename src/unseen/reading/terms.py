@@ -85,7 +85,7 @@ def _hold_species(plan: Plan, column: Field) -> bool:
 
 
 def _draw(plan: Plan, kind: str) -> str:
-    if not kind or plan.holds == "amounts":
+    if not kind or plan.holds != "counts":
         return ""
     if plan.cell is not None:
         return "cells"

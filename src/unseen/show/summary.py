@@ -18,6 +18,8 @@ from unseen.values.terms import Terms
 USEFUL_T = (0.5, 1.0, 3.0, 9.0, 29.0)
 # A 95% interval that is 25% wide each way at 80% spans about this factor.
 WIDEST = 1.5
+# Below about this many, chance alone moves the outcome by a quarter.
+FEW_KINDS = 60
 
 
 @dataclass(frozen=True)
@@ -144,6 +146,8 @@ def how_far(summary: Summary) -> str:
     bands = summary.new.triples()[:trusted]
     if all(value / WIDEST <= low and high <= value * WIDEST for value, low, high in bands):
         return f"{lead}: up to there, trust the forecast to within 25%."
+    if bands[0][0] >= FEW_KINDS:
+        return f"{lead}. The intervals widen towards it, so plan with them."
     return f"{lead}. With so few new kinds luck matters even short of it, so read the interval."
 
 

@@ -72,7 +72,7 @@ def accumulate_command(
 def overlap_command(source: Source, indices: tuple[str, ...], form: str, **options: Any) -> None:
     """Estimate the kinds that sites share, and how similar the sites are."""
     names = indices or INDICES
-    emit(overlap_table(source.survey(as_draws=True), names, **options), form)
+    emit(overlap_table(source.survey(as_draws=True, compares=True), names, **options), form)
 
 
 @click.command("split")
@@ -102,7 +102,7 @@ def split_command(
     plan = dict(add or t)
     if len(plan) < len(add or t):
         raise InputError("A site is named twice. Give each site's effort once.")
-    sites = source.survey(as_draws=True)
+    sites = source.survey(as_draws=True, compares=True)
     if not plan:
         rows = compare_splits(sites, budget, confidence=confidence)
         emit(rows, form, label="plan")

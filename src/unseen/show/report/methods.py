@@ -53,7 +53,7 @@ FORECAST = (
     "quantiles are approximated by a neural network trained on simulated and empirical abundance "
     "distributions, and which starts from the Good–Turing estimate (Good 1953). Its intervals are "
     "for the number that will be observed. The horizon is the largest multiple of the sample at "
-    "which an interval of about 80% spans at most 25% each way or, for a handful of kinds and a "
+    "which the 80% interval spans at most 25% each way or, for a handful of kinds and a "
     "small step, is at most 25% wider than counting noise."
 )
 BY_UNITS = (
