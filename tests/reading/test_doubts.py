@@ -193,3 +193,11 @@ def test_rows_may_lack_a_last_column_of_remarks(saved):
     lines[3] += ",torn net"
     path = saved("\n".join(["plot,species,count,Bemerkung", *lines, ""]))
     assert draws(read(path)) == rows["count"].sum()
+
+
+def test_hosts_beside_their_otus_are_not_taken_for_the_kinds(saved):
+    table = community().T.rename(columns=lambda name: f"Zotu{name[1:]}").rename_axis(columns=None)
+    path = saved(table.to_csv())
+    with pytest.raises(InputError, match='shape="samples-by-kinds"'):
+        read(path)
+    assert read(path, shape="samples-by-kinds").names == tuple(SPECIES)

@@ -202,6 +202,6 @@ def test_a_table_is_read_rightly_or_asked_about_with_commands_that_work(tables, 
     outcomes = Counter(outcome(seed, tmp_path / "survey.csv") for seed in range(tables))
     print(outcomes)
     assert outcomes["misread"] <= tables / 100
-    assert outcomes["no right advice"] <= tables / 50
+    assert outcomes["no right advice"] <= tables / 100
     # Half of the tables name their columns in a language that nobody knows.
-    assert outcomes["no flags"] >= tables * 0.6
+    assert outcomes["no flags"] >= tables * 0.7

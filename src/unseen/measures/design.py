@@ -174,7 +174,9 @@ def _counted(survey: Survey) -> bool:
     # A Survey that was built in memory has no plan to say what it holds.
     ones = [plan.holds == "presences" for plan in survey.plans] or [(survey.count == 1).all()]
     listed = all(ones) and len(survey.names) == len(survey.units)
-    amounts = survey.count.dtype.kind == "f" or any(plan.holds == "amounts" for plan in survey.plans)
+    amounts = survey.count.dtype.kind == "f" or any(
+        plan.holds == "amounts" for plan in survey.plans
+    )
     return not (amounts or (listed and not any(survey.efforts)))
 
 

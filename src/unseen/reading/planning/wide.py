@@ -53,6 +53,10 @@ def way_of(draft: Draft) -> str | None:
     across = across[:: len(across) // 200 + 1]
     labelled = draft.of("kind") or draft.of("sample", "unit") or _label_columns(draft)[:1]
     down = list(dict.fromkeys(table.cells(labelled[0]))) if labelled else []
+    given = draft.options.kind or draft.options.sample or draft.options.unit or draft.group
+    # Either the plants or their visitors may be the samples, and so may the hosts of OTUs.
+    if look_like_kinds(down) and look_like_kinds(across) and not given:
+        return None
     for_down, for_across = (
         _kind_votes(kinds) + _sample_votes(samples)
         for kinds, samples in ((down, across), (across, down))
@@ -65,7 +69,6 @@ def way_of(draft: Draft) -> str | None:
         # Some people write in the corner what stands beside it, and not what stands below.
         way, other = (KINDS_DOWN, for_across - for_down), (KINDS_ACROSS, for_down - for_across)
         shape, against = way if by_name else other
-        given = draft.options.kind or draft.options.sample or draft.options.unit or draft.group
         return shape if against < ENOUGH or given else None
     lead = for_down - for_across + _lead_of_sums(draft, numbers)
     # Dates and depths describe samples. A wide table that lacks labels lacks those of samples.

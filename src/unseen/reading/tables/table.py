@@ -102,7 +102,7 @@ class TextTable:
     def contents(self) -> list[str]:
         """Whether each column holds "numbers", "text" or "nothing", judged by its head."""
         return [
-            "numbers" if all(map(is_whole, {*cells} or {""})) else content_of(cells)
+            "numbers" if "".join(cells).isdecimal() else content_of(cells)
             for cells in self._columns
         ]
 

@@ -69,14 +69,14 @@ _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.
 _NOISE = re.compile(r"(?<=\S)\s*[(\[][^\d()\[\]]*2?[)\]]\s*$|(?!^[-+])[^\w%]|_")
 _IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:id)[\W_].*")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
-_DESCRIBES = re.compile(
+_DESCRIBES = (
     r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
     r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|mean|index|area|dist(ance)?"
 )
 _WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]]).*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
 
-_NUMBERED_KIND = re.compile(
+_NUMBERED_KIND = (
     r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+(\w|;.*)?|[0-9a-f]{32}|[ACGT]{30,}"
     r"|.*[\W_](OTU|ASV)[\W_a-zID]{0,4}\d+"
 )
@@ -84,11 +84,11 @@ _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
 _GENUS = "[A-Z][a-z]+(us|a|um|[ie]s|on|x|[eo]r|o|[aoy]s|e|ps)"
 _EPITHET = "[a-z]{2,}(us|a|um|[ie]s|i|ae|ns|ur|or|x|o|[lnrs]e|ops|on)"
-_LATIN = re.compile(
+_LATIN = (
     rf"({_GENUS}[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?|[A-Z]\. ?{_EPITHET}|[dk]__.*"
     r"|[A-Za-z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
 )
-_NUMBERED_SAMPLE = re.compile(
+_NUMBERED_SAMPLE = (
     r"(?i:sample|site|plot|station|quadrat|transect|trap)(\W?_?\d+\w*|[\W_]?[A-Z])|[SED]RR\d+"
 )
 
@@ -129,7 +129,9 @@ def words_in(name: str) -> list[str]:
 
 def describes(name: str) -> bool:
     """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
-    return bool(_WITH_UNIT.fullmatch(name)) or any(map(_DESCRIBES.fullmatch, words_in(name)))
+    return bool(_WITH_UNIT.fullmatch(name)) or any(
+        re.fullmatch(_DESCRIBES, word) for word in words_in(name)
+    )
 
 
 def is_bare_total(name: str) -> bool:
@@ -144,11 +146,11 @@ def is_total(name: str) -> bool:
 
 
 def is_numbered_kind(label: str) -> bool:
-    return _NUMBERED_KIND.fullmatch(label) is not None
+    return re.fullmatch(_NUMBERED_KIND, label) is not None
 
 
 def is_latin(label: str) -> bool:
-    return _LATIN.fullmatch(label) is not None
+    return re.fullmatch(_LATIN, label) is not None
 
 
 def share_like(pattern: str | re.Pattern[str], labels: Sequence[str]) -> float:
