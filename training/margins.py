@@ -1,7 +1,8 @@
 """Choose the factors in limits that the network does not give: python -m training.margins
 
 Each is tried at several values, with the others as they stand in the source. Of those at which
-every design holds 90%, the one with the lowest mean interval score belongs there.
+the limits hold 95% in all and 90% in every design, the one with the lowest mean interval score
+belongs there.
 """
 
 import sys
@@ -57,7 +58,7 @@ def at_least(design: Design) -> Iterator[tuple[Estimate, np.ndarray]]:
 @cache
 def _promotions(design: Design) -> list[tuple[Spectrum, int, np.ndarray, np.ndarray]]:
     rng, t, found = np.random.default_rng(12), np.array([1, 3, 9]), []
-    for (counts, sample), needed in product(samples(design), (2, 5)):
+    for (counts, sample), needed in product(samples(design), (2, 3, 5)):
         short = counts < needed
         later = rng.poisson(np.outer(t * design[1], design[0].probabilities[short]))
         found.append((sample, needed, t, (counts[short] + later >= needed).sum(axis=1)))
@@ -88,7 +89,7 @@ def choose(name: str) -> None:
             scores, held = np.transpose([scored(trials(design)) for design in designs])
         print(f"  {value}: score {scores.mean():.4f}, held {held.mean():.1%}, at worst", end=" ")
         print(f"{held.min():.1%}")
-        rows.append((max(0.9 - held.min(), 0), scores.mean(), value))
+        rows.append((max(0.9 - held.min(), 0.95 - held.mean(), 0), scores.mean(), value))
     print(f"{name} = {min(rows)[2]}", flush=True)
 
 

@@ -147,7 +147,7 @@ def test_intervals_hold_what_is_really_observed(units, at_least):
     rng, held = np.random.default_rng(0), []
     for population in (uniform(2000), lognormal(2000), zipf(20_000)):
         rates = 3000 * population.probabilities
-        for t in [1, 3, 9] * 8:
+        for t in [1, 3, 9] * 24:
             if units:
                 now, later = rng.binomial([[units], [t * units]], -np.expm1(-rates / units))
             else:
@@ -188,3 +188,9 @@ def test_censoring_refuses_only_the_questions_that_it_hides():
         forecast(sample, size=1000)
     with pytest.raises(MethodError, match="up to 3"):
         forecast(sample, 1, at_least=4)
+
+
+def test_at_least_promotes_no_more_kinds_than_the_forecast_says_are_left():
+    sample = uniform(300_000).sample(10**6)
+    promoted, new = (forecast(sample, 1e9, at_least=r).value for r in (2, 1))
+    assert promoted == pytest.approx(sample[1] + new, rel=1e-3)

@@ -33,8 +33,8 @@ def left_out():
 
 
 def test_error_and_interval_score_stay_under_their_ceilings(left_out):
-    assert left_out["all"]["error"] < 0.32
-    assert left_out["all"]["score"] < 2.06
+    assert left_out["all"]["error"] < 0.315
+    assert left_out["all"]["score"] < 2.04
     assert 0.92 < left_out["all"]["held"] < 0.975
 
 
