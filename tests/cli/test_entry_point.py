@@ -125,7 +125,7 @@ def test_a_full_disk_is_one_message(examples, monkeypatch):
 def test_a_sample_with_no_horizon_is_told_to_read_the_interval(monkeypatch):
     monkeypatch.setattr("unseen.measures.hill.answers.horizon", lambda sample, **_: 0.001)
     result = run("diversity", "-q", 0, "--size", 100, input="k,f\n1,9\n")
-    assert "too small for a horizon" in result.stderr
+    assert "has no horizon, so read" in result.stderr
 
 
 def test_short_help_works_after_a_file():

@@ -147,7 +147,7 @@ def past_horizon(
 
 def horizon_warning(reach: float) -> Note:
     text = (
-        "This sample is too small for a horizon, so read the interval."
+        "This sample has no horizon, so read the interval."
         if reach < NO_HORIZON
         else f"Past the horizon ({readable(1 + reach)} times the sample), "
         f"a forecast may be off by more than {TOLERANCE:.0%}."
