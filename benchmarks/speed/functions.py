@@ -140,6 +140,11 @@ CALLS: dict[str, Callable[[Callable, Inputs], object]] = {
     "plots.coverage_by_size": plotted,
     "plots.diversity_by_level": lambda f, x: f(x.comparison, x.levels, ax=Figure().subplots()),
     "plots.hill_profile": plotted,
+    "plots.completeness_profile": plotted,
+    "plots.evenness_profile": plotted,
+    "plots.accumulation_curve": lambda f, x: f(
+        unseen.accumulation(x.sites), ax=Figure().subplots()
+    ),
     "plots.beta_by_coverage": lambda f, x: f(x.sites, ax=Figure().subplots()),
     "plots.saturation_curve": lambda f, x: f(read_cells(x.molecules), ax=Figure().subplots()),
     "plots.spectrum_fit": plotted,
