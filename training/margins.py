@@ -2,7 +2,7 @@
 
 Each is tried at several values, with the others as they stand in the source. Of those at which
 the limits hold 95% in all and 90% in every design, the one with the lowest mean interval score
-belongs there.
+belongs there; failing that, the one that comes nearest to holding.
 """
 
 import sys
@@ -24,13 +24,14 @@ DESIGNS = [
     (lognormal(30, 1.5), 100),
     (Population(0.65 ** np.arange(12)), 100),
     (uniform(300), 600),
+    (lognormal(400, 2), 200),
     (lognormal(300, 1), 600),
     (lognormal(1000, 2), 3000),
     (zipf(5000), 600),
 ]
 # Here the counts are so many that a misfit outweighs their noise.
 LARGE = [(each, 10**6) for each in (uniform(300_000), lognormal(300_000, 1.5), zipf(300_000))]
-REPEATS = 40
+REPEATS = 100
 
 Design = tuple[Population, int]
 Trials = Callable[[Design], Iterator[tuple[Estimate, np.ndarray]]]

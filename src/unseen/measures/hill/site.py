@@ -32,7 +32,7 @@ NEAR_ONE = 1e-6
 # For limits at a coverage, from `python -m training.margins`. A sample that is richer by chance
 # also needs more draws for a coverage, so those errors go together. But a kind that it missed
 # moves richness and coverage alike, so counts only in part.
-SIZE_CORRELATION, MISSED_PART = 0.4, 0.5
+SIZE_CORRELATION, MISSED_PART = 0.55, 0.5
 
 
 class Site:
