@@ -1,10 +1,15 @@
 """Overlap and split effort on simulated sites.
 
-python -m benchmarks.accuracy.overlap [indices] [splits]
+python -m benchmarks.accuracy.overlap [indices] [splits] [FOLDER]
+
+A FOLDER holds real tables as .npz files of `unit`, `kind` and `count`. Their sites then stand for
+populations, and are sampled anew.
 """
 
 import sys
+from functools import partial
 from itertools import product
+from pathlib import Path
 
 import numpy as np
 from scipy.special import entr
@@ -74,40 +79,51 @@ def named(rows):
     return {f"site {place}": row for place, row in enumerate(rows)}
 
 
-def index_trial(shape, sharing, sizes, presence, rng):
-    """For each index: whether it held, its error, the observed index's error, and its width."""
-    p = sites(SHAPES[shape], sharing, rng, len(sizes))
-    shares = chances(p) / chances(p).sum(axis=1, keepdims=True) if presence else p
-    counts, truths = named(survey(p, sizes, presence, rng)), true_indices(shares)
-    for row in overlap_table(counts, units=named(sizes) if presence else None):
-        truth = truths[row["index"]]
-        held = row["low"] - 1e-9 <= truth <= row["high"] + 1e-9
-        yield (
-            held,
-            abs(row["value"] - truth),
-            abs(row["observed"] - truth),
-            row["high"] - row["low"],
-        )
+def index_case(p, sizes, presence, rng, trials):
+    """For each index: held, mean error, the observed index's, width, and root mean square error."""
+    truths = true_indices(chances(p) / chances(p).sum(axis=1, keepdims=True) if presence else p)
+    truth, found = np.array([truths[name] for name in INDICES]), []
+    for _ in range(trials):
+        counts = named(survey(p, sizes, presence, rng))
+        table = overlap_table(counts, units=named(sizes) if presence else None)
+        found.append([table.column(name) for name in ("observed", "value", "low", "high")])
+    observed, value, low, high = np.swapaxes(found, 0, 1)
+    held = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
+    scores = [held, abs(value - truth), abs(observed - truth), high - low, (value - truth) ** 2]
+    return np.nanmean(scores, axis=1) ** np.c_[[1, 1, 1, 1, 0.5]]
 
 
-def indices(rng, trials=20):
-    cases = list(product(SHAPES, SHARING, SURVEYS))
-    results = np.array(
-        [
-            np.nanmean(
-                [list(index_trial(shape, sharing, *plan, rng)) for _ in range(trials)], axis=0
-            )
-            for shape, sharing, plan in cases
-        ]
-    )
-    print("| Index | Held | Worst case | Cases under 90% | Error | Error as observed | Width |")
-    print("|---" + "|--:" * 6 + "|")
-    for name, result in zip(INDICES, results.swapaxes(0, 1), strict=True):
-        held, sizes = result[:, 0], " | ".join(f"{x:.3g}" for x in result[:, 1:].mean(axis=0))
+def show(results):
+    print("| Index | Held | Worst | Under 90% | Error | As observed | Width | Called for |")
+    print("|---" + "|--:" * 7 + "|")
+    for name, (held, *sizes, error) in zip(INDICES, np.transpose(results, (2, 1, 0)), strict=True):
+        cells = " | ".join(f"{np.nanmean(each):.3g}" for each in (*sizes, 2 * 1.96 * error))
         missed = f"{np.sum(held < 0.9)} of {len(held)}"
-        print(f"| {name} | {held.mean():.1%} | {held.min():.0%} | {missed} | {sizes} |")
-    for case, index in np.argwhere(results[..., 0] < 0.9):
-        print(INDICES[index], *cases[case], f"{results[case, index, 0]:.0%}")
+        print(f"| {name} | {held.mean():.1%} | {held.min():.0%} | {missed} | {cells} |")
+
+
+def indices(rng, trials=40):
+    cases, results = list(product(SHAPES, SHARING, SURVEYS)), []
+    for shape, sharing, (sizes, presence) in cases:
+        p = sites(SHAPES[shape], sharing, rng, len(sizes))
+        results.append(index_case(p, np.array(sizes), presence, rng, trials))
+    show(results)
+    for case, index in np.argwhere(np.array(results)[:, 0] < 0.9):
+        print(INDICES[index], *cases[case], f"{results[case][0, index]:.0%}")
+
+
+def real(folder, rng, trials=20):
+    """Take three pairs of each table's sites of 500 draws or more, and draw a fifth as many."""
+    results = []
+    for path in sorted(folder.glob("*.npz")):
+        unit, kind, count = (np.load(path)[name] for name in ("unit", "kind", "count"))
+        large = np.flatnonzero(np.bincount(unit, count) >= 500)
+        for _ in range(3 * int(count.max() > 1 and len(large) > 1)):
+            pair = rng.choice(large, 2, replace=False)
+            table = np.array([np.bincount(kind, count * (unit == each)) for each in pair])
+            table, sizes = table[:, table.any(axis=0)], table.sum(axis=1)
+            results.append(index_case(table / sizes[:, None], sizes / 5, False, rng, trials))
+    show(results)
 
 
 def split_trial(t, sharing, rng):
@@ -139,4 +155,4 @@ def splits(rng, trials=100):
 if __name__ == "__main__":
     studies = {"indices": indices, "splits": splits}
     for name in sys.argv[1:] or studies:
-        studies[name](np.random.default_rng(0))
+        studies.get(name, partial(real, Path(name)))(np.random.default_rng(1))

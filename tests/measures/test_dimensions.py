@@ -189,6 +189,60 @@ def test_any_small_sites_get_ordered_limits(rows, presence):
             assert np.isnan(row["value"]) or 0 <= row["low"] <= row["value"] <= row["high"]
 
 
+def test_sizes_that_take_turns_give_the_same_answer(monkeypatch):
+    sites = {"pond": [9, 5, 1, 1, 2, 0, 0], "bog": [1, 6, 2, 0, 0, 4, 1]}
+    together = values(beta(sites, coverage=[0.6, 0.9]), "beta")
+    monkeypatch.setattr("unseen.measures.hill.partition.MOST_EFFECTS", 0)
+    assert values(beta(sites, coverage=[0.6, 0.9]), "beta") == pytest.approx(together)
+
+
+def test_pairs_are_the_same_in_any_batches_and_without_limits(monkeypatch):
+    rows = np.random.default_rng(0).poisson(np.outer([1, 2, 1, 3], COUNTS))
+    sites, heard = dict(zip("abcd", rows, strict=True)), []
+    whole = values(beta(sites, pairs=True), "gamma")
+    monkeypatch.setattr("unseen.measures.beta.TOGETHER", 0)
+    monkeypatch.setattr("unseen.measures.beta.MOST_KEPT", 5000)
+    bare = values(beta(sites, pairs=True, confidence=None, progress=heard.append), "gamma")
+    assert bare[:, 0] == pytest.approx(whole[:, 0])
+    assert np.isnan(bare[:, 1:]).all()
+    assert heard == sorted(heard)
+    assert heard[-1] == 1
+
+
+@pytest.mark.parametrize("method", [None, "observed"])
+def test_lists_of_kinds_give_the_classic_dissimilarities(method):
+    sites = {
+        "x": dict.fromkeys(["b", "c", "d"], 1),
+        "y": dict.fromkeys(["c", "d", "out", "far"], 1),
+    }
+    found = {row["measure"]: row["value"] for row in beta(sites, 0, method=method)}
+    assert [found[m] for m in ("gamma", "alpha", "sorensen", "jaccard")] == pytest.approx(
+        [5, 3.5, 3 / 7, 3 / 5]
+    )
+    # Unweighted UniFrac: the branches of one site alone, over those of either.
+    lineages = beta(with_tree(sites, UNDATED), 0, method=method)
+    assert values(lineages, "jaccard")[0, 0] == pytest.approx((4 + 2 + 9 + 7) / 28.5)
+
+
+def test_cover_gives_observed_values_in_which_sites_weigh_the_same():
+    sites = {"x": {"b": 37.5, "c": 12.5, "d": 0}, "y": {"b": 0.25, "c": 0.75}}
+    table = beta(sites, 2)
+    assert table.column("value")[:3] == pytest.approx([2, 1.6, 1.25])
+    assert [note.code for note in table[0]["notes"]] == ["as-observed"]
+    with pytest.raises(InputError, match="no coverage"):
+        beta(sites, coverage=0.9)
+
+
+def test_two_units_give_sane_limits_and_a_note():
+    rng = np.random.default_rng(0)
+    table = rng.poisson(COUNTS * rng.lognormal(0, 1.5, (4, 60)))
+    plots = Survey.of({str(u): {f"sp{k}": x for k, x in enumerate(r)} for u, r in enumerate(table)})
+    sites = with_tree(plots.group(dict(zip("0123", "aabb", strict=True))), STAR, mean=True)
+    for row in unseen.diversity_table(sites, [0, 1, 2], size=300) + beta(sites)[1::7]:
+        assert 1 <= row["low"] < row["high"] < 2 * len(COUNTS)
+        assert "few-units" in [note.code for note in row["notes"]]
+
+
 def test_the_infinite_order_is_one_over_the_largest_share():
     rng, p = np.random.default_rng(0), np.array([0.2] * 4 + [0.02] * 10)
     samples = [unseen.Spectrum.from_counts(x) for x in rng.multinomial(200, p, 200)]

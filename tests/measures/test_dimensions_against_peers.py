@@ -5,9 +5,11 @@ from functools import cache
 from itertools import groupby
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import unseen
+from unseen.measures.hill.partition import Partition
 
 FOLDER = Path(__file__).with_name("dimensions")
 EXPECTED = json.loads((FOLDER / "expected.json").read_text())
@@ -63,3 +65,42 @@ def test_beta_matches_inext_beta3d(record):
     for row in unseen.beta(samples, record["q"], coverage=record["coverage"], method="chao"):
         name = PEER_NAMES.get(row["measure"], row["measure"])
         assert row["value"] == pytest.approx(record[name], rel=1e-4)
+
+
+def by_pooled_weights(table, distances, tau, q, rounded):
+    """Gamma and alpha of Chao et al. (2019), which iNEXT.beta3D takes after rounding the counts."""
+    own = table @ np.maximum(1 - distances / tau, 0)
+    pooled = own.sum(axis=0)
+    if rounded:
+        own, pooled = np.where((own > 0) & (own < 1), 1, np.round(own)), np.round(pooled)
+    weights = table.sum(axis=0) / pooled
+
+    def hill(counts):
+        w, a = np.broadcast_to(weights, counts.shape)[counts > 0], counts[counts > 0]
+        p = a / (w @ a)
+        return np.exp(-w @ (p * np.log(p))) if q == 1 else (w @ p**q) ** (1 / (1 - q))
+
+    return hill(pooled), hill(own) / len(table)
+
+
+@pytest.mark.parametrize("tau", [0.15, None])
+@pytest.mark.parametrize("q", [0, 1, 2])
+@pytest.mark.parametrize("method", ["observed", "chao"])
+def test_functional_beta_weighs_groups_by_the_pooled_sites(method, q, tau):
+    """No record covers this. The mean over thresholds is taken of beta itself."""
+    survey, samples = sites("abundance", "TD"), sites("abundance", "FD", tau)
+    traits, table = unseen.read_traits(FOLDER / "traits.csv"), survey.matrix.toarray()
+    seen = table.any(axis=0)
+    distances = traits.between(np.array([[*traits.names].index(k) for k in survey.kinds])[seen])
+    if method == "chao":
+        partition = Partition([*samples.values()], 0.95, chao=True, seed=0)
+        found = np.ravel(partition.values(q, np.full((2, 1), float(table.sum()))))
+    else:
+        found = unseen.beta(samples, q, method=method).column("value")[:3]
+        table = table / table.sum(axis=1, keepdims=True)
+    thresholds = [tau, tau] if tau else np.linspace(1e-8, 1, 50)
+    gamma, alpha = np.transpose(
+        [by_pooled_weights(table[:, seen], distances, t, q, method == "chao") for t in thresholds]
+    )
+    expected = np.trapezoid([gamma, alpha, gamma / alpha]) / (len(thresholds) - 1)
+    assert found == pytest.approx(expected, rel=1e-6)

@@ -11,6 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import entr
 
+import unseen
 from unseen import InputError, Spectrum, Survey
 from unseen.measures import joint
 from unseen.measures.overlap import INDICES, overlap, overlap_table
@@ -59,7 +60,7 @@ def test_intervals_hold(count, moved, units):
         "morisita-horn": ((p.sum(axis=0) ** 2).sum() - within) / (count - 1) / within,
     }
     held = []
-    for _ in range(40):
+    for _ in range(120):
         sizes = [300, 900, 500][:count]
         counts = rng.binomial(units, chances) if units else rng.multinomial(sizes, p)
         rows = overlap_table(dict(zip("abc", counts, strict=False)), units=units)
@@ -162,8 +163,9 @@ def test_a_survey_is_compared_by_its_groups():
     sites = plots.group({"a": "pond", "b": "pond", "c": "bog"})
     pooled, plain = overlap_table(sites), overlap_table({"pond": POND, "bog": BOG})
     assert pooled.column("observed") == plain.column("observed")
-    assert pooled[-1]["value"] == plain[-1]["value"]
-    assert pooled[-1]["low"] < plain[-1]["low"]
+    pooled, plain = (overlap(each, "morisita-horn", method="chao") for each in (sites, dict(sites)))
+    assert pooled.value == plain.value
+    assert pooled.low < plain.low
 
 
 def test_memory_follows_the_entries_and_not_sites_by_kinds():
@@ -178,8 +180,60 @@ def test_memory_follows_the_entries_and_not_sites_by_kinds():
     assert peak < len(sites) * len(survey.kinds) * 8 / 4
 
 
-def test_sizes_that_take_turns_give_the_same_answer(monkeypatch):
-    sites = {"pond": [9, 5, 1, 1, 2, 0, 0], "bog": [1, 6, 2, 0, 0, 4, 1]}
-    together = overlap(sites, "sorensen").triples()
-    monkeypatch.setattr("unseen.measures.hill.partition.MOST_EFFECTS", 0)
-    assert overlap(sites, "sorensen").triples()[0] == pytest.approx(together[0])
+@pytest.mark.parametrize("method", [None, "chao"])
+@pytest.mark.parametrize("grouped", [False, True])
+def test_a_pair_among_many_gets_the_answer_that_it_would_alone(method, grouped):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(0, 1.2, 80) * rng.gamma(0.5, size=(12, 80)))
+    groups = {str(plot): "abcd"[plot // 3] for plot in range(12)}
+
+    def sites(names):
+        plots = Survey.of({p: counts[int(p)] for p, group in groups.items() if group in names})
+        return plots.group(groups) if grouped else dict(plots.group(groups))
+
+    heard = []
+    for row in overlap_table(sites("abcd"), pairs=True, method=method, progress=heard.append):
+        alone = overlap(sites(row["first"] + row["second"]), row["index"], method=method)
+        found = [row["value"], row["low"], row["high"]]
+        assert found == pytest.approx([alone.value, alone.low, alone.high])
+    assert heard[-1] == 1
+
+
+def test_the_observed_indices_are_betas_dissimilarities():
+    sites = {"pond": POND, "bog": BOG, "ditch": {"eel": 3, "frog": 1, "vole": 2}}
+    rows = unseen.beta(sites, method="observed")
+    found = {(row["q"], row["measure"]): 1 - row["value"] for row in rows}
+    expected = [
+        found[key] for key in [(0, "sorensen"), (0, "jaccard"), (1, "sorensen"), (2, "sorensen")]
+    ]
+    assert overlap_table(sites, INDICES[1:]).column("observed") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("index", INDICES[1:])
+def test_limits_are_narrower_than_the_bounds_and_nested_by_confidence(index):
+    rng = np.random.default_rng(0)
+    p = np.pad(rng.permutation(lognormal(300).probabilities), (0, 300))
+    sites = {"a": rng.multinomial(900, p), "b": rng.multinomial(900, np.roll(p, 240))}
+    least, usual, most = (overlap(sites, index, confidence=c) for c in (0.5, 0.95, 0.999))
+    assert most.low < usual.low < least.low < least.high < usual.high < most.high
+    bounds = overlap(sites, index, method="chao")
+    assert usual.high - usual.low < (0.6 if index in INDICES[1:3] else 1) * (
+        bounds.high - bounds.low
+    )
+
+
+@pytest.mark.parametrize("sites", [2, 300])
+def test_complete_samples_leave_no_doubt(sites):
+    rng = np.random.default_rng(0)
+    counts = rng.integers(10**5, 10**6, (sites, 2000)) * (rng.random((sites, 2000)) < 0.5)
+    for row in overlap_table(dict(enumerate(counts)), INDICES[1:]):
+        assert [row["low"], row["high"]] == pytest.approx([row["observed"]] * 2, abs=0.01)
+
+
+def test_clumps_do_not_make_like_sites_seem_unlike():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(0, 0.5, 300)
+    plots = Survey.of(rng.poisson(rates / 10, (20, 300)) * rng.geometric(0.2, (20, 300)))
+    sites = plots.group({name: "ab"[int(name) % 2] for name in plots.names})
+    assert overlap(sites, "morisita-horn", method="chao").value < 0.7
+    assert all(row["value"] > 0.85 for row in overlap_table(sites, INDICES[3:]))

@@ -1,6 +1,7 @@
 import gzip
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -115,3 +116,13 @@ def test_a_bad_matrix_is_refused(tmp_path, rows, cause):
     (path := tmp_path / "d.csv").write_text(f"species,a,b\n{rows}\n")
     with pytest.raises(InputError, match=cause):
         read_distances(path)
+
+
+def test_the_sheet_of_traits_can_be_chosen(tmp_path):
+    book = openpyxl.Workbook()
+    for title, names in {"birds": ["tit", "jay"], "frogs": ["toad", "newt"]}.items():
+        sheet = book.create_sheet(title)
+        for row in [("species", "mass"), *zip(names, (10, 20), strict=True)]:
+            sheet.append(row)
+    book.save(path := tmp_path / "traits.xlsx")
+    assert list(read_traits(path, sheet="frogs").names) == ["toad", "newt"]

@@ -19,6 +19,7 @@ GOES_WITH = {
     "reference_time": ("tree",),
     "mean": ("tree",),
     "tau": ("traits", "distances"),
+    "traits_sheet": ("traits", "distances"),
     "trait": ("traits",),
     "category": ("traits",),
     "drop_missing": FILES,
@@ -46,6 +47,7 @@ OPTIONS = [
     click.option("--trait", metavar="COL", multiple=True, help="A trait to use; by default, all."),
     click.option("--category", metavar="COL", multiple=True, help="A trait that is no number."),
     _file("--distances", "Or a square matrix of distances between the kinds."),
+    click.option("--traits-sheet", metavar="NAME", help="The sheet that holds either of those."),
     click.option(
         "--tau",
         type=_number_or_word,
@@ -114,10 +116,11 @@ def _relation(**given: Any) -> Callable[[Survey], Samples[Any]]:
     if given["tree"]:
         options = {name: given[name] for name in ("reference_time", "mean", "drop_missing")}
         return functools.partial(with_tree, tree=read_tree(given["tree"]), **options)
+    sheet = given["traits_sheet"]
     traits = (
-        read_traits(given["traits"], use=given["trait"], categories=given["category"])
+        read_traits(given["traits"], use=given["trait"], categories=given["category"], sheet=sheet)
         if given["traits"]
-        else read_distances(given["distances"])
+        else read_distances(given["distances"], sheet=sheet)
     )
     options = {name: given[name] for name in ("tau", "drop_missing")}
     return functools.partial(with_traits, traits=traits, **options)

@@ -7,36 +7,50 @@ numbers: the iNEXT.beta3D standardization. Ecological Monographs 93, e1588.
 """
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations, product
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import boxcox
 
 from unseen.measures.batch import UNANSWERED, Row, Table
 from unseen.measures.factor import level_differences
 from unseen.measures.hill.answers import OUT_OF_REACH, questions
-from unseen.measures.hill.partition import Partition
-from unseen.measures.hill.related import Related, RelatedSpectrum, checked_order
-from unseen.measures.joint import LabelledSites
+from unseen.measures.hill.partition import Partition, observed_split
+from unseen.measures.hill.rarest import Rarest, fitted_together
+from unseen.measures.hill.related import (
+    Related,
+    RelatedSpectrum,
+    SharedNote,
+    checked_order,
+    few_units,
+)
+from unseen.measures.joint import LabelledSites, dissimilarity
 from unseen.measures.relatives import unrelated
 from unseen.values.arguments import Floats, Seed, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
-from unseen.values.estimate import Band
 from unseen.values.notes import Note, listing
-from unseen.values.spectrum import check_sample
 from unseen.values.survey import Survey
 
 DISSIMILARITIES = ("sorensen", "jaccard", "sorensen-turnover", "jaccard-turnover")
 MEASURES = ("gamma", "alpha", "beta", *DISSIMILARITIES)
 MOST_PAIRS = 50_000
+# Sets go through the model together until they hold this many items.
+TOGETHER = 2**16
+# While the common coverage is found, sets with this many items in all are kept for their answers.
+MOST_KEPT = 2**22
 
+ALONE = "Beta diversity needs two or more sites, and this group has one."
 FAR = Note(
     "far-beyond",
     "This coverage takes more than twice the samples, where the limits rest on the model.",
+)
+AS_OBSERVED = Note(
+    "as-observed",
+    "These are the samples as they stand, with no interval. Kinds that were missed make sites "
+    "seem more different than they are.",
 )
 Sets = list[tuple[Row, list[str]]]
 
@@ -49,66 +63,95 @@ def beta(
     pairs: bool = False,
     within: Mapping[str, str] | None = None,
     method: str | None = None,
-    confidence: float = 0.95,
+    confidence: float | None = 0.95,
     rng: Seed = 0,
+    progress: Callable[[float], object] | None = None,
 ) -> Table:
-    """Estimate gamma, alpha, beta and four dissimilarities at a common `coverage`.
-
-    `sites` is a Survey, a {kind: count} for each name, or what `with_tree` or `with_traits` gives.
-    They are taken all together, in `pairs`, or `within` the group that is given for each. The
-    default coverage is the highest that all reach with twice the effort.
+    """Estimate gamma, alpha, beta and four dissimilarities at a common coverage.
 
     Beta runs from 1, for identical sites, to their number, and a dissimilarity from 0 to 1. Every
-    site weighs the same: larger samples are thinned at random, by `rng`. `method="chao"` gives
-    iNEXT.beta3D's values, in which a site weighs by its sample.
+    site weighs the same, so larger samples are thinned at random.
 
+    Parameters
+    ----------
+    sites
+        A Survey, a {kind: count} for each name, or what `with_tree` or `with_traits` gives.
+    q
+        The orders.
+    coverage
+        One or several. By default, the highest that all sets reach with twice the effort.
+    pairs
+        Take every two sites, not all of them together.
+    within
+        The group of each site. Each group is then taken by itself.
+    method
+        "observed" takes the samples as they stand, and is the default for amounts such as cover,
+        and for lists of kinds. "chao" gives iNEXT.beta3D's values, in which a site weighs by its
+        sample.
+    confidence
+        The level of the intervals. None leaves them out, which is quicker.
+    rng
+        Seeds the thinning.
+    progress
+        Is told the share of the work that is done.
+
+    References
+    ----------
+    Chao et al. (2023); Chao et al. (2019) for traits.
+
+    Examples
+    --------
     >>> pond, bog = {"newt": 9, "frog": 5, "eel": 2}, {"adder": 9, "toad": 5, "crane": 2}
     >>> table = beta({"pond": pond, "bog": bog}, q=1, coverage=0.9)
     >>> {row["measure"]: round(row["value"], 2) for row in table[2:4]}
     {'beta': 2.0, 'sorensen': 1.0}
     """
-    check_confidence(confidence)
-    chao = choose({"default": False, "chao": True}, method or "default")
+    if confidence is not None:
+        check_confidence(confidence)
+    choose(dict.fromkeys(["default", "observed", "chao"]), method or "default")
     samples, seed = related_samples(sites), int(np.random.default_rng(rng).integers(2**62))
     orders = [checked_order(each) for each in questions(np.ravel(q), None, None)[0].tolist()]
-    sets, empty = _sets(samples, pairs, within)
-
-    def partition(names: list[str]) -> Partition:
-        return Partition(usable(samples, names, chao), confidence, chao, seed)
-
-    first = partition(sets[0][1]) if len(sets) == 1 else None
-    if coverage is None:
-        reached = []
-        for _, names in sets:
-            with suppress(MethodError):
-                reached.append((first or partition(names)).coverage_after(np.array([2.0])))
-        if not reached:
-            partition(sets[0][1])
-        levels = np.min(reached, axis=0)
-    elif ((levels := questions(0, None, np.ravel(coverage))[1]) == 1).any():
-        raise InputError("Beta needs a coverage below 1. For whole populations, use overlap.")
+    (sets, empty), report = _sets(samples, pairs, within), progress or (lambda _: None)
+    answers: Iterator[_Answer | Note]
+    if _as_observed(samples, method, coverage):
+        answers = (_observed(samples, names, orders) for _, names in sets)
+        levels, done = np.array([np.nan]), 0.0
+    else:
+        partitions = _Partitions(samples, sets, confidence, method == "chao", seed)
+        # Finding the coverage takes about this part of the time.
+        done = 0.0 if coverage is not None else 0.1 if confidence else 0.25
+        if coverage is None:
+            levels = partitions.common_coverage(lambda share: report(done * share))
+        elif ((levels := questions(0, None, np.ravel(coverage))[1]) == 1).any():
+            raise InputError("Beta needs a coverage below 1. For whole populations, use overlap.")
+        answers = partitions.answers(orders, levels)
     table = Table()
-    for label, names in sets:
-        try:
-            rows = list(_rows(first or partition(names), names, orders, levels, len(sets) == 1))
-        except MethodError as error:
-            blank = UNANSWERED | {"notes": (error.note,)}
-            cases = product(orders, levels.tolist(), MEASURES)
-            rows = [{"q": o, "coverage": c, "measure": m} | blank for o, c, m in cases]
-        table += (label | row | {"notes": empty + row["notes"]} for row in rows)
+    for place, ((label, names), answer) in enumerate(zip(sets, answers, strict=True)):
+        table += _rows(label, len(names), orders, levels, answer, empty)
+        report(done + (1 - done) * (place + 1) / len(sets))
     return table
 
 
 def beta_matrix(table: Sequence[Row], measure: str = "sorensen") -> Table:
     """Lay out one measure of `beta(pairs=True)`, at one order and coverage, as a square matrix.
 
+    Parameters
+    ----------
+    table
+        The rows of `beta`.
+    measure
+        "beta", or one of the dissimilarities.
+
+    Examples
+    --------
     >>> sites = {"pond": {"newt": 9, "frog": 5}, "bog": {"toad": 9, "crane": 5}}
     >>> [round(x, 6) for x in beta_matrix(beta(sites, 1, coverage=0.9, pairs=True)).column("bog")]
     [1.0, 0.0]
     """
     choose(dict.fromkeys(MEASURES[2:]), measure, "measure for a matrix")
     rows = [row for row in table if row["measure"] == measure]
-    if not rows or "first" not in rows[0] or len({(r["q"], r["coverage"]) for r in rows}) > 1:
+    asked = {(row["q"], str(row["coverage"])) for row in rows}
+    if not rows or "first" not in rows[0] or len(asked) > 1:
         raise InputError("A matrix holds pairs at one order and one coverage. Give one of each.")
     cells = {(row["first"], row["second"]): row["value"] for row in rows}
     names = list(dict.fromkeys(name for pair in cells for name in pair))
@@ -120,39 +163,43 @@ def beta_matrix(table: Sequence[Row], measure: str = "sorensen") -> Table:
 def beta_differences(table: Sequence[Row], factor: Mapping[str, object], **options: Any) -> Table:
     """Test a `factor`, which gives each group's level, on the rows of `beta(within=...)`.
 
-    The groups are the replicates. The `options` are those of `level_differences`.
+    The groups are the replicates.
+
+    Parameters
+    ----------
+    table
+        The rows of `beta`.
+    factor
+        The level of each group.
+    options
+        Those of `level_differences`, such as `block`.
     """
     if not all("group" in row and "first" not in row for row in table):
         raise InputError("A test needs a row for each group, as beta(within=...) gives.")
     rows = [row | {"sample": row["group"]} for row in table]
-    return level_differences(rows, factor, by=("q", "coverage", "measure"), **options)
+    observed = all(math.isnan(row["coverage"]) for row in rows)
+    by = ("q", "measure") if observed else ("q", "coverage", "measure")
+    return level_differences(rows, factor, by=by, **options)
 
 
-def dissimilarity(beta: ArrayLike, sites: int, power: float) -> Floats:
-    """Stretch beta to run from 0 to 1: (β^e − 1)/(N^e − 1), and ln β/ln N at e = 0."""
-    return np.asarray(boxcox(np.asarray(beta, float), power) / boxcox(sites, power))
-
-
-def related_samples(sites: LabelledSites) -> dict[str, RelatedSpectrum | None]:
+def related_samples(sites: LabelledSites) -> dict[str, Related | None]:
     """List the samples with their kinship. An empty one is None."""
     given = not isinstance(sites, Survey) and isinstance(sites, Mapping)
     related = [each for each in sites.values() if isinstance(each, Related)] if given else []
     if related and (len(related) < len(sites) or len({id(each.kinship) for each in related}) > 1):
         raise InputError("All the sites must come from one call of with_tree or with_traits.")
     found: Any = sites if related else unrelated(sites)
-    for sample in found.values():
-        check_sample(sample)
-    if len({not sample.units for sample in found.values()}) > 1:
+    if len({not sample.part.units for sample in found.values()}) > 1:
         raise InputError("Some sites hold counts and others presence in units. Use one or other.")
     return {name: found.get(name) for name in getattr(found, "names", found)}
 
 
 def _sets(
-    samples: Mapping[str, RelatedSpectrum | None], pairs: bool, within: Mapping[str, str] | None
+    samples: Mapping[str, Related | None], pairs: bool, within: Mapping[str, str] | None
 ) -> tuple[Sets, tuple[Note, ...]]:
     """List the sets of sites with their labels, and a note for each site that is left out."""
-    names = [name for name, sample in samples.items() if sample]
-    empty = [name for name, sample in samples.items() if not sample]
+    names = [name for name, sample in samples.items() if sample is not None]
+    empty = [name for name, sample in samples.items() if sample is None]
     if len(names) < 2:
         raise InputError(f"Beta diversity needs two or more sites with counts; found {len(names)}.")
     if within is not None and (lost := [name for name in names if not within.get(name)]):
@@ -179,9 +226,128 @@ def _sets(
     return sets, tuple(Note("empty", f"{n} is empty, and is left out.", about=n) for n in empty)
 
 
-def usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[RelatedSpectrum]:
+class _Answer(NamedTuple):
+    bands: Floats
+    """By order, measure (gamma, alpha, beta), field (value, low, high) and coverage."""
+    notes: list[tuple[Note, ...]]
+    """For each coverage."""
+
+
+def _as_observed(samples: Mapping[str, Any], method: str | None, coverage: object) -> bool:
+    """Amounts, and lists of kinds, do not say what was missed."""
+    present = [sample for sample in samples.values() if sample is not None]
+    amounts = not all(isinstance(sample, RelatedSpectrum) for sample in present)
+    listed = not amounts and all(s.k[-1] == 1 == (s.units or 1) for s in present)
+    if method == "observed" and coverage is not None:
+        raise InputError('"observed" takes the samples as they are. Give it no coverage.')
+    if method == "observed" or ((amounts or listed) and method != "chao" and coverage is None):
+        return True
+    if amounts:
+        raise InputError(
+            "These are amounts and not counts, so they have no coverage. Leave out the coverage "
+            "and the method, for the observed values."
+        )
+    return False
+
+
+def _observed(samples: Mapping[str, Any], names: list[str], orders: list[float]) -> _Answer | Note:
     if len(names) < 2:
-        raise MethodError("Beta diversity needs two or more sites, and this group has one.")
+        return MethodError(ALONE).note
+    sites, bands = [samples[name] for name in names], np.full((len(orders), 3, 3, 1), np.nan)
+    bands[:, :, 0, 0] = np.transpose(observed_split(sites, np.array(orders)))
+    about_all = (note for note in sites[0].notes if isinstance(note, SharedNote))
+    return _Answer(bands, [(*about_all, AS_OBSERVED)])
+
+
+class _Partitions:
+    """Each set's Partition, or the reason why it has none."""
+
+    def __init__(
+        self,
+        samples: Mapping[str, Any],
+        sets: Sets,
+        confidence: float | None,
+        chao: bool,
+        seed: int,
+    ) -> None:
+        self.samples, self.sets = samples, [names for _, names in sets]
+        self.confidence, self.chao, self.seed = confidence, chao, seed
+        self._kept: deque[Partition | MethodError] = deque()
+
+    def common_coverage(self, report: Callable[[float], object]) -> Floats:
+        reached, refusals, items = [], [], 0
+        for place, found in enumerate(self._made(0)):
+            if isinstance(found, Partition):
+                reached.append(found.coverage_after(np.array([2.0])))
+                items += found.items
+            else:
+                refusals.append(found)
+            if items <= MOST_KEPT or not place:
+                self._kept.append(found)
+            report((place + 1) / len(self.sets))
+        if not reached:
+            raise refusals[0]
+        return np.asarray(np.min(reached, axis=0))
+
+    def answers(self, orders: list[float], levels: Floats) -> Iterator[_Answer | Note]:
+        rest = self._made(len(self._kept))
+        for names in self.sets:
+            found = self._kept.popleft() if self._kept else next(rest)
+            if isinstance(found, MethodError):
+                yield found.note
+                continue
+            sizes = found.sizes_at(levels)
+            lost, notes = np.isnan(sizes.sum(axis=0)), tuple(self._remarks(found, names))
+            far = (sizes[0] > 2.001 * found.pooled.n) | (sizes[1] > 2.001 * found.joint.n)
+            sizes[:, lost], bands = 1, np.full((len(orders), 3, 3, len(levels)), np.nan)
+            for band, q in zip(bands, orders, strict=True):
+                if self.confidence:
+                    band[:] = found.split(q, sizes)
+                else:
+                    band[:, 0] = found.values(q, sizes)
+            bands[..., lost] = np.nan
+            reach = zip(lost.tolist(), far.tolist(), strict=True)
+            yield _Answer(bands, [notes + (OUT_OF_REACH,) * a + (FAR,) * b for a, b in reach])
+
+    def _made(self, start: int) -> Iterator[Partition | MethodError]:
+        batch: deque[Partition | MethodError] = deque()
+        lists, items = list[Rarest](), 0
+        for place, names in enumerate(self.sets[start:], start + 1):
+            try:
+                sites = _usable(self.samples, names, self.chao)
+                found = Partition(sites, self.confidence or 0.95, self.chao, self.seed)
+                batch.append(found)
+                lists += found.pooled, found.joint
+                items += found.items
+            except MethodError as error:
+                batch.append(error)
+            if items >= TOGETHER or place == len(self.sets):
+                for each, model in zip(lists, fitted_together(lists) if lists else [], strict=True):
+                    each.model = model
+                lists, items = [], 0
+                while batch:
+                    yield batch.popleft()
+
+    def _remarks(self, found: Partition, names: list[str]) -> Iterator[Note]:
+        yield from (note for note in found.sites[0].notes if isinstance(note, SharedNote))
+        for name in names:
+            site = self.samples[name]
+            own = (*site.diagnosis.notes, *few_units(site.units_of_part))
+            yield from (note.about(name) for note in own)
+        presence = bool(found.joint.units)
+        if found.unequal and self.chao and presence:
+            text = f"Only the first {found.least:,} units of each site are used."
+            yield Note("first-units", text, units=found.least)
+        elif found.unequal and not self.chao:
+            size = f", of {found.least:,} {'units' if presence else 'draws'}"
+            size = size if len(self.sets) == 1 else " beside it"
+            text = f"So that sites weigh the same, each is thinned to the smallest sample{size}."
+            yield Note("thinned", text, size=found.least)
+
+
+def _usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[RelatedSpectrum]:
+    if len(names) < 2:
+        raise MethodError(ALONE)
     for name in names:
         if samples[name].diagnosis.filtered and not chao:
             raise MethodError(
@@ -198,34 +364,22 @@ def usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[Rel
 
 
 def _rows(
-    found: Partition, names: list[str], orders: list[float], levels: Floats, alone: bool
+    label: Row,
+    count: int,
+    orders: list[float],
+    levels: Floats,
+    answer: _Answer | Note,
+    empty: tuple[Note, ...],
 ) -> Iterator[Row]:
-    sizes = found.sizes_at(levels)
-    lost, count = np.isnan(sizes.sum(axis=0)), len(names)
-    far = (sizes[0] > 2.001 * found.pooled.n) | (sizes[1] > 2.001 * found.joint.n)
-    notes = (*found.sites[0].notes, *_remarks(found, names, alone))
-    for q in orders:
-        gamma, alpha, ratio, _ = found.split(q, *np.where(lost, 1, sizes))
-        low, high = ratio.low.clip(1, count), ratio.high.clip(1, count)
-        ratio = Band(ratio.value, np.minimum(low, ratio.value), np.maximum(high, ratio.value))
-        stretched = (dissimilarity(ratio, count, power) for power in (1 - q, q - 1, 1, -1))
-        bands = np.array([gamma, alpha, ratio, *stretched]).transpose(2, 0, 1)
-        bands[lost] = np.nan
-        for place, coverage in enumerate(levels.tolist()):
-            remarks = notes + (OUT_OF_REACH,) * int(lost[place]) + (FAR,) * int(far[place])
-            for measure, (value, least, most) in zip(MEASURES, bands[place].tolist(), strict=True):
-                band = {"value": value, "low": least, "high": most, "notes": remarks}
-                yield {"q": q, "coverage": coverage, "measure": measure} | band
-
-
-def _remarks(found: Partition, names: list[str], alone: bool) -> Iterator[Note]:
-    for name, site in zip(names, found.sites, strict=True):
-        yield from (note.about(name) for note in site.diagnosis.notes)
-    presence = bool(found.sites[0].units)
-    if found.unequal and found.chao and presence:
-        text = f"Only the first {found.least:,} units of each site are used."
-        yield Note("first-units", text, units=found.least)
-    elif found.unequal and not found.chao:
-        size = f", of {found.least:,} {'units' if presence else 'draws'}" if alone else " beside it"
-        text = f"So that sites weigh the same, each is thinned to the smallest sample{size}."
-        yield Note("thinned", text, size=found.least)
+    if isinstance(answer, Note):
+        for q, coverage, measure in product(orders, levels.tolist(), MEASURES):
+            asked = {"q": q, "coverage": coverage, "measure": measure}
+            yield label | asked | UNANSWERED | {"notes": (*empty, answer)}
+        return
+    for q, split in zip(orders, answer.bands, strict=True):
+        stretched = (dissimilarity(split[2], count, power) for power in (1 - q, q - 1, 1, -1))
+        bands = np.array([*split, *stretched]).transpose(2, 0, 1).tolist()
+        for coverage, own, notes in zip(levels.tolist(), bands, answer.notes, strict=True):
+            for measure, (value, low, high) in zip(MEASURES, own, strict=True):
+                band = {"value": value, "low": low, "high": high, "notes": empty + notes}
+                yield label | {"q": q, "coverage": coverage, "measure": measure} | band

@@ -3,14 +3,17 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import boxcox
 
 from unseen.diagnosis import Diagnosis
-from unseen.values.arguments import Floats, Integers, as_counts
+from unseen.values.arguments import Floats, Integers, as_counts, as_numbers
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
+from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Counts, Survey
 
@@ -20,16 +23,39 @@ LabelledSites = Mapping[str, Any]
 Units = int | Mapping[str, int] | None
 
 
-class SiteCounts(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class SiteCounts:
     name: str
     kinds: Integers
-    """The numbers that stand for the labels of its kinds, the same at every site."""
+    """The numbers that stand for the labels of its kinds, the same at every site. They ascend."""
     counts: Integers
     diagnosis: Diagnosis
+    replicates: Replicates | None = None
 
     @property
     def sample(self) -> Spectrum:
         return self.diagnosis.sample
+
+    @cached_property
+    def notes(self) -> tuple[Note, ...]:
+        return tuple(note.about(self.name) for note in self.diagnosis.notes)
+
+    @cached_property
+    def by_unit(self) -> Any:
+        """The sparse counts of units by kinds."""
+        from scipy.sparse import csr_array
+
+        assert self.replicates
+        unit, kind, times = self.replicates.cells
+        return csr_array((times / self.diagnosis.divisor, (unit, kind)))
+
+    @cached_property
+    def clumps(self) -> Floats:
+        """For each kind, the mean number of its draws in the unit of one of them."""
+        if not self.replicates:
+            return np.ones(len(self.kinds))
+        _, kind, times = self.replicates.cells
+        return np.bincount(kind, times**2) / self.replicates.totals / self.diagnosis.divisor
 
 
 @dataclass(frozen=True)
@@ -37,7 +63,8 @@ class Joint:
     """The joint spectrum: `f[p]` kinds have pattern p.
 
     Entry i says that each kind of `pattern[i]` was seen `x[i]` times at `site[i]`. The entries
-    stand in order of site, and no `x` is zero.
+    stand in order of site, and no `x` is zero. Many sets of sites, such as pairs, can stand one
+    after another, with as many `members` each. No pattern then belongs to two sets.
     """
 
     sites: Sequence[SiteCounts]
@@ -45,29 +72,62 @@ class Joint:
     pattern: Integers
     x: Floats
     f: Floats
+    members: int
 
     @staticmethod
     def of(sites: Sequence[SiteCounts]) -> "Joint":
-        site = np.repeat(np.arange(len(sites)), [len(each.kinds) for each in sites])
-        kind = np.concatenate([each.kinds for each in sites])
-        x = np.concatenate([each.counts for each in sites])
+        site, kind, x = _entries(sites)
         kept, pattern, f = patterns_of(site, kind, x)
-        return Joint(sites, site[kept], pattern, x[kept].astype(float), f)
+        return Joint(sites, site[kept], pattern, x[kept].astype(float), f, len(sites))
 
-    def by_site(self, values: Floats) -> Floats:
+    @staticmethod
+    def of_sets(sets: Sequence[Sequence[SiteCounts]]) -> "Joint":
+        """Where a site has units, its kinds differ by those, so each is a pattern of its own."""
+        sites, members = [site for each in sets for site in each], len(sets[0])
+        site, kind, x = _entries(sites)
+        if len(sets) > 1:
+            kind += site // members * (kind.max() + 1)
+        by_units = any(each.replicates for each in sites)
+        if by_units or kind.max() > 8 * len(kind):
+            kind = np.unique(kind, return_inverse=True)[1]
+        if by_units:
+            return Joint(sites, site, kind, x.astype(float), np.ones(kind.max() + 1), members)
+        kept, pattern, f = patterns_of(site, kind, x)
+        return Joint(sites, site[kept], pattern, x[kept].astype(float), f, members)
+
+    def in_sets(self, values: Floats) -> Floats:
+        """Lay out a value of each site with a row for each set."""
+        return values.reshape(-1, self.members)
+
+    def by_site(self, values: NDArray[Any]) -> Floats:
         """Add up a value of each entry over each site's kinds."""
         return np.add.reduceat(values * self._kinds, self.starts[:-1])
 
-    def by_pattern(self, values: Floats) -> Floats:
+    def by_pattern(self, values: NDArray[Any]) -> Floats:
         """Add up a value of each entry over the sites."""
         return np.asarray(np.bincount(self.pattern, values), float)
 
-    def pooled(self) -> Spectrum:
-        """Merge the sites into one sample."""
-        k, classes = self.classes
-        units = int(self.sizes.sum()) if self.presence else None
-        f = np.bincount(classes, self.f)
-        return Spectrum(dict(zip(k.tolist(), f.tolist(), strict=True)), units=units)
+    @cached_property
+    def set_of_pattern(self) -> Integers:
+        found = np.empty(len(self.f), dtype=np.int64)
+        found[self.pattern] = self.site // self.members
+        return found
+
+    @cached_property
+    def homes(self) -> Integers:
+        """The number of sites that hold each pattern."""
+        return np.bincount(self.pattern)
+
+    @cached_property
+    def shares(self) -> Floats:
+        return np.asarray(self.x / self.draws[self.site])
+
+    @cached_property
+    def clumps(self) -> Floats | float:
+        """Each entry's `SiteCounts.clumps`, in a joint spectrum `of_sets`."""
+        if not any(site.replicates for site in self.sites):
+            return 1.0
+        return np.concatenate([site.clumps for site in self.sites])
 
     @cached_property
     def starts(self) -> Integers:
@@ -108,11 +168,17 @@ class Joint:
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
-        return tuple(note.about(site.name) for site in self.sites for note in site.diagnosis.notes)
+        return tuple(note for site in self.sites for note in site.notes)
 
     @cached_property
     def _kinds(self) -> Floats:
         return self.f[self.pattern]
+
+
+def _entries(sites: Sequence[SiteCounts]) -> tuple[Integers, Integers, Integers]:
+    site = np.repeat(np.arange(len(sites)), [len(each.kinds) for each in sites])
+    kind = np.concatenate([each.kinds for each in sites])
+    return site, kind, np.concatenate([each.counts for each in sites])
 
 
 def patterns_of(
@@ -142,8 +208,16 @@ def _multipliers(places: int) -> Integers:
     return np.random.default_rng(0).integers(-(2**63), 2**63, places) | 1
 
 
-def survey_of_sites(sites: LabelledSites, units: Units = None) -> Survey:
-    """Match the kinds of all sites by label, or by place in lists of counts."""
+def dissimilarity(beta: ArrayLike, sites: int, power: float) -> Floats:
+    """Stretch beta to run from 0 to 1: (β^e − 1)/(N^e − 1), and ln β/ln N at e = 0."""
+    return np.asarray(boxcox(np.asarray(beta, float), power) / boxcox(sites, power))
+
+
+def survey_of_sites(sites: LabelledSites, units: Units = None, amounts: bool = False) -> Survey:
+    """Match the kinds of all sites by label, or by place in lists of counts.
+
+    With `amounts`, a {kind: count} may hold numbers such as cover, which need not be whole.
+    """
     if isinstance(sites, Spectrum) or not isinstance(sites, Mapping):
         raise InputError(
             f"Expected counts by site, not a {type(sites).__name__}. Pass "
@@ -151,6 +225,8 @@ def survey_of_sites(sites: LabelledSites, units: Units = None) -> Survey:
         )
     if isinstance(sites, Survey):
         survey = sites
+    elif amounts and (found := _of_amounts(sites)):
+        survey = found
     else:
         given = {name: _counts(name, sites.get(name)) for name in getattr(sites, "names", sites)}
         listed = [each for each in given.values() if each is not None]
@@ -174,9 +250,9 @@ def aligned(survey: Survey) -> dict[str, SiteCounts | None]:
     samples, table = replace(survey, ordered=False).samples(), survey.matrix
     for name, start, end in zip(survey.names, table.indptr[:-1], table.indptr[1:], strict=True):
         if name in samples:
-            diagnosis = samples[name].diagnosis
-            counts = table.data[start:end].astype(np.int64) // diagnosis.divisor
-            found[name] = SiteCounts(name, table.indices[start:end].astype(int), counts, diagnosis)
+            sample, kinds = samples[name], table.indices[start:end].astype(np.int64, copy=False)
+            counts = table.data[start:end].astype(np.int64) // sample.diagnosis.divisor
+            found[name] = SiteCounts(name, kinds, counts, sample.diagnosis, sample.replicates)
     if len({sample.units is None for sample in samples.values()}) > 1:
         raise InputError("Some sites hold counts and others presence in units. Use one or other.")
     return found
@@ -198,6 +274,19 @@ def only_sample(counts: Any, argument: str) -> Any:
     if len(counts) != 1:
         raise InputError(f"{argument} must be one sample: take survey[name], or survey.pool().")
     return next(iter(counts.values()))
+
+
+def _of_amounts(sites: LabelledSites) -> Survey | None:
+    if not sites or not all(
+        isinstance(s, Mapping) and not isinstance(s, Spectrum) for s in sites.values()
+    ):
+        return None
+    given = {name: as_numbers([*s.values()], f"The amounts of {name}") for name, s in sites.items()}
+    every = np.concatenate([*given.values()])
+    if not (every % 1).any():
+        return None
+    lists = {name: dict(zip(sites[name], given[name] > 0, strict=True)) for name in given}
+    return replace(Survey.of(lists), count=every[every > 0])
 
 
 def _by_place(given: Mapping[str, Any]) -> Survey:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from unseen.measures.hill.items import Branches, Groups, Kinship, Part, Unrelated
-from unseen.measures.hill.related import RelatedShares, RelatedSpectrum
+from unseen.measures.hill.related import RelatedShares, RelatedSpectrum, SharedNote, few_units
 from unseen.measures.joint import LabelledSites, survey_of_sites
 from unseen.values.arguments import Floats, Integers, as_numbers
 from unseen.values.display import readable
@@ -40,10 +40,28 @@ def with_tree(
     """Return samples whose Hill numbers are phylogenetic, in the units of the branch lengths.
 
     Pass them to `diversity`, `diversity_table`, `curves`, `compare`, `rarefy`, `beta` or a plot.
-    Order 0 is Faith's PD. Branches count back to the common ancestor of all the kinds seen, or to
-    a `reference_time` before the tips, or to the "root". `mean` divides by that time, which gives
-    effective lineages. A kind that the tree lacks is refused, unless `drop_missing`.
+    Order 0 is Faith's PD.
 
+    Parameters
+    ----------
+    sites
+        A Survey, or a {kind: count} for each name.
+    tree
+        What `read_tree` gives.
+    reference_time
+        How far back from the tips branches count, or "root". By default they count back to the
+        common ancestor of all the kinds seen.
+    mean
+        Divide by that time, which gives effective lineages.
+    drop_missing
+        Leave out the kinds that the tree lacks. Otherwise they are refused.
+
+    References
+    ----------
+    Faith (1992); Chao et al. (2021).
+
+    Examples
+    --------
     >>> from unseen import diversity, read_tree
     >>> tree = read_tree("((oak:1,beech:1):2,pine:3);")
     >>> sites = with_tree({"wood": {"oak": 5, "beech": 2, "pine": 1}}, tree)
@@ -54,8 +72,9 @@ def with_tree(
         raise InputError("tree must be a Tree. Pass unseen.read_tree(path).")
     survey, places, notes = _matched(sites, tree.names, "the tree", drop_missing)
     nodes = np.where(places < 0, -1, tree.tips[places])
-    lengths, time, note = _back_to(tree, nodes[places >= 0], reference_time)
-    kinship = Branches(tree, lengths / (time if mean else 1))
+    lengths, time, least, note = _back_to(tree, nodes[places >= 0], reference_time)
+    scale = time if mean else 1
+    kinship = Branches(tree, lengths / scale, least / scale)
     measure = "Effective lineages" if mean else "Branch length"
     return _Relation(kinship, nodes, measure, (*notes, note)).samples(survey)
 
@@ -69,10 +88,25 @@ def with_traits(
 ) -> Samples[Any]:
     """Return samples whose Hill numbers count effective functional groups. Use as `with_tree`.
 
-    Kinds at a distance of `tau` or more are wholly distinct, and closer ones partly alike.
-    "mean" is the mean distance between two draws of all the samples. By default the answer is the
-    area under the values at 50 thresholds from 0 to 1, or to the largest distance if that is more.
+    Parameters
+    ----------
+    sites
+        A Survey, or a {kind: count} for each name.
+    traits
+        What `read_traits` or `read_distances` gives.
+    tau
+        Kinds at this distance or more are wholly distinct, and closer ones partly alike. "mean" is
+        the mean distance between two draws of all the samples. By default the answer is the mean
+        over 50 thresholds from 0 to 1, or to the largest distance if that is more.
+    drop_missing
+        Leave out the kinds that have no traits. Otherwise they are refused.
 
+    References
+    ----------
+    Chao et al. (2019); Chao et al. (2021).
+
+    Examples
+    --------
     >>> from unseen import diversity, read_traits
     >>> birds = read_traits({"tit": {"mass": 10}, "wren": {"mass": 10}, "jay": {"mass": 160}})
     >>> sites = with_traits({"wood": {"tit": 5, "wren": 2, "jay": 1}}, birds, tau=0.5)
@@ -91,7 +125,7 @@ def with_traits(
         top = max(float(traits.matrix.max()), 1) if isinstance(traits, Distances) else 1
         thresholds = THRESHOLDS * top
         text = f"Functional diversity is the mean over thresholds from 0 to {readable(top)}."
-        note = Note("threshold-area", text, largest=top)
+        note = SharedNote("threshold-area", text, largest=top)
     else:
         if tau == "mean":
             table = survey.matrix
@@ -99,7 +133,7 @@ def with_traits(
             tau = max(float(p @ distances @ p), THRESHOLDS[0])
         thresholds = np.array([_positive(tau, "tau", "mean")])
         text = f"Kinds at a distance of {thresholds[0]:g} or more count as wholly distinct."
-        note = Note("threshold", text, tau=float(thresholds[0]))
+        note = SharedNote("threshold", text, tau=float(thresholds[0]))
     notes = (*notes, note)
     related = _Relation(Groups(distances, thresholds), places, "Functional groups", notes)
     return related.samples(replace(survey, notes=(*survey.notes, *getattr(traits, "notes", ()))))
@@ -107,7 +141,7 @@ def with_traits(
 
 def unrelated(sites: LabelledSites) -> Samples[Any]:
     """Return the same kind of samples as `with_tree` does, for plain species."""
-    survey = survey_of_sites(sites)
+    survey = survey_of_sites(sites, amounts=True)
     # Kinds stand in an order that their counts give, so thinning does not go by the table's rows.
     codes = survey.matrix.T @ np.sqrt(np.arange(len(survey.names)) + np.pi) if survey else []
     places = np.argsort(np.argsort(codes, kind="stable"))
@@ -124,7 +158,7 @@ def _matched(
     sites: LabelledSites, names: Any, source: str, drop_missing: bool
 ) -> tuple[Survey, Integers, tuple[Note, ...]]:
     """Place each kind among `names`. One that was never seen needs no place."""
-    survey = survey_of_sites(sites)
+    survey = survey_of_sites(sites, amounts=True)
     if not survey:
         raise InputError("Every sample is empty. At least one kind must have been seen.")
     labels, draws = list(survey.kinds), np.bincount(survey.kind, survey.count, len(survey.kinds))
@@ -148,12 +182,17 @@ def _matched(
     kept = places[survey.kind] >= 0
     entries = {name: getattr(survey, name)[kept] for name in ("kind", "unit", "count")}
     text = f"Left out {what}, with {share:.1%} of the counts: {listing(missing)}."
-    note = Note("kinds-left-out", text, kinds=missing, share=share)
+    note = SharedNote("kinds-left-out", text, kinds=missing, share=share)
     return replace(survey, **entries), places, (note,)
 
 
-def _back_to(tree: Tree, seen: Integers, time: float | str | None) -> tuple[Floats, float, Note]:
-    """Cut the branches off at the reference time, or add a stem up to it."""
+def _back_to(
+    tree: Tree, seen: Integers, time: float | str | None
+) -> tuple[Floats, float, float, Note]:
+    """Cut the branches off at the reference time, or add a stem up to it.
+
+    Return their lengths, that time, and the way from there to the nearest tip seen.
+    """
     depth, ancestor = tree.depth, tree.ancestor(seen)
     tips = depth[seen]
     if time == "root" or tips.max() == depth[ancestor]:
@@ -181,7 +220,8 @@ def _back_to(tree: Tree, seen: Integers, time: float | str | None) -> tuple[Floa
             f"Branches count back to {whence}. The tree is not ultrametric, so the reference time "
             f"is the mean distance from there to the tips seen, {age:.6g}."
         )
-    return lengths, age, Note("reference-time", text, time=age, ultrametric=bool(dated))
+    note = SharedNote("reference-time", text, time=age, ultrametric=bool(dated))
+    return lengths, age, max(float(tips.min() - start), 0), note
 
 
 @dataclass(frozen=True)
@@ -232,6 +272,6 @@ class _Relation:
             part=Part(kinds[order], counts[order] / divisor, units, cells),
             units_of_part=replicates if own else None,
             measure=self.measure,
-            notes=self.notes,
+            notes=self.notes + few_units(own),
         )
         return sample

@@ -19,18 +19,38 @@ GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", "."}
 ROUNDING = 1e-4
 
 
-def read_traits(source: Any, *, use: Sequence[str] = (), categories: Sequence[str] = ()) -> Traits:
+def read_traits(
+    source: Any,
+    *,
+    use: Sequence[str] = (),
+    categories: Sequence[str] = (),
+    sheet: str | None = None,
+) -> Traits:
     """Read a row for each kind, with its name first and then a column for each trait.
 
-    `source` is a path, a data frame, or `{kind: {trait: value}}`. A column of numbers is taken as
-    measurements, unless it is among `categories`. Blank and NA are gaps. `use` picks the traits.
+    Parameters
+    ----------
+    source
+        A path, a data frame, or `{kind: {trait: value}}`. Blank and NA are gaps.
+    use
+        The traits to use, by default all.
+    categories
+        Columns of numbers that are only codes. Other numbers are taken as measurements.
+    sheet
+        Of a workbook. By default the first with a column "species", or else the first.
 
+    References
+    ----------
+    Gower (1971), for the distance that the traits give.
+
+    Examples
+    --------
     >>> read_traits({"tit": {"mass": 18, "diet": "insect"}, "jay": {"mass": 160}})
     <Traits: 2 of 2 kinds>
     """
     if isinstance(source, Traits):
         return source
-    where, header, rows, marks = _cells(source)
+    where, header, rows, marks = _cells(source, sheet)
     cells = list(zip(*rows, strict=True))
     # R's write.csv puts the numbers of the rows before the names.
     first = int(
@@ -70,15 +90,24 @@ def read_traits(source: Any, *, use: Sequence[str] = (), categories: Sequence[st
     return Traits(names, numbers, codes, (note,))
 
 
-def read_distances(source: Any) -> Distances:
+def read_distances(source: Any, *, sheet: str | None = None) -> Distances:
     """Read a square matrix, with the kinds' names above and beside it. One triangle is enough.
 
+    Parameters
+    ----------
+    source
+        A path, a data frame, or `{kind: {kind: distance}}`.
+    sheet
+        Of a workbook.
+
+    Examples
+    --------
     >>> read_distances({"tit": {"tit": 0, "jay": 0.4}, "jay": {"jay": 0}}).matrix.tolist()
     [[0.0, 0.4], [0.4, 0.0]]
     """
     if isinstance(source, Distances):
         return source
-    where, header, rows, marks = _cells(source)
+    where, header, rows, marks = _cells(source, sheet)
     names = [row[0] for row in rows]
     if len(header) - 1 != len(names):
         raise InputError(
@@ -107,7 +136,7 @@ def _refuse(wrong: Any, fault: str, names: list[str], where: str) -> None:
         raise InputError(f"{where}: the distance from {names[row]} to {names[column]} {fault}.")
 
 
-def _cells(source: Any) -> tuple[str, list[str], list[list[str]], str]:
+def _cells(source: Any, sheet: str | None) -> tuple[str, list[str], list[list[str]], str]:
     """Return the table's name, its header, its rows, and the decimal marks that it may use."""
     if isinstance(source, Mapping):
         if not all(isinstance(row, Mapping) for row in source.values()):
@@ -117,7 +146,7 @@ def _cells(source: Any) -> tuple[str, list[str], list[list[str]], str]:
         rows = [["" if is_missing(cell) else as_text(cell) for cell in row] for row in listed]
         where, header, marks = "The dictionary", ["", *map(str, titles)], "."
     else:
-        with Workspace(Options()) as workspace:
+        with Workspace(Options(sheet=sheet)) as workspace:
             table = metadata_table(source, "species", workspace)
             rows = [[clean(row[0]), *row[1:]] for _, row in table.rows() if any(row)]
         header = list(map(clean, table.header if table.headed or not rows else rows.pop(0)))

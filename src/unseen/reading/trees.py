@@ -29,6 +29,13 @@ _TREE = re.compile(rf"\s*u?tree\s(?:{_OPENED}|[^=])*+=", re.I)
 def read_tree(source: str | PathLike[str] | Tree) -> Tree:
     """Read one tree with branch lengths, from a Newick or Nexus file or from such a text.
 
+    Parameters
+    ----------
+    source
+        A path, or a text that ends in a semicolon. The file may be compressed.
+
+    Examples
+    --------
     >>> read_tree("((oak:1,beech:1):2,pine:3);").names
     ['oak', 'beech', 'pine']
     """

@@ -54,6 +54,26 @@ def test_cover_gives_observed_values(run, tmp_path):
     assert [row["value"] for row in found] == pytest.approx([4, 3.2])
 
 
+def test_lists_of_kinds_give_an_observed_matrix(run, tmp_path):
+    lines = [f"sp{kind},{int(kind < 15)},{int(kind >= 5)}" for kind in range(20)]
+    (path := tmp_path / "lists.csv").write_text("\n".join(["species,north,south", *lines]) + "\n")
+    result = run("beta --matrix -q 0 --measure jaccard", path)
+    assert float(result.stdout.splitlines()[1].split("\t")[2]) == pytest.approx(0.5)
+    assert "as observed" in result.stderr
+
+
+def test_a_factor_is_tested_on_observed_betas(run, design):
+    line = "beta --sample plot --within wood --factor stand -q 1 --method observed --format json"
+    [row] = rows(run(line, design))
+    assert 0.5 < row["low"] < row["difference"]
+
+
+@pytest.mark.parametrize("line", ["compare --pairs", "beta --pairs", "beta --matrix"])
+def test_the_note_on_thresholds_is_printed_once(run, line):
+    result = run(f"{line} beetles.csv --traits beetle_traits.csv -q 1")
+    assert result.stderr.count("over thresholds") == 1
+
+
 def test_the_matrix_is_square_and_holds_the_pairs(run):
     header, *lines = csv.reader(
         run("beta beetles.csv --matrix").stdout.splitlines(), delimiter="\t"
@@ -93,6 +113,7 @@ def test_a_factor_is_tested_with_groups_as_replicates(run, design, tmp_path):
         ("beta --matrix -q 0 -q 1", "one -q"),
         ("beta --factor stand", "--within"),
         ("beta --coverage 1", "below 1"),
+        ("beta --coverage 0.9 --method observed", "no coverage"),
         ("entropy -q 2 --method zhang", "Shannon"),
     ],
 )

@@ -1,5 +1,6 @@
 """The command that splits diversity into alpha and beta."""
 
+import math
 from collections.abc import Callable
 from functools import partial
 from types import ModuleType
@@ -10,11 +11,13 @@ import click
 from unseen.cli.options import orders_option
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, plot_option
+from unseen.cli.progress import progress_bar
 from unseen.cli.relatives import RelatedSource, relatives_options
 from unseen.cli.source import reading_options
 from unseen.measures.batch import Table
 from unseen.measures.beta import MEASURES, beta, beta_differences, beta_matrix
 from unseen.measures.design import levels_of
+from unseen.values.arguments import check_confidence
 from unseen.values.display import as_csv
 from unseen.values.errors import InputError
 from unseen.values.survey import Survey
@@ -43,7 +46,11 @@ from unseen.values.survey import Survey
 @click.option("--within", metavar="COL", help="Take the sites of each group by themselves.")
 @click.option("--factor", metavar="COL", help="Test a treatment, with those groups as replicates.")
 @click.option("--block", metavar="COL", help="With --factor: compare its levels within these.")
-@click.option("--method", type=click.Choice(["chao"]), help="chao gives iNEXT.beta3D's values.")
+@click.option(
+    "--method",
+    type=click.Choice(["observed", "chao"]),
+    help="observed takes the samples as they are; chao gives iNEXT.beta3D's values.",
+)
 @click.option("--seed", type=click.IntRange(min=0), default=0, help="Thin the samples differently.")
 @confidence_option
 @format_option
@@ -65,6 +72,8 @@ def command(
 ) -> None:
     """Estimate gamma, alpha and beta diversity, and dissimilarities, at a common coverage.
 
+    Cover and lists of kinds have no coverage, and give the observed values.
+
     --matrix writes one --measure, by default sorensen, at one -q, by default 1. It is separated by
     tabs, for vegan and scikit-bio, unless --format is csv or json.
     """
@@ -79,14 +88,19 @@ def command(
         raise InputError("--matrix holds all the pairs, for one -q, --coverage and --measure.")
     if matrix and measures and measures[0] in ("gamma", "alpha"):
         raise InputError("--matrix holds beta or a dissimilarity.")
-    survey = source.survey(described=bool(within), as_draws=True)
+    # Pooled lists of kinds are frequencies or counts, which only the user can tell.
+    shares = options["method"] == "observed" or not source.options["group"]
+    survey = source.survey(described=bool(within), as_draws=True, compares=True, shares=shares)
     sites = source.samples_of(survey) if source.relate else survey
     groups, orders = (
         levels_of(survey, within) if within else None,
         q or ((1,) if matrix else (0, 1, 2)),
     )
     options |= {"pairs": pairs or matrix, "within": groups, "rng": seed}
-    table = beta(sites, orders, coverage=coverage or None, **options)
+    check_confidence(options["confidence"])
+    with progress_bar("Comparing") as progress:
+        asked: dict[str, Any] = options | ({"confidence": None} if matrix else {})
+        table = beta(sites, orders, coverage=coverage or None, progress=progress, **asked)
     if matrix:
         _write_matrix(table, measures[0] if measures else "sorensen", form)
     elif factor and groups:
@@ -122,7 +136,8 @@ def _write_matrix(table: Table, measure: str, form: str) -> None:
         click.echo(as_csv(rows, "\t"))
     else:
         emit(rows, form)
-    tell(
-        [f"The matrix holds {measure} at q = {first['q']:g} and coverage {first['coverage']:.4g}."]
+    level = (
+        "as observed" if math.isnan(first["coverage"]) else f"and coverage {first['coverage']:.4g}"
     )
+    tell([f"The matrix holds {measure} at q = {first['q']:g} {level}."])
     tell(note for row in table for note in row["notes"] if note.code != "thinned")

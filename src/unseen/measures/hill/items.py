@@ -4,7 +4,7 @@ Chao et al. (2021). A Kinship turns counts of kinds into items, and says which i
 draws fall on, which is all that the limits need.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple, Protocol
@@ -60,15 +60,23 @@ class Items:
     """Each layer's part in the answer."""
     grain: Floats | None = None
     """Where counts add up fractions of draws, the mean fraction: their variance over their mean."""
+    beside: Floats | None = None
+    """For presence, what other kinds add to each count before it is cut off, and its variance."""
 
 
 class Kinship(Protocol):
+    @property
+    def least(self) -> float:
+        """The Hill number of the lightest kind alone."""
+
     def items(self, parts: Sequence[Part]) -> Items:
         """List the items of all the parts, side by side."""
 
 
 class Unrelated:
     """Every kind is an item of weight 1."""
+
+    least = 1.0
 
     def items(self, parts: Sequence[Part]) -> Items:
         counts = np.concatenate([part.counts for part in parts])[None]
@@ -83,6 +91,7 @@ class Branches:
     tree: Tree
     lengths: Floats
     """Cut or extended to the reference time."""
+    least: float
 
     def items(self, parts: Sequence[Part]) -> Items:
         from scipy.sparse import csc_array
@@ -149,6 +158,7 @@ class Groups:
 
     distances: Floats
     thresholds: Floats
+    least = 1.0
 
     @cached_property
     def layers(self) -> Floats:
@@ -181,7 +191,13 @@ class Groups:
             others = np.hstack([n.spread(piece) for n, piece in zip(listed, pieces, strict=True)])
             return own + others, (by.second * np.sqrt(counts * grain / x)).sum(axis=1)
 
-        return Items(counts, x / counts, by_kind, self.layers, grain)
+        beside = np.dstack([each.beside for each in listed]) if parts[0].units else None
+        return Items(counts, x / counts, by_kind, self.layers, grain, beside)
+
+    def at_each_site(self, kinds: Integers, table: Floats) -> Iterator[Floats]:
+        """For each threshold, yield the counts of the groups of all `kinds`, at each site (row)."""
+        distances = self.distances[np.ix_(kinds, kinds)]
+        return (table @ np.maximum(1 - distances / tau, 0) for tau in self.thresholds)
 
 
 class _Neighbours:
@@ -192,16 +208,24 @@ class _Neighbours:
         pairs, apart = self._tables()
         self._kept, x = (pairs, apart) if keep else None, part.counts
         squared = type(apart)((apart.data**2, apart.indices, apart.indptr), shape=apart.shape)
-        near, far, squares = (
-            (x @ each).reshape(len(x), -1)[:, :-1].cumsum(axis=1).T / self._tau**power
-            for power, each in enumerate((pairs, apart, squared))
-        )
-        counts = np.maximum(near - far, x)
-        self.grain = np.minimum((near - 2 * far + squares) / counts, 1)
+
+        def sums(values: Floats) -> tuple[Floats, Floats]:
+            """Weigh a value of each kind by its likeness, and by the square of that."""
+            near, far, squares = (
+                (values @ each).reshape(len(x), -1)[:, :-1].cumsum(axis=1).T / self._tau**power
+                for power, each in enumerate((pairs, apart, squared))
+            )
+            return near - far, near - 2 * far + squares
+
+        counts, squares = sums(x)
+        counts = np.maximum(counts, x)
+        self.grain = np.minimum(squares / counts, 1)
         self.counts = np.minimum(counts, part.units or np.inf)
         self._free = counts <= self.counts
         if part.units:
             self.grain += (1 - self.grain) * self.counts / part.units
+            own = x * (part.units - x) / max(part.units - 1, 1)
+            self.beside = np.array([counts - x, np.maximum(sums(own)[1] - own, 0)])
 
     def _tables(self) -> tuple[Any, Any]:
         """Return a 1, and the distance, for each kind (rows) in each other's ring (columns)."""

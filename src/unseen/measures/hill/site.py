@@ -15,12 +15,14 @@ from unseen.measures.hill.units import ByUnits
 from unseen.measures.hill.within import (
     Classes,
     allow_for_commonest,
+    hill_number,
+    mean_powers,
     of_commonest,
     possible,
     rarefied_chance,
     rarefied_hill,
 )
-from unseen.measures.rarefaction import rarefied_chance_new
+from unseen.measures.rarefaction import between_whole_sizes, rarefied_chance_new
 from unseen.measures.richness import richness
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, Estimate
@@ -37,9 +39,6 @@ SIZE_CORRELATION, MISSED_PART = 0.55, 0.5
 
 class Site:
     """With `chao`, every value beyond the sample is the published one. The limits are the same."""
-
-    least = 1.0
-    """The smallest Hill number that a population can have."""
 
     def __init__(
         self,
@@ -85,7 +84,7 @@ class Site:
         known = (size > self.n) & (q == np.floor(q)) & np.isin(size, sizes) & (q < len(whole))
         whole[q[known].astype(int), np.searchsorted(sizes, size[known])] = band.value[known]
         orders, columns = np.nonzero(np.isnan(whole))
-        whole[orders, columns] = self._values(orders.astype(float), sizes[columns])
+        whole[orders, columns] = self.values(orders.astype(float), sizes[columns])
         whole = np.fmin.accumulate(whole)
         band.value[held] = np.clip(band.value[held], whole[above, place], whole[below, place])
         return Band(band.value, np.minimum(band.low, band.value), np.maximum(band.high, band.value))
@@ -101,14 +100,14 @@ class Site:
         limits = np.minimum(limits, self.n * EFFORTS[-1])
         # A whole size costs half as much as a fractional one.
         limits = np.where(limits > 50, np.round(limits), limits)
-        moved = self._values(np.tile(q[known], 2), limits.ravel()).reshape(2, -1)
+        moved = self.values(np.tile(q[known], 2), limits.ravel()).reshape(2, -1)
         with np.errstate(divide="ignore", invalid="ignore"):
             own = np.abs(np.log([low / value, high / value]))
             shift = np.maximum(np.log(moved / value) * [[-1], [1]], 0)
             both = np.sqrt(own**2 + shift**2 + 2 * SIZE_CORRELATION * own * shift)
         below, above = np.where(np.isnan(both), own, both)
         band = np.array(at_size)
-        band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, self.least))
+        band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, 1))
         band[2, known] = value * np.exp(above)
         return Band(*band)
 
@@ -138,8 +137,22 @@ class Site:
         p, f = self.classes.k / self.classes.sightings, self.classes.f
         return np.asarray(np.select([q == 1, q == 2], [f.sum(), np.exp(-(f * p) @ np.log(p))], 0))
 
-    def _values(self, q: Floats, size: Floats) -> Floats:
-        return self._by_order(q, size).value
+    def values(self, q: Floats, size: Floats) -> Floats:
+        """The Hill numbers alone. Within the sample they are much cheaper without their limits."""
+        values, classes = np.empty(len(q)), self.classes
+        quick = (size <= self.n) & (size >= 1) & np.isin(q, (0, 1, 2)) & (not self.sample.censored)
+        for order in np.unique(q[quick]).tolist():
+
+            def at_whole(m: Floats, q: float = order) -> Floats:
+                powers, log_scale = mean_powers(self.n, classes.k, m, q)
+                return hill_number(classes, q, powers @ classes.f, log_scale)
+
+            asked = quick & (q == order)
+            blocks = classes.blocks(size[asked])
+            values[asked] = np.concatenate([between_whole_sizes(m, at_whole) for m in blocks])
+        if not quick.all():
+            values[~quick] = self._by_order(q[~quick], size[~quick]).value
+        return values
 
     def _by_order(self, q: Floats, size: Floats) -> Band:
         band = np.empty((3, len(q)))

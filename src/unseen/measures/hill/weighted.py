@@ -10,42 +10,25 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtr
 
 from unseen.measures.hill import beyond
 from unseen.measures.hill.beyond import EFFORTS
 from unseen.measures.hill.items import Changes, Items
+from unseen.measures.hill.rarest import Rarest, differences, ladder
 from unseen.measures.hill.within import effective_number, mean_powers
 from unseen.measures.rarefaction import between_whole_sizes, still_new
 from unseen.values.arguments import Floats
-from unseen.values.estimate import Band
+from unseen.values.estimate import Band, normal_quantile
 
 # Higher powers of small shares would underflow.
 HIGHEST_ORDER = 20
-# Kernels are worked out at counts this far apart, and at the items' own if those are whole.
-LADDER = 1.06
 # Questions times items in one step.
 BLOCK = 2**19
-# The clock of the items runs at least this fast, beside that of the kinds.
+# A guard against a clock that stands still, where no item was seen twice.
 SLOWEST = 0.5
-# Fractions of unequal sizes leave a count near zero less often than their variance alone implies.
-MIXED_GRAIN = 1.25
-# Up to t = 1 the counts fix the curve whatever the shape of the tail. Half the doubt is in by here.
-SHAPE_FROM = 3
-# The model reads a curve's bend from many classes, so f2 moves its slope only this part as much
-# as it does Chao's, and the curve itself as much less again. By simulation.
-SMOOTHED = 0.5
-
-
-class Rarest(NamedTuple):
-    """What the kinds say about the unseen."""
-
-    k: Floats
-    f: Floats
-    forecast: Callable[[Floats], Band]
-    """The mean number of new kinds at each t."""
-
-    def seen(self, times: float) -> float:
-        return float(self.f[self.k == times].sum())
+# The slopes of diversity and coverage are taken between a size and this part of it.
+EARLIER = 0.85
 
 
 class Effects(NamedTuple):
@@ -59,14 +42,23 @@ class Effects(NamedTuple):
     """The one draw of a kind that the sample happens to lack."""
     shape: Floats
     """How uneven the unseen kinds are: a margin below, and one above."""
+    further: Floats
+    """The effort t beyond the sample."""
 
 
 class Weighted:
-    """The curves of some `items` in n draws or units. Weights count `scale` times over."""
+    """The curves of some `items`, whose kinds are the `rarest`.
 
-    def __init__(self, items: Items, n: float, rarest: Rarest, z: float, scale: float = 1) -> None:
-        self.items, self.n, self.rarest, self.z, self.scale = items, n, rarest, z, scale
-        self.a, self.w = items.counts, items.weights * scale
+    A `forecast` of the mean new kinds at each t takes the place of theirs.
+    """
+
+    def __init__(
+        self, items: Items, rarest: Rarest, forecast: Callable[[Floats], Band] | None = None
+    ) -> None:
+        self._forecast = forecast or rarest.forecast
+        self.items, self.rarest, self.scale = items, rarest, 1 / rarest.copies
+        self.n = n = rarest.n
+        self.a, self.w = items.counts, items.weights * self.scale
         self.mass = self.a * self.w / n
         self.total = self.mass.sum(axis=1)
         """The mean weight in a draw or unit, by layer."""
@@ -76,12 +68,27 @@ class Weighted:
         self._onward = place - below
         self._ends: dict[float, tuple[Floats, Floats]] = {}
         self._below = below + len(self.grid) * np.arange(len(self.a))[:, None]
-        # A draw is wholly like itself, so only the other draws' grain makes its item's count vary.
-        others = 1 if items.grain is None else (self.a * items.grain - 1) / (self.a - 1 + 1e-12)
-        others = np.clip(others, 0, 1)
-        self._grained = self._on_grid(
-            self.mass * np.where(self.a < 1 + 1e-6, 1, others) ** MIXED_GRAIN
-        )
+        self._others = self._grain_of_others()
+        self._grained = self._on_grid(self.mass * self._others)
+        self._chances: dict[bytes, tuple[Floats, ...]] = {}
+
+    def _grain_of_others(self) -> Floats | float:
+        """Return how much each count varies, beside a whole count as large.
+
+        A draw is wholly like itself, so only the other draws make its item's count vary. Of a fixed
+        number of draws, the share p that is alike takes p² off the mean square.
+        """
+        if self.items.grain is None:
+            return 1
+        others = (self.a * self.items.grain - 1) / (self.a - 1 + 1e-12)
+        if self.items.beside is not None:
+            x, n = self.a * self.items.weights, self.n
+            own, whole = ((k - 1) * (n - k) / max(n - 2, 1) for k in (x, self.a))
+            others = (own + self.items.beside[1] + 1e-9) / (whole + 1e-9)
+        else:
+            p = (self.a - 1) / max(self.n - 1, 1)
+            others = (others - p) / np.maximum(1 - p, 1e-12)
+        return np.where(self.a < 1 + 1e-6, 1, others.clip(0, 1))
 
     def value(self, q: float, size: Floats) -> Floats:
         """Estimate the Hill number at each size. An infinite one is the curve's end."""
@@ -91,6 +98,22 @@ class Weighted:
         blocks = (self._effects(q, some) for some in self._blocks(size))
         return Effects(*map(np.concatenate, zip(*blocks, strict=True)))
 
+    @np.errstate(divide="ignore", invalid="ignore")
+    def effects_at_coverage(self, q: float, size: Floats) -> Effects:
+        """A draw moves the value at a size, and also the size that the coverage takes."""
+        if size.tobytes() not in self._chances:
+            earlier = np.where(size > 20, np.round(size * EARLIER), np.maximum(size * EARLIER, 1))
+            now, before = self.rarest.chance_new(np.array([size, earlier]))
+            found = earlier, np.log(before / now), *self.rarest.chance_effects(size)
+            self._chances = {size.tobytes(): found}
+        earlier, drop, first, second = self._chances[size.tobytes()]
+        value, before = np.split(self.value(q, np.append(size, earlier)), 2)
+        pull = np.nan_to_num(np.log(value / before) / drop, posinf=0, neginf=0).clip(0)[:, None]
+        effects = self.effects(q, size)
+        return effects._replace(
+            first=effects.first + pull * first, second=effects.second + pull * second
+        )
+
     def lower_bound(self, kinds: float) -> float:
         """Return the population's value at q = 0, given a lower bound on the unseen `kinds`."""
         weight, pace = self._clock
@@ -99,11 +122,20 @@ class Weighted:
     def published(self, q: float, size: Floats) -> Floats:
         """Give iNEXT.3D's values, which round the counts of functional groups."""
         if self.items.grain is None:
-            return self._published(q, size, self.a[0], self.w[0], by_groups=False)
+            return self.published_for(q, size, self.a, self.w).ravel()
         whole = np.round(self.a)
-        layers = zip(whole, self.mass * self.n / whole, strict=True)
-        values = [self._published(q, size, a, w, (w != self.scale).any()) for a, w in layers]
+        values = self.published_for(q, size, whole, self.mass * self.n / whole)
         return np.asarray(self.items.layers @ values)
+
+    def published_for(self, q: float, size: Floats, counts: Floats, weights: Floats) -> Floats:
+        """The same for any whole counts and their weights, with a row for each layer."""
+        groups = self.items.grain is not None
+        return np.array(
+            [
+                self._published(q, size, a[a > 0], w[a > 0], groups and (w != self.scale).any())
+                for a, w in zip(counts, weights, strict=True)
+            ]
+        )
 
     def _published(self, q: float, size: Floats, a: Floats, w: Floats, by_groups: bool) -> Floats:
         n, total, (k, place) = self.n, a @ w / self.n, np.unique(a, return_inverse=True)
@@ -161,13 +193,20 @@ class Weighted:
         per_mass = _powers(n, k, m, q) * n / k
         if self.items.grain is None:
             return np.asarray(per_mass @ self._grained[:, 1:].T)
-        steady = (self._steady(q, self.a, m[:, None, None]) * self.mass).sum(axis=2)
-        return np.asarray(
-            steady + (per_mass - self._steady(q, k, m[:, None])) @ self._grained.T[1:]
-        )
+        steady = self._steady(q, self.a, m[:, None, None], self.items.beside)
+        varying = (per_mass - self._steady(q, k, m[:, None])) @ self._grained.T[1:]
+        return np.asarray((steady * self.mass).sum(axis=2) + varying)
 
-    def _steady(self, q: float, a: Floats, m: Floats) -> Floats:
-        share = (1 + (a - 1) * ((m - 1) / max(self.n - 1, 1))) / m
+    def _steady(self, q: float, a: Floats, m: Floats, beside: Floats | None = None) -> Floats:
+        """A kind's other sightings lie in the other units. Those `beside` it may lie in any."""
+        kept = (m - 1) / max(self.n - 1, 1)
+        share = (1 + (a - 1) * kept) / m
+        if beside is not None:
+            part, (added, variance) = m / self.n, beside
+            error = np.sqrt(variance * (part * (1 - part))) / m + 1e-100
+            # The share is cut off at 1, and is about normal before that.
+            room = (1 - (1 + (a * self.items.weights - 1) * kept + added * part) / m) / error
+            share = 1 - error * (room * ndtr(room) + np.exp(-(room**2) / 2) / np.sqrt(2 * np.pi))
         return np.asarray(-np.log(share) if q == 1 else share ** (q - 1))
 
     def _head(self, q: float) -> Floats:
@@ -196,14 +235,14 @@ class Weighted:
             still_new(self.n, np.minimum(self.grid[1:], self.n), r) @ self._grained[:, 1:].T
         )
 
-    def _tail(self, q: float, size: Floats, haste: float = 1) -> Floats:
+    def _tail(self, q: float, size: Floats) -> Floats:
         """What unseen items add to the sum, by curve (value, low, high), size and layer."""
         if q >= 2:
             return np.zeros((3, len(size), len(self.a)))
-        weight, pace = self._clock[0], self._clock[1] * haste
+        weight, pace = self._clock
         if q == 0:
             t = np.outer(np.minimum(size / self.n - 1, EFFORTS[-1]), pace)
-            return np.reshape(self.rarest.forecast(t.ravel()), (3, *t.shape)) * weight / pace
+            return np.reshape(self._forecast(t.ravel()), (3, *t.shape)) * weight / pace
         efforts, terms = beyond.tail_cells(self.n, q, np.minimum(size, self.n * EFFORTS[-1]))
         paced = efforts[:, None] * pace[:, None]
         new = np.diff(beyond.kinds_found(self._log_rates, paced)) * terms[:, None]
@@ -211,7 +250,7 @@ class Weighted:
 
     @cached_property
     def _log_rates(self) -> Floats:
-        return beyond.log_rates(self.rarest.forecast(EFFORTS))
+        return beyond.log_rates(self._forecast(EFFORTS))
 
     def _weight_seen(self, times: float) -> Floats:
         near = np.maximum(1 - np.abs(self.a - times), 0) * self.w
@@ -260,17 +299,10 @@ class Weighted:
             kernel[further] += closed * (_head_powers(n, k, q) - kernel[further])
             tail = self._tail(q, far)
             sums[further] = self._seen(q, far) + tail[0]
-            f1, f2 = max(self.rarest.seen(1), 1), self.rarest.seen(2) + 1
-            # The tail goes as g1^(1 + e)/g2^e, for the weights seen once and twice.
-            e = np.nan_to_num(np.log(tail[0] / self._tail(q, far, 1.1)[0]) / np.log(1.1)).clip(0, 1)
-            sampling = (1 + e) ** 2 / f1 + e**2 / f2
-            e *= SMOOTHED**2
-            weight, pace = self._clock
-            each = np.nan_to_num(tail[0] / weight)
-            kernel[further, :, 1] += each * (1 + e) / f1
-            kernel[further, :, 2] -= each * e / (pace * f2)
-            doubt = self._shape(q, sums[further], tail, sampling)
-            shape[further] = doubt / (1 + (SHAPE_FROM * n / (far[:, None] - n)) ** 2)
+            # The tail goes as the weight seen once. The doubt about its bend is part of its shape.
+            f1 = max(self.rarest.seen(1), 1)
+            kernel[further, :, 1] += np.nan_to_num(tail[0] / self._clock[0]) / f1
+            shape[further] = self._shape(q, sums[further], tail, 1 / f1)
         values = self._hill(q, sums) * self.items.layers
         parts = np.nan_to_num(values / values.sum(axis=1, keepdims=True))[..., None]
         shares, sums = k / n / self.total[:, None], sums[..., None]
@@ -286,29 +318,18 @@ class Weighted:
         dilution[..., 1:-1] += np.diff(dilution[..., 1:]) / 4
         changes = Changes(*map(self._at_items, (first, second, dilution)))
         new_kind = table[..., 1] @ self._clock[0] / self.scale
-        return Effects(*self.items.by_kind(changes), new_kind, shape)
+        t = np.clip(size / n - 1, 0, EFFORTS[-1])
+        return Effects(*self.items.by_kind(changes), new_kind, shape, t)
 
-    def _shape(self, q: float, sums: Floats, tail: Floats, sampling: Floats) -> Floats:
-        """Keep of the forecast's margins what the sampling of f1 and f2 does not explain."""
+    def _shape(self, q: float, sums: Floats, tail: Floats, sampling: float) -> Floats:
+        """Keep of the forecast's margins what the sampling of the singletons does not explain."""
         margins = np.nan_to_num(np.log(tail[1:] / tail[0])).clip(-50, 50) ** 2
-        explained = self.z**2 * sampling * (self.rarest.seen(1) > 0)
+        explained = (
+            normal_quantile(self.rarest.confidence) ** 2 * sampling * (self.rarest.seen(1) > 0)
+        )
         left = np.sqrt(np.maximum(margins - explained, 0)) * [[[-1]], [[1]]]
         limits = self._hill(q, sums + tail[0] * np.expm1(left)) @ self.items.layers
         return np.asarray(np.abs(np.log(limits / (self._hill(q, sums) @ self.items.layers))).T)
-
-
-def ladder(top: float, counts: Floats) -> Floats:
-    """List 0, 1, 2 and whole counts up to `top`, among them all of `counts`."""
-    rungs = np.floor(LADDER ** np.arange(np.log(max(top, 1)) / np.log(LADDER)))
-    return np.unique(np.concatenate([[0, 1, 2, np.ceil(top)], rungs, counts]))
-
-
-def differences(k: Floats, table: Floats) -> tuple[Floats, Floats]:
-    """Return the first and second backward differences along the last axis, for one draw."""
-    first, second, gaps = np.zeros(table.shape), np.zeros(table.shape), np.diff(k)
-    first[..., 1:] = np.diff(table) / gaps
-    second[..., 2:] = np.diff(first[..., 1:]) / ((gaps[1:] + gaps[:-1]) / 2)
-    return first, second
 
 
 def _powers(n: float, k: Floats, m: Floats, q: float) -> Floats:

@@ -10,6 +10,7 @@ from unseen.measures.beta import MEASURES, beta
 from unseen.measures.joint import LabelledSites
 from unseen.show.plots.chart import Chart, ceiling, interval
 from unseen.values.arguments import choose
+from unseen.values.errors import InputError
 from unseen.values.estimate import Band
 
 TITLES = ("Gamma", "Alpha", "Beta", "Sørensen non-overlap", "Jaccard non-overlap")
@@ -28,15 +29,33 @@ def beta_by_coverage(
 ) -> Axes:
     """Plot one measure of `beta` against coverage, with a curve for each group or pair.
 
-    The curves `end` at `beta`'s default coverage, or at the one given. The `options` are `beta`'s.
+    Parameters
+    ----------
+    sites, q
+        As for `beta`, with one order.
+    measure
+        "gamma", "alpha", "beta" or a dissimilarity.
+    end
+        The highest coverage, by default `beta`'s.
+    highlight
+        The groups or pairs to draw in colour.
+    ax
+        The axes to draw on.
+    options
+        Those of `beta`.
 
+    Examples
+    --------
     >>> from matplotlib.figure import Figure
     >>> sites = {"pond": {"newt": 9, "frog": 5, "eel": 1}, "bog": {"frog": 9, "toad": 6}}
     >>> beta_by_coverage(sites, ax=Figure().subplots()).get_ylabel()
     'Beta (q = 1)'
     """
     label = choose(LABELS, measure, "measure")
-    last = beta(sites, 2, **options)[0]["coverage"] if end is None else end
+    bare: dict[str, Any] = options | {"confidence": None}
+    last = beta(sites, 2, **bare)[0]["coverage"] if end is None else end
+    if np.isnan(last):
+        raise InputError("Observed values have no coverage, so there is no curve to plot.")
     coverages = last - last / 2 * np.linspace(1, 0, 16) ** 2
     found: dict[str, list[list[float]]] = {}
     for row in beta(sites, q, coverage=coverages, **options):

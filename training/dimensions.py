@@ -1,0 +1,151 @@
+"""Fit the constants in the limits for trees, traits and beta: python -m training.dimensions
+
+Designs are drawn at random. benchmarks/accuracy/dimensions.py scores others, with another seed.
+"""
+
+import json
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import expit
+
+from training.communities import ORDERS, Community, Design
+from training.overlap import between
+from unseen.measures.beta import related_samples
+from unseen.measures.hill.margins import CONSTANTS, Doubt, margins
+from unseen.measures.hill.partition import Partition
+from unseen.measures.hill.related import RelatedSite
+
+SEED = 2027
+DESIGNS, TRIALS, MULTIPLES = 42, 32, (0.4, 1, 2)
+# Where the search starts, and each constant's range.
+START = {
+    "pairs_counts": (1, 0, 2),
+    "pairs_presence": (1, 0, 2),
+    "pairs_beta": (1, 0, 4),
+    "step": (0.5, 0, 1),
+    "fall": (0.5, 0.1, 1),
+    "rise": (0.5, 0, 2),
+    "prior_freedom": (5, 1, 20),
+    "shape_from": (2, 0.3, 10),
+    "shape_at_coverage": (1.5, 1, 4),
+    "shape_correlation": (0.5, 0, 0.95),
+}
+# A question costs as much if it holds this far below 95%, as if it is this much too wide.
+SHORT, WIDE = 0.04, 0.25
+
+
+class Record(NamedTuple):
+    """The last axis runs over the trials, and within each over the questions."""
+
+    value: np.ndarray
+    truth: np.ndarray
+    most: np.ndarray
+    """The number of sites for beta, which lies between 1 and that. Infinite for the rest."""
+    doubt: Doubt
+
+
+def random_design(rng: np.random.Generator) -> Design:
+    sites, kinds = rng.choice([1, 1, 1, 2, 2, 3, 4]), round(between(rng, 40, 300))
+    dimensions = [
+        "tree",
+        "undated tree",
+        "one threshold",
+        "traits",
+        *["species"] * 2 * int(sites > 1),
+    ]
+    presence, spread = (
+        rng.random() < 0.4,
+        rng.choice([rng.uniform(0.6, 2.2), -rng.uniform(0.6, 1.3)]),
+    )
+    design = Design(
+        dimension=rng.choice(dimensions),
+        kinds=kinds,
+        spread=spread,
+        size=round(between(rng, 8, 30) if presence else max(kinds * between(rng, 0.5, 6), 60)),
+        presence=presence,
+        efforts=(1, *rng.choice([1, 1.5, 3], sites - 1)),
+        turnover=rng.uniform(0.4, 2) * (sites > 1),
+        tau=rng.uniform(0.1, 0.4),
+    )
+    if design.dimension == "traits":
+        design = design._replace(kinds=min(kinds, 120))
+    if rng.random() < 0.65:
+        return design
+    if presence:
+        return design._replace(gradient=rng.uniform(0.1, 0.8))
+    plots, gradient = round(between(rng, 2, 25)), rng.choice([0, rng.uniform(0.1, 0.8)])
+    return design._replace(plots=plots, clump=between(rng, 0.1, 3), gradient=gradient)
+
+
+def trial(community: Community) -> tuple[np.ndarray, list[Doubt]]:
+    """Answer the questions in the order of `Community.truth`."""
+    samples, orders = [*related_samples(community.survey()).values()], np.array(ORDERS, float)
+    if len(samples) == 1:
+        site = RelatedSite(samples[0], 0.95, chao=False)
+        sizes = community.sizes, site.size_at(community.coverages)
+        values = [site.values(orders.repeat(len(m)), np.tile(m, len(orders))) for m in sizes]
+        doubts = [site.doubt(q, m, bool(i)) for q in orders for i, m in enumerate(sizes)]
+        return np.hstack([each.reshape(len(orders), -1) for each in values]), doubts
+    found = Partition(samples, 0.95, chao=False, seed=0)
+    sizes = np.nan_to_num(found.sizes_at(community.coverages), nan=found.pooled.n)
+    values = [found.values(q, sizes) for q in orders]
+    doubts = [found.doubts(q, sizes, each.gamma) for q, each in zip(orders, values, strict=True)]
+    return np.swapaxes(values, 0, 1), [
+        doubt for each in zip(*doubts, strict=True) for doubt in each
+    ]
+
+
+def joined(doubts: list[Doubt]) -> Doubt:
+    return Doubt(*(np.concatenate(field, axis=-1) for field in zip(*doubts, strict=True)))
+
+
+def record(design: Design, rng: np.random.Generator) -> Record:
+    community = Community(design, MULTIPLES, rng)
+    values, doubts = zip(*(trial(community) for _ in range(TRIALS)), strict=True)
+    truth, doubt = community.truth(np.array(values)), joined([d for each in doubts for d in each])
+    most = np.where(np.isfinite(doubt.squares), len(design.efforts), np.inf)
+    return Record(np.ravel(values), np.tile(truth.ravel(), TRIALS), most, doubt)
+
+
+def fit(records: list[Record]) -> dict[str, float]:
+    """Make every question's limits hold 95%, and be no wider than its errors call for."""
+    value, truth, most = (np.concatenate([each[i] for each in records]) for i in range(3))
+    counts, doubt = [len(r.value) // TRIALS for r in records], joined([r.doubt for r in records])
+    starts = np.cumsum([0, *counts])
+    question = np.concatenate(
+        [np.tile(np.arange(*starts[i : i + 2]), TRIALS) for i in range(len(counts))]
+    )
+    error, log_value = np.log(truth / value), np.log(value)
+    room = np.where(np.isfinite(most), [log_value, np.log(most) - log_value], np.inf)
+
+    def mean(each: np.ndarray) -> np.ndarray:
+        return np.bincount(question, each) / TRIALS
+
+    typical = np.sqrt(mean(error**2)) + 1e-6
+
+    def cost(point: np.ndarray) -> float:
+        found = margins(doubt, 0.95, dict(zip(START, point, strict=True)))
+        # A soft edge gives the share that is held a slope.
+        inside = np.minimum(found[0] + error, found[1] - error) / typical[question]
+        held = mean(expit(inside / 0.1))
+        width = mean(np.minimum(found, room).sum(axis=0)) / (3.92 * typical)
+        faults = np.maximum(0.95 - held, 0) / SHORT, np.maximum(width - 1, 0) / WIDE
+        # No constant can mend the few questions that are far out.
+        return float(np.log1p(np.square(faults).sum(axis=0) / 4).mean())
+
+    start, *ranges = np.transpose([*START.values()])
+    best = minimize(
+        cost, start, method="L-BFGS-B", bounds=np.transpose(ranges), options={"maxiter": 40}
+    )
+    return {name: round(float(each), 2) for name, each in zip(START, best.x, strict=True)}
+
+
+def records() -> list[Record]:
+    generators = np.random.default_rng(SEED).spawn(DESIGNS)
+    return [record(random_design(rng), rng) for rng in generators]
+
+
+if __name__ == "__main__":
+    CONSTANTS.write_text(json.dumps(fit(records()), indent=2) + "\n", "utf-8")
