@@ -18,14 +18,14 @@ from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum, check_sample
 
 LARGEST_T = 1e18
-# The horizon is where the 80% interval, which is this part of the 95% one, spans the tolerance.
-# So some forecasts right at the horizon miss its promise, and few nearer in.
-NARROWER = 1.281552 / Z95
 TOLERANCE = 0.25
 # A horizon nearer than this is of no use to quote.
 NO_HORIZON = 0.05
 NEAR = 0.75
 CANDIDATES = 10 ** np.arange(-3, 6.01, 1 / 8)
+# The horizon is where the 80% interval, which is this part of the 95% one, spans the tolerance.
+# Far ahead the limits rest on the prior, so from t = 10 to 100 the level rises to 95%.
+NARROWER = np.interp(np.log10(CANDIDATES), [1, 2], [1.281552 / Z95, 1])
 WITHOUT_UNITS = Note(
     "units-ignored", "A named method takes no account of how units differ. The default does."
 )
