@@ -135,7 +135,7 @@ def past_horizon(
     if reach >= NO_HORIZON:
         return (horizon_warning(reach),)
     value, low, high = np.ravel(model.new_kinds(np.ones(1), 0.95))
-    factor = float(((high + 1) / (low + 1)) ** (NARROWER / 2))
+    factor = float(((high + 1) / (low + 1)) ** (NARROWER[0] / 2))
     within = f"{factor - 1:.0%}" if factor < 2 else f"a factor of {readable(round(factor, 1))}"
     text = (
         "This sample has no horizon: even the forecast for as much effort again is good only to "
