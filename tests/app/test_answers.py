@@ -77,6 +77,7 @@ def assert_repeats(user, run=in_process):
         ("beetles", "compare", {"Compare at": "A size that", "Figure": "The values"}),
         ("meadows", "treatment", {}),
         ("meadows", "treatment", {"Blocks": "field", "Set the levels against": "wild"}),
+        ("meadows", "treatment", {"Compare the sites": "As observed", "Blocks": "field"}),
         ("plate", "depth", {"Total depth": 3}),
         ("plate", "depth", {"I want to": "Reach", "Distinct molecules": 8}),
         ("plate", "depth", {"I want to": "Share", "Further reads": 50}),
@@ -115,8 +116,41 @@ def test_a_lead_within_the_limits_is_not_called_clear(user):
 
 def test_the_treatment_s_headline_has_the_direction_of_the_difference(user):
     user.do("example", "meadows").ask("treatment").set("Blocks", "field")
-    assert re.search(r"Yes: wild has [\d.]+ more species than mown", user.text)
+    assert re.search(
+        r"Yes: in samples of \d+ individuals, wild has [\d.]+ more species than mown", user.text
+    )
     assert "no clear effect of field" in user.set("Treatment", "field").text
+
+
+def test_a_treatment_is_tested_at_equal_size_or_as_observed(user):
+    # The thinned plots have fewer species, but more in a given number of individuals.
+    rows = [f"thin{n},thinned,{2 + n % 2},2,2,0,0,0" for n in range(5)]
+    rows += [f"full{n},control,{200 + 9 * n},3,2,2,1,{n % 2}" for n in range(5)]
+    header = "plot,treatment," + ",".join(f"sp{n}" for n in range(6))
+    user.drop({"a.csv": "\n".join([header, *rows])}).ask("treatment")
+    assert "Yes: in samples of 12 individuals, thinned has" in user.text
+    user.set("Compare the sites", "As observed")
+    assert "Yes: as observed, control has 2.4 more species than thinned" in user.text
+
+
+@pytest.mark.parametrize("pooled", [True, False])
+def test_plots_whose_rows_disagree_in_the_treatment_are_named(user, examples, pooled):
+    header, *rows = (examples / "meadows.csv").read_text().splitlines()
+    again = [rows[0].replace("mown", "wild"), *rows[1:]]
+    lines = [f"{year},{row}" for year, each in ((2015, rows), (2022, again)) for row in each]
+    user.drop({"a.csv": "\n".join([f"year,{header}", *lines])})
+    user.set("Samples", "Pooled by plot") if pooled else user.do("role:0", "none")
+    assert "The rows of A1 disagree in the column treatment" in user.ask("treatment").text
+    user.do("screen", "table").set("Leave out", "A1").ask("treatment")
+    assert len(user.rows(1)) == 17
+
+
+def test_totals_alone_give_the_most_reads_that_a_target_takes(user):
+    header = "LIBRARY READ_PAIRS_EXAMINED UNPAIRED_READS_EXAMINED READ_PAIR_DUPLICATES"
+    header += " UNPAIRED_READ_DUPLICATES READ_PAIR_OPTICAL_DUPLICATES"
+    table = f"{header}\nA 1000000 0 100000 0 0\n".replace(" ", "\t")
+    user.drop({"a.metrics": f"## METRICS CLASS\tpicard.sam.DuplicationMetrics\n{table}"})
+    assert "takes at most" in user.ask("depth").set("I want to", "Reach").text
 
 
 def test_among_several_columns_the_user_names_the_treatment(user, examples):

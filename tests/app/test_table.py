@@ -116,6 +116,27 @@ def test_one_of_two_dropped_files_is_said_to_hold_the_treatments(user, meadows):
     assert user.server.stored() == ["counts.csv"]
 
 
+@pytest.mark.parametrize("measured", [True, False])
+def test_two_files_that_do_not_read_together_are_offered_as_counts_and_design(
+    user, meadows, measured
+):
+    header, *rows = meadows[1].splitlines()
+    wider = [f"{header},stems,height", *(f"{r},{n}.5,{n + 2}.25" for n, r in enumerate(rows))]
+    user.drop({"design.csv": "\n".join(wider) if measured else meadows[1], "a.csv": meadows[0]})
+    assert "a.csv holds the counts, and design.csv the treatments 18 samples" in user.text
+    assert "design.csv holds the counts" not in user.text
+    assert totals(user.do("describe", 0)) == "18 samples 50 species 3,120 individuals"
+    assert "holds the counts" not in user.text
+
+
+def test_rows_of_one_label_are_added_up_by_the_control_that_the_page_names(user, examples):
+    header, *rows = (examples / "meadows.csv").read_text().splitlines()
+    lines = [f"{year},{row}" for year in (2015, 2022) for row in rows]
+    user.drop({"a.csv": "\n".join([f"year,{header}", *lines])})
+    assert "“Samples: pooled by” (plot) would add up" in user.text
+    assert totals(user.set("Samples", "Pooled by plot")).startswith("18 samples")
+
+
 def test_the_user_s_words_reach_the_answer(user):
     user.do("example", "beetles").set("Speak of", "OTUs and reads").ask("more")
     assert "OTUs so far Reads so far" in user.text
@@ -129,4 +150,5 @@ def test_a_file_that_is_no_table_gets_a_reason(user, content):
     user.drop({"odd.xlsx": content})
     assert "could not be read yet" in user.text
     assert "odd.xlsx" in user.text
+    assert "Set the" in user.text
     assert str(user.server.folder) not in user.page

@@ -2,6 +2,8 @@
 
 import math
 import re
+from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -12,10 +14,12 @@ from unseen.app.answers import LIMITS, Answer, Result
 from unseen.app.controls import Panel
 from unseen.app.data import Data
 from unseen.app.markup import opening
+from unseen.app.preview import KINDS_DOWN
 from unseen.app.recipe import call, command
 from unseen.measures.batch import Row, Table
 from unseen.measures.design import levels_of
 from unseen.measures.factor import as_slope
+from unseen.reading.counting.part import AND
 from unseen.show import figures, plots
 from unseen.show.plots.chart import COLOURS
 from unseen.values.display import readable
@@ -24,6 +28,7 @@ from unseen.values.notes import listing
 
 SIGNIFICANT = 0.05
 NAMES_A_TREATMENT = re.compile(r"treat|trt|tra[ti]+[ae]m|trattam|behandl", re.IGNORECASE)
+FOOTINGS = [("At equal sample size", None), ("As observed, if effort was equal", "observed")]
 AS_OBSERVED = (
     "Without counts, nothing says how much is unseen. So the sites are compared as they were "
     "observed, which is fair only if they had equal effort."
@@ -135,20 +140,32 @@ def _lead(sites: Table, best: str, leads: str) -> str:
 
 def treatment(data: Data, panel: Panel) -> Answer:
     factors = _factors(data.survey(_design_options(data)).value)
-    if not factors:
+    mixed = dict(_mixed(data))
+    if not (factors or mixed):
         raise NeedsTreatments("No column says which treatment each sample had.")
-    evident = [*filter(NAMES_A_TREATMENT.search, factors)] or factors[:1] * (not factors[1:])
+    evident = [*filter(NAMES_A_TREATMENT.search, [*factors, *mixed])]
+    evident = evident or factors[:1] * (not factors[1:])
     offered: list[tuple[str, str | None]] = [("Choose a column", None)] * (not evident)
     offered += [(name, name) for name in dict.fromkeys([*evident, *factors])]
     if not (factor := panel.menu("factor", "Treatment", offered)):
         raise NeedsChoice("Under “Treatment”, choose the column that you want to test.")
+    if factor in mixed:
+        raise InputError(
+            f"The rows of {listing(map(say.called, mixed[factor]))} disagree in the column "
+            f"{factor}, and a replicate can have only one level. Mend the file, or go back to the "
+            "table, and change “Samples” or type those names under “Leave out”."
+        )
     others = [(name, name) for name in factors if name != factor]
     hint = "If treatments were laid side by side, name the block or pair."
     block = panel.menu("block", "Blocks", [("None", None), *others], hint=hint) if others else None
     q, counted = _order(data, panel)
 
     options = _design_options(data, factor, block)
-    code = call(unseen.compare_factor, data.survey(options), factor, q=q, block=block)
+    fitted = partial(call, unseen.compare_factor, data.survey(options), factor, q=q, block=block)
+    code, method = fitted(), None
+    if code.value.by != "observed":
+        method = panel.menu("footing", "Compare the sites", FOOTINGS, spread=True)
+        code = fitted(method=method) if method else code
     code, design = code.named("design"), code.value
     levels = [*dict.fromkeys(filter(None, design.levels.values()))]
     numbers = as_slope(levels) is not None
@@ -156,7 +173,9 @@ def treatment(data: Data, panel: Panel) -> Answer:
     against = panel.menu("control", "Set the levels against", controls)
     tests, observed = design.differences(against), design.by == "observed"
 
-    typed = partial(command, "compare", data.files, options, q=q, factor=factor, block=block)
+    typed = partial(
+        command, "compare", data.files, options, q=q, factor=factor, block=block, method=method
+    )
     test = Result(
         "The test",
         tests,
@@ -177,8 +196,10 @@ def treatment(data: Data, panel: Panel) -> Answer:
         code._replace(text="design.sites"),
     )
     replicate = f"the samples of one {options['group'][0]}" if "group" in options else "a sample"
+    effort = data.terms.unit if any(data.survey(options).value.efforts) else data.terms.draw
+    footing = "as observed" if observed else f"in samples of {design.footing.size:,} {effort.many}"
     return Answer(
-        _tested(tests, factor, counted, trend=numbers and against is None),
+        _tested(tests, factor, counted, footing, trend=numbers and against is None),
         f"Each point is {replicate}, and counts as one independent replicate. To pool subsamples "
         f"first, see “Samples” under the table. {_order_means(q, data.terms.kind.many)}",
         partial(plots.diversity_by_level, design.sites, design.levels, q, name=factor),
@@ -218,20 +239,40 @@ def _factors(survey: unseen.Survey) -> list[str]:
     return sorted(found, key=found.__getitem__)
 
 
-def _tested(tests: Table, factor: str, counted: str, trend: bool) -> str:
+def _mixed(data: Data) -> Iterator[tuple[str, list[str]]]:
+    """Give each column that is named as a treatment but changes within samples, with those."""
+    table, plan = data.table, data.plan
+    if not (table and plan) or plan.layout == KINDS_DOWN:
+        return
+    pooled = [c for name in data.options.get("group", ()) for c in table.find(name)]
+    sites = [
+        AND.join(key) for key in table.keys(pooled or [c for c in plan.of("sample") if c >= 0])
+    ]
+    for column, name in enumerate(table.header):
+        if NAMES_A_TREATMENT.search(name) and name not in data.described_by:
+            pairs = dict.fromkeys(zip(sites, table.cells(column), strict=True))
+            levels = Counter(site for site, _ in pairs if site in data.samples.names)
+            if mixed := [site for site, count in levels.items() if count > 1]:
+                yield name, mixed
+
+
+def _tested(tests: Table, factor: str, counted: str, footing: str, trend: bool) -> str:
     if not (known := say.ranked(tests, "p")):
         return f"{factor} cannot be tested: that takes several sites for each level."
     row: Row = known[-1]
     size, p = readable(abs(row["difference"])), f"p {_chance(row['p'], '= ')}"
     if row["p"] >= SIGNIFICANT:
-        return f"These data show no clear effect of {factor} ({'lowest ' * bool(known[1:])}{p})."
+        lowest = "lowest " * bool(known[1:])
+        return (
+            f"These data show no clear effect of {factor} on the {counted} {footing} ({lowest}{p})."
+        )
     if trend:
         way = "more" if row["difference"] > 0 else "fewer"
-        return f"Yes: sites have {size} {way} {counted} as {factor} rises by 1 ({p})."
+        return f"Yes: {footing}, sites have {size} {way} {counted} as {factor} rises by 1 ({p})."
     upper, lower = (row["sample"], row["minus"])[:: 1 if row["difference"] > 0 else -1]
     clear = sum(each["p"] < SIGNIFICANT for each in known)
     others = f" A difference is clear in {clear} of the {len(known)} comparisons." * bool(known[1:])
-    return f"Yes: {upper} has {size} more {counted} than {lower} ({p}).{others}"
+    return f"Yes: {footing}, {upper} has {size} more {counted} than {lower} ({p}).{others}"
 
 
 def _chance(p: float, equals: str = "") -> str:

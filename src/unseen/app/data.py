@@ -11,6 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook
 
 from unseen.app.choices import Reading
 from unseen.app.recipe import Code, command, reading_code
+from unseen.reading.account import Totals
 from unseen.reading.assembly import samples_in, survey_in
 from unseen.reading.files import File
 from unseen.reading.formats import OLD_WORKBOOK, ZIP, archives, metadata_table
@@ -102,7 +103,7 @@ class Data:
         except Question as question:
             self.plans = question.plans
             self.choices = self._choices(question)
-            self.problem = question.problem if self.choices else str(question)
+            self.problem = question.problem
         except UnseenError as error:
             self.problem = str(error)
         if reading.lacking:
@@ -136,6 +137,24 @@ class Data:
                         Choice(self.terms.say(meaning), totals, {**self.reading.options, **options})
                     )
         return found
+
+    @cached_property
+    def pairings(self) -> dict[int, str]:
+        """Where two files do not read together, the place of each that may describe the other.
+
+        With it go the totals of the other, if that reads without a doubt.
+        """
+        if len(self.files) != 2 or not (self.problem or self.samples.unread):
+            return {}
+        if self.reading.metadata or self.reading.lacking or self._of_reads:
+            return {}
+        found = {}
+        for place, counts in enumerate(reversed(self.files)):
+            with suppress(UnseenError):
+                samples = samples_in([Path(counts)], Options.of({}, trial=True))
+                totals = Totals.of(samples, None)._replace(samples=len(samples.names))
+                found[place] = SURVEY.plain(str(totals))
+        return found or {0: "", 1: ""}
 
     @cached_property
     def options(self) -> dict[str, Any]:

@@ -66,9 +66,7 @@ def _deeper(data: Data, panel: Panel) -> Aim:
     columns = {f"Molecules at {times:,g}×": say.cell("value", COUNT), LIMITS: say.limits(COUNT)}
 
     def shown(row: Row) -> str:
-        # A file of totals alone gives only a lower bound.
-        bound = any(note.code == "only-totals" for note in row["notes"])
-        return f"{'at least' if bound else 'about'} {short(row['value'])} distinct molecules"
+        return f"{'at least' if _bound(row) else 'about'} {short(row['value'])} distinct molecules"
 
     lead = f"Sequencing to {times:,g} times the present depth would show"
     typed = data.command("library", depth=f"{times}x")
@@ -87,7 +85,7 @@ def _for_target(data: Data, panel: Panel) -> Aim:
     def needed(row: Row) -> str:
         reached = math.isfinite(row["value"])
         return (
-            f"about {short(row['value'])} total reads"
+            f"{'at most' if _bound(row) else 'about'} {short(row['value'])} total reads"
             if reached
             else "more reads than can be foreseen"
         )
@@ -112,9 +110,16 @@ def _shared(data: Data, panel: Panel) -> Aim:
             VERDICTS[n.code] for n in row["notes"] if n.code in VERDICTS
         ),
     }
+    if not any(map(columns["Verdict"], found.value)):
+        del columns["Verdict"]
     result = Result("The pool", found.value, columns, data.command("plate", budget=budget), found)
     times = 1 + _deepest(found.value, "further", libraries)
     return Aim(conclusion(found.value, None), result, times, {"budget": budget})
+
+
+def _bound(row: Row) -> bool:
+    """A file of totals alone gives only the fewest molecules, and so the most reads."""
+    return any(note.code == "only-totals" for note in row["notes"])
 
 
 def _deepest(rows: Sequence[Row], reads: str, libraries: Any) -> float:

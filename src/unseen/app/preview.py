@@ -5,9 +5,10 @@ from itertools import groupby
 from typing import Any, NamedTuple
 
 from unseen.app.controls import Menu
-from unseen.app.data import Data, sheets_of
+from unseen.app.data import Data, OnThePage, sheets_of
 from unseen.reading.options import COLUMN_PARTS
 from unseen.reading.tables.table import TextTable
+from unseen.values.notes import Note
 
 Options = Mapping[str, Any]
 Roles = dict[int, str]
@@ -270,6 +271,17 @@ def _spans(table: TextTable, columns: list[int]) -> Iterator[str]:
     for _, pairs in groupby(enumerate(columns), lambda pair: pair[1] - pair[0]):
         run = [column for _, column in pairs]
         yield f"{table.called(run[0])}:{table.called(run[-1])}"
+
+
+def account_of(data: Data) -> Iterator[str]:
+    """Say what was read. Rows of a wide table are added up by pooling, and by no role."""
+    spell = OnThePage().spell
+    pools = _groups(data) if data.plan and data.plan.layout == KINDS_ACROSS else []
+    for note in map(data.terms.note, data.samples.notes):
+        text = note
+        for name in pools:
+            text = text.replace(spell("sample", name), spell("group", name))
+        yield note.reworded(text) if isinstance(note, Note) else text
 
 
 def remarks_on(data: Data, table: TextTable) -> Iterator[str]:

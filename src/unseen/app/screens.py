@@ -160,7 +160,7 @@ class Desk:
             return rendered(
                 "table.html",
                 totals=Totals.of(data.samples, None),
-                account=in_brief(map(data.terms.note, data.samples.notes)),
+                account=in_brief(preview.account_of(data)),
                 wording=preview.wording(data),
                 menus=list(preview.menus(data)),
                 columns=table and preview.columns_of(data, table, choices.screen == "columns"),
