@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import unseen
 from unseen import InputError, Survey, beta, diversity, read_tree, with_traits, with_tree
+from unseen.values.relatives import Distances
 
 COUNTS = np.random.default_rng(0).poisson(np.random.default_rng(1).lognormal(0.5, 1.3, 60))
 SITE = {f"sp{kind}": int(count) for kind, count in enumerate(COUNTS) if count}
@@ -257,3 +258,12 @@ def test_renyi_entropy_is_the_log_of_the_hill_number(q, expected):
         found = unseen.entropy(sample, q=q, method="plug-in").value
         assert found == pytest.approx(np.log(diversity(sample, q, method="observed").value))
     assert found == pytest.approx(np.log(expected))
+
+
+def test_observed_functional_beta_is_gamma_over_alpha():
+    names = ["a", "b", "c"]
+    apart = Distances(names, np.array([[0, 0.1, 1], [0.1, 0, 0.9], [1, 0.9, 0]]))
+    sites = with_traits({"x": {"a": 2.5, "c": 0.5}, "y": {"b": 7.5}}, apart)
+    gamma, alpha, ratio = beta(sites, 1).column("value")[:3]
+    assert ratio == pytest.approx(gamma / alpha)
+    assert ratio > 1.1

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from unseen.diagnosis import FEWEST_KINDS
 from unseen.forecasting.default import checked_total, default_model
 from unseen.forecasting.effort import effort
-from unseen.forecasting.forecast import further_effort, horizon, past_horizon
+from unseen.forecasting.forecast import NO_HORIZON, further_effort, horizon, past_horizon
 from unseen.forecasting.totals import (
     FromTotals,
     coverage_from_totals,
@@ -240,6 +240,8 @@ def in_lab_words(notes: Iterable[Note]) -> tuple[Note, ...]:
 
 
 def _lab_words(note: Note) -> str:
+    if note.code == "past-horizon" and note.figures["horizon"] < NO_HORIZON:
+        return "This library has no horizon, so plan with the limits."
     if note.code == "past-horizon":
         return (
             f"Beyond {readable(1 + note.figures['horizon'])} times the present depth, the gain in "

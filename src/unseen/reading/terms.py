@@ -85,12 +85,12 @@ def _hold_species(plan: Plan, column: Field) -> bool:
 
 
 def _draw(plan: Plan, kind: str) -> str:
-    if not kind or plan.holds != "counts":
+    counts = _columns(plan, "count")
+    if not kind or (counts and plan.holds != "counts"):
         return ""
     if plan.cell is not None:
         return "cells"
     # The columns of a wide table are named after its samples or kinds.
-    counts = _columns(plan, "count")
     if named := _named(counts * (plan.layout == "long"), COUNTS):
         return named
     if kind in LIVING:

@@ -126,7 +126,10 @@ def _by_group(survey: Survey, groups: dict[str, str], column: str) -> dict[str, 
     found: dict[str, str] = {}
     for site, level in levels_of(survey, column).items():
         if found.setdefault(groups[site], level) != level:
-            raise InputError(f"The sites of {groups[site]} differ in {column!r}.")
+            raise InputError(
+                f"The group {groups[site]!r} holds several levels of {column!r}. Groups are the "
+                "replicates of the test, so each must lie in one level."
+            )
     return found
 
 

@@ -18,7 +18,7 @@ from unseen.cli.options import (
     methods_option,
     orders_option,
 )
-from unseen.cli.output import confidence_option, emit, format_option
+from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, grouped_plot_option
 from unseen.cli.relatives import RelatedSource, relatives_options
 from unseen.cli.source import Source, reading_options
@@ -126,6 +126,7 @@ def compare_command(
         raise InputError("--factor colours the plot by its levels, so leave out --colour-by.")
     if design := read_design(source, factor, block, orders, tested, **options):
         emit(design.differences(against) if tested else design.sites, form)
+        tell(["These are the sites' own values. To test the levels, add --pairs."] * (not tested))
     else:
         samples, asked = source.samples(), options.pop("by") or "coverage"
         by = "size" if options["size"] else "coverage" if options["coverage"] else asked

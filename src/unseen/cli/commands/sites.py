@@ -11,6 +11,7 @@ import numpy as np
 from unseen.cli.options import amount
 from unseen.cli.output import confidence_option, emit, format_option, tell
 from unseen.cli.plotting import Plot, grouped_plot_option
+from unseen.cli.progress import progress_bar
 from unseen.cli.source import Source, reading_options
 from unseen.measures.accumulation import Incidence, accumulation, rows_by_group
 from unseen.measures.area import AreaCurves, habitat_loss
@@ -66,13 +67,15 @@ def accumulate_command(
     help="An index to estimate; by default, all.",
 )
 @click.option("--pairs", is_flag=True, help="Compare every two sites, not all of them at once.")
-@click.option("--method", type=click.Choice(["chao"]), help="chao gives SpadeR's values, quickly.")
+@click.option("--method", type=click.Choice(["chao"]), help="chao gives SpadeR's values.")
 @confidence_option
 @format_option
 def overlap_command(source: Source, indices: tuple[str, ...], form: str, **options: Any) -> None:
     """Estimate the kinds that sites share, and how similar the sites are."""
-    names = indices or INDICES
-    emit(overlap_table(source.survey(as_draws=True, compares=True), names, **options), form)
+    sites = source.survey(as_draws=True, compares=True)
+    with progress_bar("Comparing") as progress:
+        table = overlap_table(sites, indices or INDICES, progress=progress, **options)
+    emit(table, form)
 
 
 @click.command("split")

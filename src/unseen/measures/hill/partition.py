@@ -247,5 +247,5 @@ def observed_split(sites: Sequence[Related], q: Floats) -> Split:
     else:
         each = kinship.items(parts)
         joint = observed_hill(q, each.counts, each.weights)
-    beta = (count * gamma / joint).clip(1, count)
-    return Split(*(each @ items.layers for each in (gamma, joint / count, beta)))
+    gamma, alpha = gamma @ items.layers, joint @ items.layers / count
+    return Split(gamma, alpha, (gamma / alpha).clip(1, count))

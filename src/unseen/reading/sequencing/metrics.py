@@ -72,7 +72,8 @@ class Metrics:
         totals = [self._picard_totals(row) for row in rows]
         if "all_sets" in columns and any(each.unit == "pairs" for each in totals):
             return self._mark_duplicates(rows, histogram, totals)
-        why = "it has no histogram of duplicates, which Picard keeps only for pairs"
+        why = "it has no histogram of duplicates"
+        why += ", which Picard keeps only for pairs" * all(each.unit != "pairs" for each in totals)
         if columns and "all_sets" not in columns:
             why = f"its {'/'.join(columns)} table is Picard's own forecast, not a histogram"
         return self.from_totals("Picard", totals or [Totals("", 0, 0)], why)
