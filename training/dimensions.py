@@ -30,10 +30,11 @@ START = {
     "prior_freedom": (5, 1, 20),
     "shape_from": (2, 0.3, 10),
     "shape_at_coverage": (1.5, 1, 4),
+    "shape_beta": (2, 1, 6),
     "shape_correlation": (0.5, 0, 0.95),
 }
 # A question costs as much if it holds this far below 95%, as if it is this much too wide.
-SHORT, WIDE = 0.04, 0.25
+SHORT, WIDE = 0.02, 0.25
 
 
 class Record(NamedTuple):

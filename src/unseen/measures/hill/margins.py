@@ -170,7 +170,8 @@ def _by_shape(doubt: Doubt, c: Mapping[str, float]) -> Floats:
     """Close to the sample, the counts fix the curve whatever the shape of the tail."""
     part = doubt.further**2 / (doubt.further**2 + c["shape_from"] ** 2)
     # A rarer tail adds kinds at a size, and also takes a larger size for a coverage.
-    part *= np.where(doubt.by_coverage, c["shape_at_coverage"], 1)
+    at_coverage = np.where(np.isfinite(doubt.squares), c["shape_beta"], c["shape_at_coverage"])
+    part *= np.where(doubt.by_coverage, at_coverage, 1)
     up, down = np.minimum(doubt.shape, 1e100) * part[:, None]
     # Gamma's list and alpha's lack largely the same kinds, so their shapes err together.
     down = down[::-1]
