@@ -129,7 +129,10 @@ def test_a_treatment_is_tested_at_equal_size_or_as_observed(user):
     header = "plot,treatment," + ",".join(f"sp{n}" for n in range(6))
     user.drop({"a.csv": "\n".join([header, *rows])}).ask("treatment")
     assert "Yes: in samples of 12 individuals, thinned has" in user.text
+    assert b"treatment, at size 12" in user.download("svg")
+    assert "on average 3 species in “thinned”, and 5.4 in “control”" in user.text
     user.set("Compare the sites", "As observed")
+    assert "the opposite" not in user.text
     assert "Yes: as observed, control has 2.4 more species than thinned" in user.text
 
 

@@ -84,6 +84,19 @@ def test_a_factor_is_tested_as_compare_does(examples):
     assert ("Hartung", "2001") in cited(page)
 
 
+def test_a_difference_at_a_common_size_names_it_and_owns_up_to_the_opposite(examples):
+    header = ("plot", "use", "oak", "ash", "elm", "yew", "fir")
+    plots = [(f"T{n}", "thinned", 2 + n % 2, 2, 2, 0, 0) for n in range(5)]
+    plots += [(f"C{n}", "control", 200 + n, 3, 2, 2, 1) for n in range(5)]
+    rows = [dict(zip(header, plot, strict=True)) for plot in plots]
+    page = report(unseen.read_survey(rows, columns="oak:fir"), factor="use", terms="species,trees")
+    answer = sections(page)["answer"]
+    assert "At a common size of 12 trees, richness differs with “use”: “thinned” is above" in answer
+    assert "on average 3 species in “thinned”, and 5 in “control”" in answer
+    survey = unseen.read_survey(examples / "meadows.csv")
+    assert "the opposite" not in report(survey, factor="treatment", block="field")
+
+
 def test_cover_is_tested_as_observed_and_nothing_is_forecast():
     plots = zip("ABCDEF", ["mown"] * 3 + ["wild"] * 3, [2.5, 3, 4, 38, 45, 41], strict=True)
     rows = [{"plot": p, "use": use, "oak": 50.5, "ash": ash} for p, use, ash in plots]

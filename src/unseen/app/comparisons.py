@@ -22,6 +22,7 @@ from unseen.measures.factor import as_slope
 from unseen.reading.counting.part import AND
 from unseen.show import figures, plots
 from unseen.show.plots.chart import COLOURS
+from unseen.show.report.factor import reversal
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.notes import listing
@@ -198,8 +199,10 @@ def treatment(data: Data, panel: Panel) -> Answer:
     replicate = f"the samples of one {options['group'][0]}" if "group" in options else "a sample"
     effort = data.terms.unit if any(data.survey(options).value.efforts) else data.terms.draw
     footing = "as observed" if observed else f"in samples of {design.footing.size:,} {effort.many}"
+    clear = [row for row in say.ranked(tests, "p") if row["p"] < SIGNIFICANT]
     return Answer(
-        _tested(tests, factor, counted, footing, trend=numbers and against is None),
+        _tested(tests, factor, counted, footing, trend=numbers and against is None)
+        + (reversal(design, clear[-1], data.terms) if clear else ""),
         f"Each point is {replicate}, and counts as one independent replicate. To pool subsamples "
         f"first, see “Samples” under the table. {_order_means(q, data.terms.kind.many)}",
         partial(plots.diversity_by_level, design.sites, design.levels, q, name=factor),

@@ -90,9 +90,8 @@ def diversity_by_level(
         chart.explain(interval(confidence), marker="|", markersize=11, linestyle="", alpha=0.6)
     chart.ax.set_ylim(0, top)
     chart.finish("", order_label(q, samples or {}, chart.terms))
-    keep_literal(
-        chart.ax.set_xlabel(name if levels else "Samples" + " by rank" * crowded + _footing(rows))
-    )
+    across = name if levels else "Samples" + " by rank" * crowded
+    keep_literal(chart.ax.set_xlabel(across and across + _footing(rows)))
     if named_levels or not (levels or crowded):
         ticks = places or x
         name_ticks(chart.ax, ticks.values(), ticks)

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from functools import partial
+from statistics import fmean
 
 from unseen.measures.batch import Row, Table
 from unseen.measures.design import Design
@@ -14,6 +15,7 @@ from unseen.show.report.parts import Grid, Section, Text, with_limits
 from unseen.show.report.sites import ORDERS, by_order, cells
 from unseen.values.display import readable
 from unseen.values.notes import listing
+from unseen.values.terms import Terms
 
 MEASURES = {0: "richness", 1: "Shannon diversity", 2: "Simpson diversity"}
 MOST_TOLD = 3
@@ -60,7 +62,7 @@ def tested(findings: Findings, design: Design, block: str | None) -> tuple[Secti
     said += [methods.SIDAK.format(pairs=pairs)] * (pairs > 1)
     grids = [Grid(f"Differences between the levels of “{factor}”.", rows)]
     section = Section("factor", f"Differences by {factor}", texts, grids, figures, said)
-    return section, _verdict(table, design)
+    return section, _verdict(table, design, footing, findings.terms)
 
 
 def as_observed(findings: Findings, design: Design, verdict: list[Text]) -> Section:
@@ -75,7 +77,7 @@ def as_observed(findings: Findings, design: Design, verdict: list[Text]) -> Sect
     return Section("answer", "The answer", [*verdict, Text(why, "aside")], [grid])
 
 
-def _verdict(table: Table, design: Design) -> list[Text]:
+def _verdict(table: Table, design: Design, footing: str, terms: Terms) -> list[Text]:
     """Go by richness, and turn to the other orders only where it shows nothing."""
     known = [row for row in table if math.isfinite(row["p"])]
     if not known:
@@ -88,9 +90,28 @@ def _verdict(table: Table, design: Design) -> list[Text]:
     slope = as_slope([*{*filter(None, design.levels.values())}]) is not None
     told = "; ".join(_in_words(row, slope) for row in clear[:MOST_TOLD])
     more = f"; and so for {len(clear) - MOST_TOLD} more pairs" * (len(clear) > MOST_TOLD)
+    lead = f"{footing[0].upper()}{footing[1:]}, {MEASURES[int(order)]} differs"
     return [
-        Text(f"{MEASURES[int(order)].capitalize()} differs with “{design.factor}”: {told}{more}.")
+        Text(f"{lead} with “{design.factor}”: {told}{more}.{reversal(design, clear[0], terms)}")
     ]
+
+
+def reversal(design: Design, row: Row, terms: Terms) -> str:
+    """Say so where the level that is richer on a common footing is the poorer as observed."""
+    seen: dict[str, list[int]] = {}
+    for site, level in design.levels.items():
+        seen.setdefault(level, []).append(getattr(design.samples.get(site), "kinds", 0))
+    pair = row["sample"], row["minus"]
+    if row["q"] or design.by == "observed" or not seen.keys() >= {*pair}:
+        return ""
+    first, second = (fmean(seen[level]) for level in pair)
+    if (first - second) * row["difference"] >= 0:
+        return ""
+    return (
+        f" Whole samples show the opposite, which matters if they had equal effort: on average "
+        f"{readable(first)} {terms.kind.many} in “{pair[0]}”, "
+        f"and {readable(second)} in “{pair[1]}”."
+    )
 
 
 def _in_words(row: Row, slope: bool) -> str:
