@@ -72,6 +72,13 @@ def diagnose(sample: Spectrum) -> Diagnosis:
 
     A saturated sample also lacks singletons, but its classes fade out gradually.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+
+    Examples
+    --------
     >>> diagnose(Spectrum({2: 90, 3: 52, 4: 31, 5: 24, 9: 6, 40: 1})).first_intact
     2
     >>> diagnose(Spectrum({3: 1, 4: 3, 6: 9, 7: 14, 9: 8, 12: 2})).damaged

@@ -37,7 +37,7 @@ def test_the_help_gives_every_command_one_whole_line():
         assert all([name, summary] in lines for name, summary in section.items())
 
 
-@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"preseq", "saturation"}))
+@pytest.mark.parametrize("name", sorted(set(COMMANDS) - {"app", "preseq", "saturation"}))
 def test_a_commands_own_options_come_before_the_reading_options(name):
     own, reading = run(name, "--help").stdout.split("Reading options:")
     assert "-h, --help" in own

@@ -210,4 +210,5 @@ def test_a_factor_is_tested_on_observed_richness_where_nothing_was_counted(cells
 
 @pytest.mark.parametrize("command", ["overlap", "split", "beta"])
 def test_ones_and_zeros_are_not_taken_for_draws(command, tmp_path):
-    assert "may hold no counts" in run(command, plots_of(tmp_path, [1])).stderr
+    said = "as they stand, with no interval" if command == "beta" else "may hold no counts"
+    assert said in run(command, plots_of(tmp_path, [1])).stderr

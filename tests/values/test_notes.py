@@ -21,7 +21,7 @@ def made_in_the_source():
     made = {}
     for path in Path(unseen.__file__).parent.rglob("*.py"):
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
-            if isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Note":
+            if isinstance(node, ast.Call) and getattr(node.func, "id", "").endswith("Note"):
                 for code in ast.walk(node.args[0]):
                     if isinstance(code, ast.Constant):
                         made.setdefault(code.value, set()).update(

@@ -43,6 +43,27 @@ def effort(
     first, the answer is infinite and the notes say "probably never". Presence data is answered
     in sampling units. `method="chao"` follows the curve of Chao et al. (2014), as iNEXT does.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    new
+        The number of new kinds to find.
+    coverage
+        The sample coverage to reach, in place of `new`.
+    method
+        "chao" for iNEXT's curve, in place of the default forecast.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Chao and Jost (2012); Chao et al. (2014).
+
+    Examples
+    --------
     >>> sample = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
     >>> round(effort(sample, new=2300).value, -3)
     10000.0

@@ -51,6 +51,30 @@ def forecast(
     A forecast past the `horizon` says so in its notes. `max_kinds` is a known total,
     such as the guides in a CRISPR library: with the kinds seen, no value or limit passes it.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    t
+        Further effort, as a multiple of the sample.
+    size
+        The total to reach, in place of `t`.
+    at_least
+        The sightings that a kind must reach to count.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    method
+        A named forecast, such as "chao" or "good-toulmin", in place of the default.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    The named methods follow Good and Toulmin (1956); Efron and Thisted (1976); Orlitsky, Suresh and
+    Wu (2016); Daley and Smith (2013); Chao et al. (2014).
+
+    Examples
+    --------
     >>> sample = Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})
     >>> new = forecast(sample, t=1)
     >>> new.low < 2325 < new.high  # What 10,000 equally common kinds would give.
@@ -109,6 +133,19 @@ def horizon(
     while its interval is at most that factor wider than the noise. `method="bounds"` gives the
     shorter horizon that holds for every population.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    tolerance
+        The relative error that can be borne.
+    method
+        A named forecast, such as "chao" or "good-toulmin", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+
+    Examples
+    --------
     >>> horizon(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1})) > 3
     True
     """

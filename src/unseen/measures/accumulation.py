@@ -97,6 +97,23 @@ def accumulation(
     For the interval of a fresh survey, use `diversity`. In a very large table `sd` comes from
     random orders, and a column of notes says so.
 
+    Parameters
+    ----------
+    units
+        A Survey, or a {kind: count} for each unit.
+    size
+        The numbers of units; by default, each in turn.
+    confidence
+        The level of the limits.
+    rng
+        A seed, or a NumPy Generator.
+
+    References
+    ----------
+    Coleman (1981); Ugland, Gray and Ellingsen (2003).
+
+    Examples
+    --------
     >>> curve = accumulation({"a": {"oak": 3, "ash": 1}, "b": {"oak": 1}, "c": {"elm": 2}})
     >>> [round(kinds, 2) for kinds in curve.column("kinds")], curve.column("collected")
     ([1.33, 2.33, 3.0], [2, 2, 3])

@@ -62,9 +62,22 @@ class Attribution:
 def attribute(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> Attribution:
     """Test whether `new` has as many new and rare kinds as a sample of the canon's source would.
 
-    Thisted and Efron (1987). Both are {label: count}, split and spelt by the same rules: a change
-    of spelling or of genre counts as a change of source.
+    Both are {label: count}, split and spelt by the same rules: a change of spelling or of genre
+    counts as a change of source.
 
+    Parameters
+    ----------
+    canon
+        The counts of the known source.
+    new
+        The counts of the sample in question.
+
+    References
+    ----------
+    Thisted and Efron (1987).
+
+    Examples
+    --------
     >>> result = attribute({"a": 50, "b": 2, "c": 1, "d": 1}, {"a": 5, "b": 1, "e": 1})
     >>> result.observed[:3].tolist(), result.p_value
     ([1, 0, 1], 1.0)
@@ -96,6 +109,21 @@ def attribute_tally(canon: Spectrum, observed: Sequence[int], *, draws: int) -> 
 
     `observed[x]` is the number of its kinds that the canon has x times.
 
+    Parameters
+    ----------
+    canon
+        The spectrum of the known source.
+    observed
+        The sample's kinds that the canon has 0, 1, 2, ... times.
+    draws
+        The size of the sample.
+
+    References
+    ----------
+    Thisted and Efron (1987).
+
+    Examples
+    --------
     >>> canon = Spectrum({1: 14376, 2: 4343, 3: 12815}, censored=True, draws=884647)
     >>> round(attribute_tally(canon, [9], draws=429).tests["new"].expected, 2)
     6.97

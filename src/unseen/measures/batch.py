@@ -75,6 +75,17 @@ def batch(estimator: Callable[..., Estimate], samples: Sites, **arguments: Any) 
     A sample that is empty, or that the estimator or one of its methods refuses, gets rows of NaN
     and a note.
 
+    Parameters
+    ----------
+    estimator
+        A function from a sample to an Estimate, such as `richness`.
+    samples
+        Samples by name, as `read` or `read_survey` gives them.
+    **arguments
+        The estimator's arguments.
+
+    Examples
+    --------
     >>> from unseen import richness
     >>> samples = {"pond": Spectrum({1: 4, 2: 2}), "bog": None}
     >>> table = batch(richness, samples, method=["chao1", "jackknife-1"])

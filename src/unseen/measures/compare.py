@@ -42,6 +42,31 @@ def compare(
     the highest that every site reaches with twice its effort. Equal coverage is the fairer,
     since a sample of a given size shows less of a richer community.
 
+    Parameters
+    ----------
+    samples
+        Samples by name, as `read` or `read_survey` gives them.
+    q
+        The order, or several: 0 is richness, 1 Shannon diversity and 2 Simpson diversity.
+    by
+        "size" or "coverage": what the sites share, if neither level is given.
+    size
+        A total of draws, or of units for presence data.
+    coverage
+        A sample coverage, in place of `size`.
+    method
+        "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Chao and Jost (2012); Chao et al. (2014).
+
+    Examples
+    --------
     >>> sites = {"a": Spectrum({1: 9, 2: 4, 13: 1}), "b": Spectrum({1: 2, 5: 4, 18: 1})}
     >>> compare(sites, q=2, by="size").column("size")
     [60.0, 60.0]
@@ -94,6 +119,19 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
     The limits combine the two sites' own, side by side (Zou and Donner 2008), and take the
     samples as independent. Each holds for its one pair: among many, some exclude 0 by chance.
 
+    Parameters
+    ----------
+    comparison
+        The rows of `compare`.
+    against
+        The site to subtract from all others.
+
+    References
+    ----------
+    Zou and Donner (2008).
+
+    Examples
+    --------
     >>> sites = {"a": Spectrum({50: 10}), "b": Spectrum({100: 2})}
     >>> (row,) = differences(compare(sites, q=0, size=200))
     >>> row["sample"], row["minus"], round(row["difference"]), row["low"] > 0

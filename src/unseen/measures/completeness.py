@@ -33,10 +33,29 @@ def completeness(
 ) -> Estimate:
     """Estimate how complete the sample is, counting each kind by its share to the power `q`.
 
-    Chao et al. (2020). Order 0 is the kinds seen over `richness`, order 1 is `coverage`, and order
-    2 is the part of the common kinds that was found. `method="chao"` takes Chao1 and the coverage
-    of Chao and Jost (2012) in place of those defaults.
+    Order 0 is the kinds seen over `richness`, order 1 is `coverage`, and order 2 is the part of the
+    common kinds that was found. `method="chao"` takes Chao1 and the coverage of Chao and Jost
+    (2012) in place of those defaults.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    q
+        The order, or several.
+    method
+        "chao" for the published estimator.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Chao and Jost (2012); Chao et al. (2020).
+
+    Examples
+    --------
     >>> completeness(Spectrum({1: 30, 2: 10, 5: 10, 100: 5}), [0, 1]).value.round(2)
     array([0.55, 0.95])
     """

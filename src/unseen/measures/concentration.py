@@ -20,6 +20,19 @@ def match_chance(sample: Spectrum, *, confidence: float = 0.95) -> Estimate:
     Simpson (1949): the share of the sample's pairs that match, which is unbiased. Its reciprocal,
     the effective number of kinds, is `diversity(sample, q=2)`. Draws that come in clumps raise it.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Simpson (1949).
+
+    Examples
+    --------
     >>> round(match_chance(Spectrum.from_counts([3, 1, 1])).value, 3)
     0.3
     """

@@ -61,6 +61,25 @@ def coverage(
     there, as its slope, and answers for a Stream and where rare kinds seem to have been filtered
     out. Misspelt labels lower the result.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    t
+        Further effort, as a multiple of the sample. 0 is now.
+    method
+        A published rule, such as "good-turing" or "chao-jost", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Good (1953); Esty (1983); Chao and Jost (2012).
+
+    Examples
+    --------
     >>> print(coverage(Spectrum({1: 30, 2: 10, 5: 10, 100: 5})))
     0.95 (95%: 0.92 to 0.98), by good-turing
     """
@@ -78,6 +97,25 @@ def chance_new(
 ) -> Estimate:
     """Estimate 1 - `coverage`, keeping the digits of a very small chance.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    t
+        Further effort, as a multiple of the sample. 0 is now.
+    method
+        A published rule, such as "good-turing" or "chao-jost", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Good (1953); Esty (1983); Chao and Jost (2012).
+
+    Examples
+    --------
     >>> chance_new(Spectrum({1: 3, 10**12 - 3: 1})).value
     3e-12
     """

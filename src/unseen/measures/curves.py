@@ -34,6 +34,33 @@ def curves(
     curves: `value` by `size`, `coverage` by `size`, and `value` by `coverage`. For the last,
     `by="coverage"` widens the limits for the doubt about the size that a coverage takes.
 
+    Parameters
+    ----------
+    samples
+        Samples by name, as `read` or `read_survey` gives them.
+    q
+        The order, or several: 0 is richness, 1 Shannon diversity and 2 Simpson diversity.
+    by
+        "size" or "coverage": the axis that the limits are for.
+    knots
+        The number of points on each curve.
+    end
+        The largest size.
+    step
+        The distance between sizes, in place of `knots`.
+    method
+        "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Chao and Jost (2012); Chao et al. (2014); Hsieh, Ma and Chao (2016).
+
+    Examples
+    --------
     >>> table = curves({"pond": Spectrum({1: 9, 2: 4, 13: 1})}, q=0, knots=5)
     >>> table.column("size"), table[2]["part"], table[2]["value"]
     ([1.0, 16.0, 30.0, 45.0, 60.0], 'observed', 14.0)

@@ -119,6 +119,37 @@ def compare_factor(
     kinds at each site, are taken as observed, as counts are with `method="observed"`.
     `relate` gives the samples a tree or traits, as `partial(with_tree, tree=tree)` does.
 
+    Parameters
+    ----------
+    survey
+        The sites, with their metadata.
+    factor
+        The column that gives each site's level.
+    q
+        The order, or several: 0 is richness, 1 Shannon diversity and 2 Simpson diversity.
+    block
+        The column that gives each site's block.
+    by
+        "size" or "coverage": what the sites share, if neither level is given.
+    size
+        A total of draws, or of units for presence data.
+    coverage
+        A sample coverage, in place of `size`.
+    method
+        "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
+    relate
+        A function that gives the samples a tree or traits.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Hartung and Knapp (2001); Chao et al. (2014).
+
+    Examples
+    --------
     >>> from unseen import read_survey
     >>> plots = zip("ABCDEF", ["mown"] * 3 + ["wild"] * 3, [2, 3, 4, 38, 45, 41])
     >>> rows = [dict(plot=p, treatment=t, oak=50, ash=ash) for p, t, ash in plots]

@@ -248,6 +248,23 @@ def distinct(
     counts that no random sample could give.
     `method` may be "postgresql", "gee" or "shlosser", which have no interval.
 
+    Parameters
+    ----------
+    sample
+        The counts of the values in the sampled rows.
+    population
+        The number of rows in the whole column.
+    method
+        A published estimator, in place of the default.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    The named methods follow Shlosser (1981); Haas and Stokes (1998); Charikar et al. (2000).
+
+    Examples
+    --------
     >>> print(distinct(Spectrum({1: 3, 4: 2}), population=11))
     5 (95%: 5 to 5), by exact
     >>> distinct(Spectrum({1: 20_000}), population=1_000_000).value

@@ -41,6 +41,31 @@ def diversity(
     a lower bound. They are in closed form where others use a bootstrap, so every `rng` gives
     the same numbers.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    q
+        The order, or several: 0 is richness, 1 Shannon diversity and 2 Simpson diversity.
+    size
+        A total of draws, or of units for presence data.
+    coverage
+        A sample coverage, in place of `size`.
+    method
+        "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+    rng
+        Has no effect.
+
+    References
+    ----------
+    Hill (1973); Chao and Jost (2012, 2015); Chao et al. (2014).
+
+    Examples
+    --------
     >>> sample = Spectrum.from_counts([400, 300, 200, 100])
     >>> print(diversity(sample, q=2))
     3.34 (95%: 3.2 to 3.49), by poisson-mixture
@@ -78,6 +103,29 @@ def diversity_table(
     Many orders, such as `PROFILE`, make a profile.
     An empty or awkward sample gets its rows and a note.
 
+    Parameters
+    ----------
+    samples
+        Samples by name, as `read` or `read_survey` gives them.
+    q
+        The order, or several: 0 is richness, 1 Shannon diversity and 2 Simpson diversity.
+    size
+        A total of draws, or of units for presence data.
+    coverage
+        A sample coverage, in place of `size`.
+    method
+        "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Hill (1973); Chao and Jost (2012, 2015); Chao et al. (2014).
+
+    Examples
+    --------
     >>> sites = {"pond": Spectrum.from_counts([400, 300, 200, 100])}
     >>> (row,) = diversity_table(sites, q=0, coverage=0.9)
     >>> list(row), round(row["size"], 2)

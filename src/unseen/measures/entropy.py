@@ -33,6 +33,27 @@ def entropy(
 
     Another order `q`, up to infinity, gives Rényi's entropy, by the default or "plug-in".
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    q
+        The order: 1 is Shannon's entropy, and any other is Rényi's.
+    method
+        "chao-wang-jost", "zhang", "chao-shen" or "plug-in", in place of the default.
+    base
+        The base of the logarithm.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Shannon (1948); Rényi (1961); Chao and Shen (2003); Zhang (2012); Chao, Wang and Jost (2013).
+
+    Examples
+    --------
     >>> round(entropy(Spectrum.from_counts([500, 500]), base=2).value, 2)
     1.0
     """

@@ -43,6 +43,31 @@ def evenness(
     `coverage` that all sites share. The limits take the errors of D and S as independent,
     which makes them wide.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    q
+        The order, or several.
+    size
+        A total of draws, or of units for presence data.
+    coverage
+        A sample coverage, in place of `size`.
+    index
+        A class of evenness, such as "slope" or "pielou".
+    method
+        As for `diversity`.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Chao and Ricotta (2019).
+
+    Examples
+    --------
     >>> round(evenness(Spectrum.from_counts([400, 300, 200, 100]), q=2).value, 3)
     0.778
     """

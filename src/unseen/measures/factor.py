@@ -78,6 +78,31 @@ def level_differences(
     A factor of numbers gives one slope instead, unless the others are set `against` one level.
     Precise sites count for more, unless `weighted` is false.
 
+    Parameters
+    ----------
+    table
+        Each site's value and limits, as `compare` gives them.
+    factor
+        Each site's level.
+    block
+        Each site's block.
+    against
+        The level to subtract from all others.
+    name
+        What to call the factor.
+    by
+        The columns that tell one test's rows from another's.
+    weighted
+        Whether sites are weighed by their precision, and not all alike.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Hartung and Knapp (2001).
+
+    Examples
+    --------
     >>> values = {"a": 20, "b": 23, "c": 21, "d": 30, "e": 34, "f": 31}
     >>> rows = [dict(sample=s, q=0, value=v, low=v - 2, high=v + 2) for s, v in values.items()]
     >>> (row,) = level_differences(rows, dict(zip(values, ["mown"] * 3 + ["wild"] * 3)))

@@ -159,6 +159,25 @@ def molecules(
     value there is withheld and only the lower limit says anything. `max_kinds` is a known total,
     such as the guides in a CRISPR library, which no value or limit passes.
 
+    Parameters
+    ----------
+    sample
+        One library's histogram: f molecules were read k times.
+    reads
+        A total of reads, or several.
+    times
+        A multiple of the present depth, in place of `reads`.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Hurlbert (1971), for rarefaction; Daley and Smith (2013), for the complexity curve.
+
+    Examples
+    --------
     >>> library = Spectrum({1: 36788, 2: 18394, 3: 6131, 4: 1533, 5: 307, 6: 51, 7: 7})
     >>> molecules(library, [50_000, 200_000]).value.round(-4).tolist()
     [40000.0, 90000.0]
@@ -194,6 +213,21 @@ def reads_needed(
     That is the chance that one further read is a duplicate. A target that is out of reach needs
     infinitely many reads. One that has been passed is read off the reads in hand, with no limits.
 
+    Parameters
+    ----------
+    sample
+        One library's histogram: f molecules were read k times.
+    molecules
+        The distinct molecules to reach.
+    duplicate_chance
+        The chance of a duplicate to reach, in place of `molecules`.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    Examples
+    --------
     >>> library = Spectrum({1: 36788, 2: 18394, 3: 6131, 4: 1533, 5: 307, 6: 51, 7: 7})
     >>> round(reads_needed(library, duplicate_chance=0.8).value, -4)
     160000.0
@@ -229,7 +263,15 @@ def reads_needed(
 
 
 def trusted_depth(sample: Spectrum, max_kinds: float | None = None) -> float:
-    """Return the horizon, in multiples of the present depth: forecasts hold to 25% up to it."""
+    """Return the horizon, in multiples of the present depth: forecasts hold to 25% up to it.
+
+    Parameters
+    ----------
+    sample
+        One library's histogram: f molecules were read k times.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    """
     library = repaired(sample)
     return 1 + horizon(library.sample, max_kinds=max_kinds) if library.sound else 1.0
 

@@ -29,6 +29,15 @@ def chance_new_unit(units: Plots | Spectrum, *, confidence: float = 0.95) -> Est
     and count how often a kind goes with it. With one kind in each unit that is Good-Turing. Units
     must be independent, which a guided fuzzer's inputs are not, unless their order is given.
 
+    Parameters
+    ----------
+    units
+        A Survey, one of its samples, or the kinds in each unit.
+    confidence
+        The level of the limits.
+
+    Examples
+    --------
     >>> chance_new_unit([{"a", "b", "c"}, {"a"}, {"a", "d"}, {"d"}]).value
     0.25
     """

@@ -105,6 +105,19 @@ def plate(
     `further` counts the reads to order, with any optical duplicates, and `share` is its part of
     the new pool. A library that should be made again has the note `make-again`.
 
+    Parameters
+    ----------
+    libraries
+        Each library's histogram, as `read_libraries` gives them.
+    budget
+        The further reads in all.
+    target
+        The distinct molecules that each library should reach.
+    confidence
+        The level of the limits.
+
+    Examples
+    --------
     >>> rich, poor = Spectrum({1: 9000, 2: 450, 3: 15}), Spectrum({1: 368, 2: 184, 3: 61, 4: 15})
     >>> plan = plate({"rich": rich, "poor": poor}, budget=20_000)
     >>> [round(share, 1) for share in plan.column("share")]

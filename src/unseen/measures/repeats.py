@@ -29,6 +29,17 @@ CLOSE = 1e-3
 def repeat_chance(probabilities: ArrayLike, draws: int, *, kinds: ArrayLike = 1) -> float:
     """Return the chance that some kind appears twice or more in `draws` draws.
 
+    Parameters
+    ----------
+    probabilities
+        The kinds' probabilities, or any weights.
+    draws
+        The size of the sample.
+    kinds
+        How many kinds have each probability: `(1, kinds=365)` is 365 equal ones.
+
+    Examples
+    --------
     >>> round(repeat_chance(1, 23, kinds=365), 4)
     0.5073
     """
@@ -44,6 +55,21 @@ def repeat_chance(probabilities: ArrayLike, draws: int, *, kinds: ArrayLike = 1)
 def no_singleton_chance(probabilities: ArrayLike, draws: int, *, kinds: ArrayLike = 1) -> float:
     """Return the chance that no kind appears exactly once in `draws` draws.
 
+    Parameters
+    ----------
+    probabilities
+        The kinds' probabilities, or any weights.
+    draws
+        The size of the sample.
+    kinds
+        How many kinds have each probability: `(1, kinds=365)` is 365 equal ones.
+
+    References
+    ----------
+    Levin (1981).
+
+    Examples
+    --------
     >>> round(no_singleton_chance(1, 3064, kinds=365), 3)
     0.501
     """
@@ -57,6 +83,17 @@ def draws_without_singletons(
 
     The rarest kinds decide it, so it cannot be estimated from a sample that lacks them.
 
+    Parameters
+    ----------
+    probabilities
+        The kinds' probabilities, or any weights.
+    chance
+        The chance to reach.
+    kinds
+        How many kinds have each probability: `(1, kinds=365)` is 365 equal ones.
+
+    Examples
+    --------
     >>> draws_without_singletons(1, kinds=365)
     3064
     """
@@ -86,6 +123,19 @@ def draws_to_see_all_twice(probabilities: ArrayLike, *, kinds: ArrayLike = 1) ->
 
     Newman and Shepp (1960), with unequal probabilities.
 
+    Parameters
+    ----------
+    probabilities
+        The kinds' probabilities, or any weights.
+    kinds
+        How many kinds have each probability: `(1, kinds=365)` is 365 equal ones.
+
+    References
+    ----------
+    Newman and Shepp (1960).
+
+    Examples
+    --------
     >>> round(draws_to_see_all_twice(1, kinds=365))
     3192
     """

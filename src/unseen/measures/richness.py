@@ -312,6 +312,25 @@ def richness(
     interval. `cutoff` is the largest count that ACE and ICE treat as rare. Misspelt labels and
     sequencing errors pass for rare kinds, and inflate every method but "chiu-chao".
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    method
+        A published estimator, such as "chao1", "ace" or "jackknife-1".
+    cutoff
+        The largest count that ACE and ICE treat as rare.
+    max_kinds
+        A known total of kinds, which no value or limit passes.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Burnham and Overton (1978); Chao (1984, 1987); Chao and Lee (1992); Chiu et al. (2014).
+
+    Examples
+    --------
     >>> sample = Spectrum({1: 37, 2: 13, 3: 3, 4: 2, 5: 1, 6: 1, 13: 1, 16: 1})
     >>> total = richness(sample)
     >>> round(total.value), round(total.low), total.high

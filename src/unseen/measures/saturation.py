@@ -163,6 +163,19 @@ def saturation(
     towards a molecule of a called cell. Below the present depth, the limits are for one random
     subsample; above it, for what further sequencing will show. ATAC gives `median_fragments`.
 
+    Parameters
+    ----------
+    cells
+        The called cells, as `read_cells` gives them.
+    reads_per_cell
+        A mean depth, or several.
+    times
+        A multiple of the present depth, in place of `reads_per_cell`.
+    confidence
+        The level of the limits.
+
+    Examples
+    --------
     >>> cells = Cells.of([0, 0, 0, 1, 1], reads=[1, 1, 4, 1, 3], gene=[7, 7, 8, 7, 9])
     >>> [(row["measure"], row["value"]) for row in saturation(cells, times=1)]
     [('saturation', 0.5), ('median_umis', 2.5), ('median_genes', 2.0)]

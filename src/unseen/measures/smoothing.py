@@ -55,6 +55,21 @@ def smooth(
 
     A label with a count of 0 is left out: it belongs to the unseen mass.
 
+    Parameters
+    ----------
+    counts
+        Each kind's count, by its label.
+    method
+        "simple-good-turing" or "good".
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Good (1953); Gale and Sampson (1995).
+
+    Examples
+    --------
     >>> smoothed = smooth({"oak": 14, "ash": 4, "elm": 1, "yew": 1})
     >>> round(smoothed.probabilities["oak"], 2), smoothed.unseen.value
     (0.62, 0.1)
@@ -80,6 +95,21 @@ def adjusted_counts(
 
     Draws must be independent. The interval is for the mean of a class, not for one kind in it.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    method
+        "simple-good-turing" or "good".
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Good (1953); Gale and Sampson (1995).
+
+    Examples
+    --------
     >>> adjusted_counts(Spectrum({1: 40, 2: 10, 3: 4, 9: 1}), method="good").counts.value[:2]
     array([0.5, 1.2])
     """

@@ -63,6 +63,25 @@ def forecast_split(
     in draws or units. A site that is not named gets none. With the same t everywhere, this is
     the pooled sample's `forecast`. Labels must be spelt alike at all sites.
 
+    Parameters
+    ----------
+    sites
+        A Survey, or a {kind: count} for each name.
+    t
+        Each site's further effort, as a multiple of its sample.
+    further
+        Each site's further draws or units, in place of `t`.
+    units
+        Each site's number of units, if its counts are frequencies in units.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Raghunathan, Valiant and Zou (2017).
+
+    Examples
+    --------
     >>> pond = {f"beetle {i}": 60 // i for i in range(1, 61)}
     >>> bog = {f"beetle {i}": 60 // i for i in range(1, 21)}
     >>> sites = {"pond": pond, "bog": bog}
@@ -99,6 +118,19 @@ def compare_splits(
     the mean size of the samples. Of more than 200 sites, those are tried alone whose next draw is
     likeliest to be new to all.
 
+    Parameters
+    ----------
+    sites
+        A Survey, or a {kind: count} for each name.
+    budget
+        The further draws or units in all.
+    units
+        Each site's number of units, if its counts are frequencies in units.
+    confidence
+        The level of the limits.
+
+    Examples
+    --------
     >>> compare_splits({"pond": [5, 1, 1, 2], "bog": [9, 0, 4, 0]}, 10).column("plan")
     ['in proportion', 'equally', 'all at pond', 'all at bog', 'best found']
     """

@@ -25,6 +25,21 @@ def rarefy(samples: Sites, size: ArrayLike | None = None, *, confidence: float =
     is smaller than `size` is extrapolated, and says so. For the counts of one random subsample,
     use `subsample`.
 
+    Parameters
+    ----------
+    samples
+        Samples by name, as `read` or `read_survey` gives them.
+    size
+        A total of draws, or of units for presence data.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    Hurlbert (1971).
+
+    Examples
+    --------
     >>> from unseen import Spectrum
     >>> samples = {"pond": Spectrum.from_counts([3, 2, 1]), "bog": Spectrum.from_counts([2, 1])}
     >>> [round(kinds, 2) for kinds in rarefy(samples).column("value")]
@@ -50,6 +65,17 @@ def subsample(sites: LabelledSites, size: float | None = None, *, rng: Seed = 0)
     Presence data gives up whole units instead. A sample that is too small is left out, and the
     result's `notes` name it.
 
+    Parameters
+    ----------
+    sites
+        A Survey, or a {kind: count} for each name.
+    size
+        The draws or units to keep of each sample.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> drawn = subsample({"pond": {"newt": 9, "frog": 4}, "bog": {"frog": 2}}, 5)
     >>> list(drawn), sum(drawn["pond"].values())
     (['pond'], 5)

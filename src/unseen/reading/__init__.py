@@ -40,6 +40,15 @@ def read(source: Any, **keywords: Any) -> Samples[Spectrum]:
     The keywords are the command's reading options; docs/formats.md explains them. Where the input
     could be read in several ways, an InputError gives each with its totals and its keywords.
 
+    Parameters
+    ----------
+    source
+        A file, a folder, a Python or R object, or a database.
+    **keywords
+        The reading options, such as `kind`, `sample`, `shape` or `presence`.
+
+    Examples
+    --------
     >>> samples = read({"pond": {"newt": 4, "frog": 1}, "bog": {"frog": 2}})
     >>> samples
     {'pond': Spectrum({1: 1, 4: 1}), 'bog': Spectrum({2: 1})}
@@ -55,6 +64,15 @@ def read_counts(source: Any, **keywords: Any) -> Samples[Counts]:
 
     A histogram has no labels, and is refused.
 
+    Parameters
+    ----------
+    source
+        A file, a folder, a Python or R object, or a database.
+    **keywords
+        The reading options, as for `read`.
+
+    Examples
+    --------
     >>> read_counts(["the cat and the hat"], words=True)
     {'sample': {'the': 2, 'cat': 1, 'and': 1, 'hat': 1}}
     """
@@ -65,6 +83,15 @@ def read_counts(source: Any, **keywords: Any) -> Samples[Counts]:
 def read_survey(source: Any, **keywords: Any) -> Survey:
     """Like `read`, but keep the table's structure: its kinds, units, metadata, order and Plan.
 
+    Parameters
+    ----------
+    source
+        A file, a folder, a Python or R object, or a database.
+    **keywords
+        The reading options, as for `read`.
+
+    Examples
+    --------
     >>> rows = [("A", "wood", 3, 1), ("B", "wood", 0, 2), ("C", "field", 5, 0)]
     >>> survey = read_survey([dict(zip(["plot", "habitat", "oak", "ash"], r)) for r in rows])
     >>> survey.group("habitat").counts()
@@ -79,6 +106,13 @@ def read_libraries(source: Any, **keywords: Any) -> Samples[Spectrum]:
 
     The lanes and mates of a library's FASTQ files count as one. A log or a table of statistics
     is refused, unless a keyword says what it counts.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a Python or R object, or a database.
+    **keywords
+        The reading options, as for `read`.
     """
     from unseen.reading.sequencing.plates import libraries_in
 

@@ -24,6 +24,19 @@ class Points(NamedTuple):
 def read_points(source: Any, *, x: str, y: str, **options: Any) -> Points:
     """Read the columns `kind`, `x` and `y` of any table that `read` takes, as one map.
 
+    Parameters
+    ----------
+    source
+        A file, a folder, a Python or R object, or a database.
+    x
+        The column of the first coordinate.
+    y
+        The column of the second.
+    **options
+        The reading options, as for `read`.
+
+    Examples
+    --------
     >>> read_points([{"tree": "oak", "e": 1.5, "n": -2}], kind="tree", x="e", y="n")[:3]
     (['oak'], [1.5], [-2.0])
     """

@@ -66,6 +66,21 @@ def sample_rows(
     `source` is a Parquet file, a folder of them, a database URL, a DB-API connection or a Spark
     DataFrame. As in COUNT(DISTINCT), NULL is not a value and empty text is one.
 
+    Parameters
+    ----------
+    source
+        The table, or the database that holds it.
+    kind
+        The column of the values, or several.
+    table
+        The table's name in a database.
+    rows
+        About how many rows to draw.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> import duckdb
     >>> shop = duckdb.connect().execute("CREATE TABLE sales AS FROM range(50000)")
     >>> drawn = sample_rows(shop, table="sales", rows=1000)

@@ -238,6 +238,23 @@ def check(
     in order are cut after their first 1/2, 1/4, 1/8 and 1/16 instead. A t that cannot be tested is
     left out with a note; MethodError is raised if none can, or if rare kinds were filtered out.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    t
+        Further effort, as a multiple of the sample.
+    rivals
+        Named forecasts to test beside the default.
+    repeats
+        The number of random splits.
+    confidence
+        The level of the limits.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> result = check(Spectrum({1: 3679, 2: 1839, 3: 613, 4: 153, 5: 31, 6: 5, 7: 1}), t=1)
     >>> round(result.rows()[0]["truth"], -2)
     2400.0

@@ -18,6 +18,23 @@ def exact_accuracy(population: Population, size: int, t: ArrayLike, method: str)
 
     A spread too large for a float is infinite; `plain_log_spread` has its logarithm.
 
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The draws in each sample.
+    t
+        Further effort, as a multiple of the sample.
+    method
+        One of the Good–Toulmin sums, such as "smoothed-poisson".
+
+    References
+    ----------
+    Good and Toulmin (1956); Efron and Thisted (1976); Orlitsky, Suresh and Wu (2016).
+
+    Examples
+    --------
     >>> from unseen.simulation.populations import zipf
     >>> exact_accuracy(zipf(5000), 2000, [2, 4, 6], "smoothed-poisson").bias.round(3)
     array([-0.048, -0.172, -0.258])

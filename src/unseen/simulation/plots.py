@@ -23,6 +23,25 @@ def plot_counts(
     companions of the same kind that a draw brings. Kinds of neighbouring rank arrive together,
     `bundle` at a time. With none of the three, the draws are independent.
 
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    units
+        The number of rows.
+    size
+        The mean number of draws in a unit.
+    unevenness
+        How much the units differ in size.
+    clumping
+        How much the draws of a kind come together.
+    bundle
+        How many kinds come together.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> from unseen.simulation.populations import uniform
     >>> table = plot_counts(uniform(6), 50, 2, bundle=3)
     >>> table.shape, bool((table[:, 0] == table[:, 2]).all())
@@ -39,7 +58,13 @@ def plot_counts(
 
 
 def as_survey(table: Integers) -> Survey:
-    """Take each row of a table of counts as a unit, and each column as a kind."""
+    """Take each row of a table of counts as a unit, and each column as a kind.
+
+    Parameters
+    ----------
+    table
+        Counts, as `plot_counts` gives them.
+    """
     unit, kind = np.nonzero(table)
     names = [str(place) for place in range(len(table))]
     entries = (kind, unit, table[unit, kind])

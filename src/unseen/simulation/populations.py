@@ -66,24 +66,58 @@ class Population:
 
 
 def uniform(kinds: int) -> Population:
-    """All kinds are equally common."""
+    """All kinds are equally common.
+
+    Parameters
+    ----------
+    kinds
+        The number of kinds.
+    """
     return Population(np.ones_like(_ranks(kinds)))
 
 
 def zipf(kinds: int, exponent: float = 1) -> Population:
-    """The i-th commonest kind has a probability in proportion to 1 / i^exponent."""
+    """The i-th commonest kind has a probability in proportion to 1 / i^exponent.
+
+    Parameters
+    ----------
+    kinds
+        The number of kinds.
+    exponent
+        How steeply the probabilities fall with rank.
+    """
     return Population(_ranks(kinds) ** -as_numbers(exponent, "The exponent"))
 
 
 def lognormal(kinds: int, sigma: float = 1.5) -> Population:
-    """Abundances at evenly spaced quantiles, so that the population itself is not random."""
+    """Abundances at evenly spaced quantiles, so that the population itself is not random.
+
+    Parameters
+    ----------
+    kinds
+        The number of kinds.
+    sigma
+        The sd of the log-abundances.
+    """
     if not 0 <= sigma <= 50:
         raise InputError(f"sigma must lie between 0 and 50; found {sigma}.")
     return Population(np.exp(-sigma * ndtri((_ranks(kinds) - 0.5) / kinds)))
 
 
 def log_series(kinds: int, x: float = 0.995) -> Population:
-    """Whole abundances j, held by numbers of kinds in proportion to x^j / j (Fisher's series)."""
+    """Whole abundances j, held by numbers of kinds in proportion to x^j / j (Fisher's series).
+
+    Parameters
+    ----------
+    kinds
+        The number of kinds.
+    x
+        The series' ratio, below 1.
+
+    References
+    ----------
+    Fisher, Corbet and Williams (1943).
+    """
     if not 0 < x <= 0.99999:
         raise InputError(f"x must be above 0 and at most 0.99999; found {x}.")
     j = np.arange(1, 25 / (1 - x))

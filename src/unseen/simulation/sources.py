@@ -15,7 +15,17 @@ EPOCHS = 200
 
 
 def independent(population: Population, size: int, *, rng: Seed = 0) -> Integers:
-    """Draw with no memory at all."""
+    """Draw with no memory at all.
+
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The number of draws.
+    rng
+        A seed, or a NumPy Generator.
+    """
     shares = population.probabilities
     return np.random.default_rng(rng).choice(len(shares), size, p=shares)
 
@@ -25,6 +35,21 @@ def bursty(
 ) -> Integers:
     """With chance `echo`, repeat a draw from about `reach` ago, as a writer repeats a word.
 
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The number of draws.
+    echo
+        The chance that a draw repeats an earlier one.
+    reach
+        About how many draws back that one lies.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> from unseen.simulation.populations import uniform
     >>> draws = bursty(uniform(10**6), 10_000, echo=0.5)
     >>> round(len(set(draws.tolist())), -3)
@@ -42,7 +67,21 @@ def bursty(
 def drifting(
     population: Population, size: int, *, memory: float, sigma: float = 1.5, rng: Seed = 0
 ) -> Integers:
-    """Let each log-abundance wander with sd `sigma`, forgetting its past over `memory` draws."""
+    """Let each log-abundance wander with sd `sigma`, forgetting its past over `memory` draws.
+
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The number of draws.
+    memory
+        The draws over which an abundance forgets its past.
+    sigma
+        The sd of the wandering of each log-abundance.
+    rng
+        A seed, or a NumPy Generator.
+    """
     generator = np.random.default_rng(rng)
     shares, kinds = population.probabilities, len(population.probabilities)
     kept = math.exp(-size / EPOCHS / memory)
@@ -65,6 +104,19 @@ def turnover(
     """Replace each kind by a newcomer, as staff, fleets and customers are replaced.
 
     The median kind lasts `lifetime` draws, and `spread` is the sd of the logarithm of that.
+
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The number of draws.
+    lifetime
+        The draws for which the median kind lasts.
+    spread
+        The sd of the logarithm of the lifetimes.
+    rng
+        A seed, or a NumPy Generator.
     """
     generator = np.random.default_rng(rng)
     seats = len(population.probabilities)

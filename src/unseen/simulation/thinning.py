@@ -37,6 +37,17 @@ def thin(sample: Spectrum, share: float, *, rng: Seed = 0) -> Split:
     The part of a censored sample is censored too, from the first class that is in doubt.
     Raises MethodError if the part is empty or everything, or if censoring hides the answer.
 
+    Parameters
+    ----------
+    sample
+        One sample's counts, or its frequencies in units.
+    share
+        The part to keep, from 0 to 1.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> seen, t, new = thin(Spectrum({1: 10**12, 2: 10**12}), 0.5)
     >>> round(t, 3), round(new / 10**12, 3), round(seen[1] / 10**12, 3)
     (1.0, 0.75, 1.0)

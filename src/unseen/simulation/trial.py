@@ -54,6 +54,27 @@ def trial(
 ) -> Trial:
     """Measure a method's bias, spread and intervals. The same `rng` gives the same samples.
 
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The draws in each sample.
+    t
+        Further effort, as a multiple of the sample.
+    method
+        A named forecast, such as "chao" or "good-toulmin", in place of the default.
+    repeats
+        The number of samples to draw.
+    poisson
+        Whether the number of draws is Poisson, with `size` for its mean.
+    confidence
+        The level of the limits.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> from unseen.simulation.populations import zipf
     >>> found = trial(zipf(5000), 2000, [9], method="chao", repeats=20)
     >>> found.bias.round(1), found.held
@@ -90,6 +111,25 @@ def accuracy(
 
     Both are NaN at a t where more than one sample in twenty is refused, which ends the reach.
 
+    Parameters
+    ----------
+    population
+        The known probabilities of the kinds.
+    size
+        The draws in each sample.
+    t
+        Further effort, as a multiple of the sample.
+    method
+        A named forecast, such as "chao" or "good-toulmin", in place of the default.
+    repeats
+        The number of samples to draw.
+    poisson
+        Whether the number of draws is Poisson, with `size` for its mean.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> from unseen.simulation.populations import zipf
     >>> accuracy(zipf(5000), 2000, method="good-toulmin", repeats=20).reach()
     1.0

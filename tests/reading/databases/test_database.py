@@ -89,12 +89,13 @@ def test_a_table_gives_what_the_same_rows_give_in_a_file(store, tmp_path, option
         assert list(reader(source, table=TABLE, **options).values()) == list(expected.values())
 
 
-def test_names_that_leave_a_doubt_are_not_guessed(store):
-    source = store(SURVEY | {"genus": SURVEY["site"]})
-    with pytest.raises(InputError, match='sample="plot"'):
-        read(source)
-    with pytest.raises(InputError, match='sample="site"'):
-        read(source, "species", presence=True)
+def test_plots_that_are_numbered_within_their_sites_stay_apart(store):
+    source = store(SURVEY)
+    samples = read(source)
+    assert (samples["bog | 1"], samples["pond | 1"]) == (Spectrum({5: 1}), Spectrum({1: 1}))
+    assert 'group="site"' in samples.notes[0]
+    [pooled] = read(source, "species", presence=True).values()
+    assert pooled == Spectrum({1: 2, 3: 1}, units=7)
 
 
 def test_numbered_samples_come_in_numeric_order(store):

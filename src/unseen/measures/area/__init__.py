@@ -51,10 +51,27 @@ def habitat_loss(
 ) -> AreaCurves:
     """Predict the kinds present in, and lost with, a share of the area. `sample` is its census.
 
-    He and Hubbell (2011). `clumping` is the correlation between two individuals of a kind being
-    inside: 0 places them at random, and 1 puts each kind on one spot. Presence data loses whole
-    units. Kinds that the census missed are not counted, nor those that die out later.
+    `clumping` is the correlation between two individuals of a kind being inside: 0 places them at
+    random, and 1 puts each kind on one spot. Presence data loses whole units. Kinds that the census
+    missed are not counted, nor those that die out later.
 
+    Parameters
+    ----------
+    sample
+        A census of the whole area.
+    area
+        A share of the whole area, from 0 to 1, or several.
+    clumping
+        From 0, at random, to 1.
+    confidence
+        The level of the limits.
+
+    References
+    ----------
+    He and Hubbell (2011).
+
+    Examples
+    --------
     >>> curves = habitat_loss(Spectrum({1: 10, 2: 4}), 0.5)
     >>> curves.present.value, curves.lost.value
     (8.0, 6.0)

@@ -40,6 +40,27 @@ def mapped_loss(
     anywhere within it: the limits are for where it falls. With `centre` it grows from that
     point, and the counts are exact.
 
+    Parameters
+    ----------
+    kinds
+        The kind of each record.
+    x
+        Each record's first coordinate.
+    y
+        Each record's second coordinate.
+    area
+        A share of the whole area, from 0 to 1, or several.
+    extent
+        The map's left, right, bottom and top.
+    centre
+        A point from which the block grows.
+    confidence
+        The level of the limits.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> curves = mapped_loss("abab", [0, 1, 2, 3], [0, 0, 0, 0], 0.75, centre=(-0.5, 0))
     >>> curves.present.value, curves.lost.value, float(curves.backwards)
     (2.0, 1.0, 1.0)
@@ -79,6 +100,19 @@ def plot_loss(
     `plots` is a Survey, or lists each plot's kinds. The limits are for which plots are chosen.
     For neighbouring plots use `mapped_loss`.
 
+    Parameters
+    ----------
+    plots
+        A Survey, or the kinds in each plot.
+    area
+        A share of the whole area, from 0 to 1, or several.
+    confidence
+        The level of the limits.
+    rng
+        A seed, or a NumPy Generator.
+
+    Examples
+    --------
     >>> round(plot_loss([{"oak", "ash"}, {"oak", "elm"}], 0.5).lost.value, 3)
     1.0
     """

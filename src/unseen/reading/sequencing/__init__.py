@@ -67,6 +67,8 @@ def read_library(
 
     Parameters
     ----------
+    path
+        The file to read.
     umi, cell, gene
         A SAM tag, or "name" for a barcode in the read's name. By default, whatever the reads
         carry is used. False leaves UMIs or cells out of the key.

@@ -114,6 +114,8 @@ def read_cells(
 
     Parameters
     ----------
+    path
+        The file to read.
     cells
         The barcodes to count, or a file with one at the start of each line. By default they are
         the file's own, those that Cell Ranger lists beside it, or those with many molecules.
