@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from itertools import count
-from typing import TypeVar
+from typing import TypeVar, Union
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,7 +12,7 @@ from unseen.values.errors import InputError
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
-Seed = int | np.random.Generator
+Seed = Union[int, "np.random.Generator"]  # Quoted, or every command would import numpy.random.
 
 # Floats hold every whole number up to here, so no count is ever rounded.
 LARGEST_COUNT = 2**53

@@ -17,7 +17,7 @@ HALVINGS = 4
 # The edges of all those blocks cut it into 48 stretches.
 # Edges are counted in steps, the length of the shortest block.
 STEPS = BLOCKS << HALVINGS
-EDGES = np.unique([np.arange(BLOCKS + 1) << level for level in range(HALVINGS + 1)])
+EDGES = np.array(sorted({n << level for n in range(BLOCKS + 1) for level in range(HALVINGS + 1)}))
 CUTS = [STEPS >> halvings for halvings in range(HALVINGS + 1)]
 # About this many entries of the stretches' tallies are followed together.
 GROUP = 1 << 19
