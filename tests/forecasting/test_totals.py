@@ -30,6 +30,7 @@ def test_the_value_is_picards_return_on_investment():
     found = molecules(totals, times=times)
     assert found.value == pytest.approx(788_988 * -np.expm1(-times * 162_939 / 788_988), rel=1e-4)
     assert found.notes[0].code == "only-totals"
+    assert "the most reads for any target" in found.notes[0]
     assert forecast(totals, 1).value == pytest.approx(found.value[2] - 147_216)
     for place in (0, 2):
         needed = reads_needed(totals, molecules=found.value[place]).value

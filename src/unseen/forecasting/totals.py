@@ -32,8 +32,9 @@ EVEN, MOST_UNEVEN = 1e-7, 30.0
 ONLY_TOTALS = Note(
     "only-totals",
     "Only the totals of draws and of distinct kinds are known. Beyond them the value is Lander and "
-    "Waterman's, as in Picard: a lower bound, reached only if all kinds are equally common. "
-    "The upper limit is from real libraries.",
+    "Waterman's, as in Picard: it holds if all kinds are equally common, and so gives the fewest "
+    "kinds at any depth, and the most draws for any target. The interval's far end is from real "
+    "libraries.",
 )
 THREE_TOTALS = Note(
     "three-totals",
