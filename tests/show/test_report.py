@@ -241,3 +241,9 @@ def test_a_browser_shows_labels_as_text_with_no_request_and_no_error(page, width
         assert tab.evaluate("document.documentElement.scrollWidth") <= width
     assert [url for url in requests if not url.startswith("data:")] == [path.as_uri()]
     assert troubles == []
+
+
+def test_the_number_of_kinds_in_all_is_stated_one_way():
+    page, total = report({"pond": POND}), unseen.richness(POND)
+    assert page.count(with_limits({n: getattr(total, n) for n in ("value", "low", "high")})) >= 2
+    assert "≥" not in page

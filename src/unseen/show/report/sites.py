@@ -123,7 +123,7 @@ def of_sites(findings: Findings, tested: Sequence[Text] = (), factor: str = "") 
             name,
             effort(summary.sample)
             | {"kinds seen": summary.sample.kinds, "coverage": percent(complete[name][1]["value"])}
-            | {"kinds in all": _at_least(totals[name])}
+            | {"kinds in all": with_limits(totals[name])}
             | comparison.cell(name)
             | {"new kinds at 2x": gain(summary, 1), "horizon": horizon_cell(summary.horizon)},
         )
@@ -186,8 +186,8 @@ def _completeness(findings: Findings, complete: ByOrder, totals: dict[str, Row])
         for name, sample in findings.found.items()
     ]
     caption = (
-        "How much of each population has been found. The number of kinds in all is a lower bound, "
-        "since any number of very rare ones may have escaped."
+        "How much of each population has been found. The number of kinds in all errs low and has "
+        "no upper limit, since any number of very rare ones may have escaped."
     )
     figures = (
         [
@@ -271,7 +271,3 @@ def by_order(table: Iterable[Row]) -> ByOrder:
 
 def by_sample(table: Iterable[Row]) -> dict[str, Row]:
     return {row["sample"]: row for row in table}
-
-
-def _at_least(total: Row) -> str:
-    return "withheld" if math.isnan(total["value"]) else f"≥ {total['value']:,.0f}"
