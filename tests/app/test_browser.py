@@ -239,3 +239,19 @@ def test_another_host_name_is_refused(browser, server):
     # Chromium takes every name below localhost for this computer.
     with browser.new_page() as tab:
         assert tab.goto(server.url.replace("127.0.0.1", "other.localhost")).status == 421
+
+
+def test_long_names_leave_the_intervals_in_view(tab, examples):
+    paths = sorted((examples / "plate").iterdir())[:2]
+    files = [
+        {"name": "NRS_ASCL1_KO_" * 4 + p.name, "mimeType": "text/plain", "buffer": p.read_bytes()}
+        for p in paths
+    ]
+    with tab.expect_file_chooser() as chooser:
+        tab.get_by_role("button", name="Choose files").click()
+    chooser.value.set_files(files)
+    press(tab, "Yes, ask")
+    tab.get_by_role("radio", name="Share a run").check()
+    table = tab.get_by_role("region", name="The pool")
+    frame, limits = table.bounding_box(), table.get_by_text("95% interval").bounding_box()
+    assert limits["x"] + limits["width"] <= frame["x"] + frame["width"] + 1

@@ -41,12 +41,20 @@ class Answer(NamedTuple):
     """The arguments of `report`, if it takes more than the samples."""
 
 
-def highlighted(plot: Plot, data: Data, panel: Panel) -> Plot:
-    """Where samples outnumber the colours, let the user pick one out."""
+def highlighted(plot: Plot, data: Data, panel: Panel, named: tuple[str, ...] = ()) -> Plot:
+    """Where samples outnumber the colours, pick out those `named`, or one of the user's choice."""
     if len(data.samples.names) <= len(COLOURS):
         return plot
-    options = [("A few across the range", ()), *((name, (name,)) for name in data.samples)]
-    return partial(plot, highlight=panel.menu("highlight", "Colour in the figure", options))
+    options: list[tuple[str, Any]] = [("Those in the answer", None)] * bool(named)
+    options += [("A few across the range", ()), *((name, (name,)) for name in data.samples)]
+    chosen = panel.menu("highlight", "Colour in the figure", options)
+    return partial(plot, highlight=named if chosen is None else chosen)
+
+
+def ends(rows: Sequence[Row], column: str) -> tuple[str, ...]:
+    """Name the samples of which `extremes` tells."""
+    known = ranked(rows, column)
+    return tuple(row["sample"] for row in known[:1] + known[-1:])
 
 
 def with_target(plot: Plot, level: float | None) -> Plot:
@@ -79,9 +87,9 @@ def extremes(
     if phrase(most) == phrase(least):
         where = "each sample" if len(known) == len(rows) else listing(r["sample"] for r in known)
         return f"{lead} {phrase(most)} in {where}."
-    ends = (f"{phrase(row)} in {called(row['sample'])}" for row in (most, least))
+    both = (f"{phrase(row)} in {called(row['sample'])}" for row in (most, least))
     others = " The others lie between." * (len(known) == len(rows) > 2)
-    return f"{lead} {', and '.join(ends)}.{others}"
+    return f"{lead} {', and '.join(both)}.{others}"
 
 
 def cell(column: str, write: Callable[[Any], str] = for_people) -> Writer:
@@ -98,7 +106,16 @@ def ranked(rows: Sequence[Row], column: str) -> list[Row]:
 
 
 def of_sample(data: Data, figure: str) -> Writer:
-    return lambda row: for_people(getattr(data.samples.get(row["sample"]), figure, None))
+    def write(row: Row) -> str:
+        return for_people(getattr(data.samples.get(row["sample"]), figure, None))
+
+    # An empty sample's number of units is not kept.
+    return write if figure == "size" and data.by_presence else or_nothing(data, write)
+
+
+def or_nothing(data: Data, write: Writer) -> Writer:
+    """Where nothing was seen, a count is 0, and not unknown."""
+    return lambda row: "0" if row["sample"] in data.samples.empty else write(row)
 
 
 def limits(write: Callable[[float], str] = for_people) -> Writer:

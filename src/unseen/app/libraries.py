@@ -50,10 +50,11 @@ def depth(data: Data, panel: Panel) -> Answer:
         columns["Duplicates so far"] = present("duplication_rate", "share")
     rows = [row | {"notes": in_lab_words(row["notes"])} for row in result.rows]
     figure = say.with_target(partial(plots.library_curve, libraries, times), planned.get("target"))
+    named = () if "budget" in planned else say.ends(rows, "value")
     return Answer(
         headline,
         "A pair counts as one read. Where a curve flattens, further reads are mostly duplicates.",
-        say.highlighted(figure, data, panel),
+        say.highlighted(figure, data, panel, named),
         [result._replace(rows=rows, columns=columns)],
         {"samples": libraries, "subject": "libraries", **planned},
     )

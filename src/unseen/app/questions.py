@@ -42,10 +42,11 @@ def more(data: Data, panel: Panel) -> Answer:
         return f"about {say.roughly(row['new'])} new {kinds}"
 
     effort = "As much sampling again" if t == 1 else f"Another {t:,g} times the sampling so far"
+    figure = partial(plots.discovery_curve, data.samples, t)
     return Answer(
         say.extremes(rows, "new", new, f"{effort} would find", say.roughly),
         f"The solid line is the rarefaction curve, and the dashed line the forecast. {HORIZON}",
-        say.highlighted(partial(plots.discovery_curve, data.samples, t), data, panel),
+        say.highlighted(figure, data, panel, say.ends(rows, "new")),
         [Result("The forecast", rows, columns, data.command("forecast", t=t), found)],
     )
 
@@ -96,7 +97,7 @@ def effort(data: Data, panel: Panel) -> Answer:
     return Answer(
         say.extremes(rows, "further", needed, f"{goal} takes", say.whole),
         explanation,
-        say.highlighted(figure, data, panel),
+        say.highlighted(figure, data, panel, say.ends(rows, "further")),
         [Result("The further effort", rows, columns, data.command("effort", **target), found)],
     )
 
