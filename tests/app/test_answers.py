@@ -253,3 +253,30 @@ def test_the_examples_are_those_of_the_manual(examples):
     for name in (name for example in EXAMPLES.values() for name in example.files):
         [original] = examples.rglob(name)
         assert (files("unseen.app") / "examples" / name).read_bytes() == original.read_bytes()
+
+
+@pytest.mark.parametrize("cover", [False, True])
+def test_subsamples_are_pooled_unless_the_user_says_otherwise(user, examples, cover):
+    header, *rows = (examples / "meadows.csv").read_text().splitlines()
+    rows = [re.sub(r",([1-9]\d*)", r",\1.5", row) for row in rows] if cover else rows
+    lines = [f"t{n}_{k},{40 + n}{row[2:]}" for n, row in enumerate(rows) for k in (1, 2)]
+    user.drop({"a.csv": "\n".join([f"sample,{header}", *lines])})
+    (user.choose("Cover") if cover else user).ask("treatment")
+    assert "Each replicate is the samples of one plot, pooled." in user.text
+    assert len(user.rows(1)) == 18
+    assert_repeats(user)
+    assert len(user.set("Replicates", "Each sample").rows(1)) == 36
+    assert_repeats(user)
+
+
+def test_the_figure_colours_the_samples_of_the_headline(user):
+    user.do("example", "meadows").ask("effort").set("Coverage", 99)
+    headline = re.search(r'class="headline"[^>]*>(.*?)</p>', user.page)[1]
+    named = {*re.findall(r"\b[A-F]\d\b", headline)}
+    assert len(named) == 2
+    assert {*re.findall(r">([A-F]\d)\b[^<]*</text>", user.download("svg").decode())} == named
+
+
+def test_a_site_with_nothing_seen_has_no_species(user, examples):
+    counts = (examples / "meadows.csv").read_text() + "G1,wild,G" + ",0" * 50
+    assert "G1 - - 0 0" in user.drop({"a.csv": counts}).ask("more").text

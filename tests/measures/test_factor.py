@@ -135,3 +135,44 @@ def test_an_empty_plot_has_an_observed_richness_of_zero():
     (row,) = designed(table.astype(int), "aaabbb").differences()
     assert row["difference"] == 1
     assert row["p"] == pytest.approx(stats.ttest_ind([2, 3, 1], [2, 0, 1]).pvalue)
+
+
+def trapped(**columns):
+    table = np.random.default_rng(0).poisson(5, (12, 6))
+    metadata = {"level": [*"aaaaaabbbbbb"]} | {n: [*cells] for n, cells in columns.items()}
+    return replace(as_survey(table), metadata=metadata)
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"), [("Plot", "112233445566"), ("x", "ppqqrrssttuu"), ("plot", "112233345566")]
+)
+def test_subsamples_are_not_tested_as_replicates(name, cells):
+    survey = trapped(**{name: cells})
+    with pytest.raises(InputError, match=f"--group {name},"):
+        compare_factor(survey, "level")
+    assert len(compare_factor(replace(survey, independent=True), "level", q=0).sites) == 12
+
+
+def test_pooled_subsamples_are_the_replicates():
+    survey = trapped(plot="112233445566").group("plot")
+    assert len(compare_factor(survey, "level", q=0).sites) == 6
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"plot_area": "112233445566"},
+        {"set": [f"2022-06-0{day}" for day in "112233445566"]},
+        {"set": [f"6/{day}/2022" for day in "112233445566"]},
+        {"block": "123456123456"},
+        {"site": "pppppprrrsss"},
+        {"remark": "ppqrstuvwxyz"},
+    ],
+)
+def test_covariates_dates_and_blocks_make_no_subsamples(columns):
+    assert len(compare_factor(trapped(**columns), "level", q=0).sites) == 12
+
+
+def test_samples_of_two_levels_are_named():
+    with pytest.raises(InputError, match="no one level: 3, 4"):
+        compare_factor(trapped(plot="112234345566").group("plot"), "level")

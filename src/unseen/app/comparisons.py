@@ -17,7 +17,7 @@ from unseen.app.markup import opening
 from unseen.app.preview import KINDS_DOWN
 from unseen.app.recipe import call, command
 from unseen.measures.batch import Row, Table
-from unseen.measures.design import levels_of
+from unseen.measures.design import levels_of, subsampled_in
 from unseen.measures.factor import as_slope
 from unseen.reading.counting.part import AND
 from unseen.show import figures, plots
@@ -105,7 +105,8 @@ def _common_level(data: Data, panel: Panel) -> tuple[str, dict[str, Any]]:
 
 def _as_observed(data: Data, panel: Panel, q: int, counted: str) -> Answer:
     found = call(unseen.diversity_table, data.code, q=q, method="observed")
-    columns = {"Sample": say.cell("sample"), opening(counted): say.cell("value")}
+    value = say.or_nothing(data, say.cell("value"))
+    columns = {"Sample": say.cell("sample"), opening(counted): value}
     typed = data.command("diversity", q=q, method="observed")
     return Answer(
         f"As observed, {_most_diverse(found.value, counted)[1]}",
@@ -156,12 +157,17 @@ def treatment(data: Data, panel: Panel) -> Answer:
             f"{factor}, and a replicate can have only one level. Mend the file, or go back to the "
             "table, and change “Samples” or type those names under “Leave out”."
         )
+    replicates = _replicates(data, panel, factor)
+    if pooled := replicates.get("group") or replicates.get("sample"):
+        factors = _factors(data.survey(_design_options(data, factor) | replicates).value)
     others = [(name, name) for name in factors if name != factor]
     hint = "If treatments were laid side by side, name the block or pair."
     block = panel.menu("block", "Blocks", [("None", None), *others], hint=hint) if others else None
     q, counted = _order(data, panel)
 
-    options = _design_options(data, factor, block)
+    options = _design_options(data, factor, block) | replicates
+    if "independent" in replicates:
+        options.pop("order", None)
     fitted = partial(call, unseen.compare_factor, data.survey(options), factor, q=q, block=block)
     code, method = fitted(), None
     if code.value.by != "observed":
@@ -196,19 +202,35 @@ def treatment(data: Data, panel: Panel) -> Answer:
         typed(by=None if observed else design.by),
         code._replace(text="design.sites"),
     )
-    replicate = f"the samples of one {options['group'][0]}" if "group" in options else "a sample"
+    group = pooled or options.get("group")
+    replicate = f"the samples of one {group[0]}" if group else "a sample"
     effort = data.terms.unit if any(data.survey(options).value.efforts) else data.terms.draw
     footing = "as observed" if observed else f"in samples of {design.footing.size:,} {effort.many}"
+    advice = "" if replicates else "To pool subsamples first, see “Samples” under the table. "
     clear = [row for row in say.ranked(tests, "p") if row["p"] < SIGNIFICANT]
     return Answer(
         _tested(tests, factor, counted, footing, trend=numbers and against is None)
-        + (reversal(design, clear[-1], data.terms) if clear else ""),
-        f"Each point is {replicate}, and counts as one independent replicate. To pool subsamples "
-        f"first, see “Samples” under the table. {_order_means(q, data.terms.kind.many)}",
+        + (reversal(design, clear[-1], data.terms) if clear else "")
+        + (f" Each replicate is {replicate}, pooled." if pooled else ""),
+        f"Each point is {replicate}, and counts as one independent replicate. {advice}"
+        f"{_order_means(q, data.terms.kind.many)}",
         partial(plots.diversity_by_level, design.sites, design.levels, q, name=factor),
         [test, sites],
         {"samples": data.survey(options).value, "factor": factor, "block": block},
     )
+
+
+def _replicates(data: Data, panel: Panel, factor: str) -> dict[str, Any]:
+    """Where the samples look like subsamples, return the options that say what a replicate is."""
+    column = subsampled_in(data.survey(_design_options(data, factor)).value, factor)
+    if not column:
+        return {}
+    ways = [(f"Pooled by {column}", True), ("Each sample on its own", False)]
+    hint = f"Samples of one {column} share their {factor}, so they are likely subsamples."
+    pooled = panel.menu("replicates", "Replicates", ways, hint=hint)
+    # Amounts can be added up, but make no sampling units.
+    option = "sample" if data.amounts and column not in data.described_by else "group"
+    return {option: (column,)} if pooled else {"independent": True}
 
 
 def _design_options(data: Data, factor: str = "", block: str | None = None) -> dict[str, Any]:

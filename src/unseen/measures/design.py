@@ -1,6 +1,9 @@
 """A replicated design: put every site of a survey on one footing, and test the factor's levels."""
 
 import math
+import re
+import shlex
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from statistics import median
@@ -11,7 +14,7 @@ from numpy.typing import ArrayLike
 from unseen.measures.batch import Row, Table
 from unseen.measures.compare import compare
 from unseen.measures.diversity import diversity_table
-from unseen.measures.factor import is_given, level_differences
+from unseen.measures.factor import as_slope, is_given, level_differences
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.notes import Note, listing
@@ -25,6 +28,17 @@ AS_OBSERVED = Note(
     "as-observed",
     "Each site's diversity is tested as it was observed, so the sites must have had equal effort.",
 )
+# Plots are often numbered, so only its name tells such a column from a covariate.
+NAMES_A_PLACE = re.compile(
+    r"(.*[\W_])?(sub)?(plot|site|station|transect|block|stand|field|pond|lake|tank|cage|trap|tree"
+    r"|quadrat|location|locality|subject|patient|host|animal|individual|rep|replicate|parcela"
+    r"|parcelle|sitio)[\W_]?(id|code|name|no|nr|num|number)?\.?",
+    re.IGNORECASE,
+)
+NAMES_A_TIME = re.compile(r"date|time|year|month|week|day|season|visit", re.IGNORECASE)
+DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\1\d\d|\d{4}/\d\d?/\d")
+# A few plots may be entered under two levels by a slip, and are plots all the same.
+NESTED_PLACES = 0.8
 
 
 class Footing(NamedTuple):
@@ -163,6 +177,16 @@ def compare_factor(
     if factor == block:
         raise InputError("The factor and the block must be different columns.")
     levels, blocks = levels_of(survey, factor), levels_of(survey, block) if block else None
+    if column := subsampled_in(survey, factor):
+        # Amounts can be added up, but make no sampling units.
+        option = "sample" if _amounts(survey) else "group"
+        raise InputError(
+            f"Samples that share a value of {column!r} also share their level of {factor!r}, so "
+            "they are likely subsamples, and testing them as replicates would overstate the "
+            f"evidence. Pool them with --{option} {shlex.quote(column)}, or in Python "
+            f"survey.group({column!r}). If each sample is a replicate, say so with --independent, "
+            "or read with independent=True."
+        )
     samples: Samples[Any]
     if method == "observed" or not _counted(survey):
         if size is not None or coverage is not None:
@@ -196,8 +220,49 @@ def levels_of(survey: Survey, column: str) -> dict[str, str]:
             "A table that describes the sites can be given as metadata."
         )
     if (levels := _by_sample(survey, survey.metadata[column])) is None:
-        raise InputError(f"The units of a sample differ in {column!r}, so it has no one level.")
+        pairs = dict.fromkeys(zip(survey.sample_of_unit, survey.metadata[column], strict=True))
+        mixed = Counter(survey.names[sample] for sample, _ in pairs)
+        names = listing(name for name, count in mixed.items() if count > 1)
+        raise InputError(
+            f"The units of a sample differ in {column!r}, so it has no one level: {names}. "
+            "Mend those, or leave them out."
+        )
     return levels
+
+
+def subsampled_in(survey: Survey, factor: str) -> str | None:
+    """Name the column, such as a plot, whose groups of samples are likely the true replicates.
+
+    Samples that are pooled already, or are said to be independent, are the replicates.
+    """
+    if survey.independent or len(survey.names) < len(survey.units):
+        return None
+    levels, found = survey.metadata[factor], {}
+    for name, cells in survey.metadata.items():
+        rows = [pair for pair in zip(cells, levels, strict=True) if is_given(pair[1])]
+        groups, place = {cell for cell, _ in rows}, bool(NAMES_A_PLACE.fullmatch(name))
+        # In any other column, a few repeats may be chance.
+        repeats = len(groups) < len(rows) if place else len(groups) <= 0.75 * len(rows)
+        labels = place or not _measures(name, [*groups])
+        if repeats and labels and _nested(rows, NESTED_PLACES if place else 1):
+            found[name] = (not place, len(groups))
+    return min(found, key=found.__getitem__, default=None)
+
+
+def _measures(name: str, cells: Sequence[str]) -> bool:
+    """Whether a column holds numbers or times, or has gaps as remarks do."""
+    timed = NAMES_A_TIME.search(name) or all(map(DATE.match, cells))
+    return bool(timed) or as_slope(cells) is not None or not all(map(is_given, cells))
+
+
+def _nested(rows: Sequence[tuple[str, str]], share: float) -> bool:
+    """Whether that share of the groups keep to one level, and each level has two such groups."""
+    pairs = {(group, level) for group, level in rows if is_given(group)}
+    spans, sizes = Counter(group for group, _ in pairs), Counter(group for group, _ in rows)
+    within = Counter(level for group, level in pairs if spans[group] == 1)
+    keeps = [spans[group] == 1 for group in spans if sizes[group] > 1]
+    twice = all(within[level] > 1 for _, level in rows)
+    return bool(keeps) and twice and sum(keeps) >= share * len(keeps)
 
 
 def _counted(survey: Survey) -> bool:
@@ -205,10 +270,11 @@ def _counted(survey: Survey) -> bool:
     # A Survey that was built in memory has no plan to say what it holds.
     ones = [plan.holds == "presences" for plan in survey.plans] or [(survey.count == 1).all()]
     listed = all(ones) and len(survey.names) == len(survey.units)
-    amounts = survey.count.dtype.kind == "f" or any(
-        plan.holds == "amounts" for plan in survey.plans
-    )
-    return not (amounts or (listed and not any(survey.efforts)))
+    return not (_amounts(survey) or (listed and not any(survey.efforts)))
+
+
+def _amounts(survey: Survey) -> bool:
+    return survey.count.dtype.kind == "f" or any(plan.holds == "amounts" for plan in survey.plans)
 
 
 def _described(table: Table, survey: Survey, first: Sequence[str]) -> Table:

@@ -125,6 +125,7 @@ def test_options_are_obeyed_or_refused(run, line, cause):
 
 def test_a_factor_is_tested_on_the_trees_values(run, design):
     line = "compare --sample plot --factor stand --size 100 -q 0 --tree beetles.nwk --format json"
+    line += " --independent"
     sites = rows(run(line, design))
     assert min(row["value"] for row in sites) > 100
     [row] = rows(run(line, design, "--pairs"))
