@@ -54,7 +54,7 @@ class Redraw:
     work: Sequence[float]
     """The CPU time of the server's processes, which says more on a busy machine."""
 
-    HEADER = "| Question | Median | Slowest | Server's CPU, most | Target |\n|---|--:|--:|--:|---|"
+    HEADER = "| Question | Median | Slowest | Server's CPU, most |\n|---|--:|--:|--:|"
 
     def cells(self) -> list[object]:
         return [
@@ -62,7 +62,6 @@ class Redraw:
             Seconds(statistics.median(self.times)),
             Seconds(max(self.times)),
             Seconds(max(self.work)),
-            "300 ms",
         ]
 
 

@@ -41,16 +41,15 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     sites = unseen.read_survey(REFERENCE / "counts.csv")
     tree = unseen.read_tree(REFERENCE / "tree.nwk")
     traits = unseen.read_traits(REFERENCE / "traits.csv")
-    for name, job, target in [
-        ("Phylogenetic curves", lambda: whole_analysis(unseen.with_tree(sites, tree)), "238 ms"),
+    for name, job in [
+        ("Phylogenetic curves", lambda: whole_analysis(unseen.with_tree(sites, tree))),
         ("Functional curves", lambda: whole_analysis(unseen.with_traits(sites, traits)), "1.2 s"),
         (
             "Beta at 20 coverages",
             lambda: unseen.beta(sites, coverage=np.arange(20, 40) / 40),
-            "90 ms",
         ),
     ]:
-        yield Comparison(f"{name}, 3 sites of 80 species", job, target=target)
+        yield Comparison(f"{name}, 3 sites of 80 species", job)
 
     microbes = patchy(scratch / "microbes.csv", 50_000, 200, 30_000)
     plants = patchy(scratch / "plants.csv", 2000, 50, 5000)
@@ -70,7 +69,5 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
         ),
     ]:
         ours, reading = jobs(table, path)
-        yield Comparison(f"`compare`, {name}", ours, "reading", reading, target="30× slower")
-        yield Comparison(
-            "The same as a command", watched_command("compare", table, flag, path), target="1 GB"
-        )
+        yield Comparison(f"`compare`, {name}", ours, "reading", reading)
+        yield Comparison("The same as a command", watched_command("compare", table, flag, path))

@@ -30,22 +30,21 @@ def whole_analysis(counts: np.ndarray) -> Job:
 
 def comparisons(scratch: Path) -> Iterator[Comparison]:
     table = scratch / "survey.csv"
-    for name, kinds, sizes, target in [
-        ("two sites of about 200", 60, [170, 250], "30× faster"),
-        ("10⁴ individuals", 500, [10**4], "100× faster"),
+    for name, kinds, sizes in [
+        ("two sites of about 200", 60, [170, 250]),
+        ("10⁴ individuals", 500, [10**4]),
     ]:
         job = whole_analysis(survey(table, kinds, sizes))
-        yield Comparison(f"Whole analysis, {name}", job, *in_r(*INEXT, table), target=target)
+        yield Comparison(f"Whole analysis, {name}", job, *in_r(*INEXT, table))
     counts = survey(table, 500, [10**4])
     yield Comparison(
         "Three Hill curves with limits, 10⁴ individuals",
         lambda: curves(sites(counts)),
         *in_r(*INEXT, table),
-        target="1,000× faster",
     )
-    for name, size, target in [("10⁶", 10**6, "2 s"), ("10⁹", 10**9, "finishes")]:
+    for name, size in [("10⁶", 10**6), ("10⁹", 10**9)]:
         job = whole_analysis(survey(table, 5000, [size]))
-        yield Comparison(f"Whole analysis, {name} individuals", job, target=target)
+        yield Comparison(f"Whole analysis, {name} individuals", job)
 
     counts = survey(table, 5000, [50_000] * 200, sigma=2)
     sizes, vegan = np.append(np.arange(1, 50_000, 500), 50_000), in_r(*RARECURVE, table)
@@ -53,11 +52,9 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
         "Rarefaction curves with limits, 200 samples by 5,000 kinds",
         lambda: [diversity(sample, q=0, size=sizes) for sample in sites(counts).values()],
         *vegan,
-        target="20× faster",
     )
     yield Comparison(
         "The same as rows of `curves`, with coverage and its limits",
         lambda: curves(sites(counts), q=0, step=500),
         *vegan,
-        target="20× faster",
     )

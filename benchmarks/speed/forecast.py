@@ -18,21 +18,18 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     rng = np.random.default_rng(5)
     huge = Spectrum({k: rng.poisson(10**5 * f) for k, f in medium.items()})
     for name, sample in {"10³ draws": small, "10¹¹ draws": huge}.items():
-        yield Comparison(f"`forecast`, {name}", partial(forecast, sample, 9), target="1 ms")
+        yield Comparison(f"`forecast`, {name}", partial(forecast, sample, 9))
         curve = partial(forecast, sample, np.linspace(0, 99, 10_000))
-        yield Comparison("The same at 10,000 points", curve, target="50 ms")
+        yield Comparison("The same at 10,000 points", curve)
         yield Comparison("The same with `at_least=5`", partial(forecast, sample, 9, at_least=5))
         summary = command(write_histogram(scratch / "histogram.tsv", sample))
-        yield Comparison("`unseen FILE` on its histogram", summary, *importing(), "within 2×")
+        yield Comparison("`unseen FILE` on its histogram", summary, *importing())
 
     table = scratch / "survey.csv"
     counts = survey(table, 500, [2000] * 2000)
     yield Comparison(
         "`batch(forecast)`, 2,000 samples, with building their spectra",
         lambda: batch(forecast, sites(counts), t=9),
-        target="400 ms",
     )
     spectrum = "`unseen spectrum`", command("spectrum", table)
-    yield Comparison(
-        "`unseen forecast`, 2,000 samples", command("forecast", table), *spectrum, "within 2×"
-    )
+    yield Comparison("`unseen forecast`, 2,000 samples", command("forecast", table), *spectrum)

@@ -37,5 +37,4 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
         lambda: smooth(many),
         "nltk, asked once for each count",
         lambda: by_nltk_once_a_count(many),
-        "2× faster",
     )

@@ -29,7 +29,7 @@ def comparisons(scratch: Path) -> Iterator[Comparison | Scaling]:
         "`unseen forecast --method all`", command("forecast", histogram, "--method=all")
     )
     story = process(sys.executable, ROOT / "examples" / "story.py", scratch)
-    yield Comparison("`examples/story.py`", story, target="60 s")
+    yield Comparison("`examples/story.py`", story)
     for name in METHODS:
         t = 1 if name == "good-toulmin" else 9
         jobs = (partial(forecast, sample, t, method=name) for sample in (small, large))

@@ -64,12 +64,12 @@ def value_counts(path: Path) -> Yardstick:
 
 def comparisons(scratch: Path) -> Iterator[Comparison]:
     small = command("spectrum", ROOT / "examples" / "shakespeare.tsv")
-    yield Comparison("A histogram", small, *importing("numpy, click"), "no DuckDB import")
+    yield Comparison("A histogram", small, *importing("numpy, click"))
     yield from records(scratch)
     yield from words(scratch)
     wide = write_wide(scratch / "wide.csv")
     pandas = "pandas `read_csv`", python(f"import pandas; pandas.read_csv('{wide}', index_col=0)")
-    yield Comparison("1,000 samples by 50,000 kinds", command("spectrum", wide), *pandas, "seconds")
+    yield Comparison("1,000 samples by 50,000 kinds", command("spectrum", wide), *pandas)
 
 
 def records(scratch: Path) -> Iterator[Comparison]:
@@ -77,25 +77,21 @@ def records(scratch: Path) -> Iterator[Comparison]:
         return command("spectrum", path, "--kind", column, *options)
 
     csv, tenth = write_records(scratch / "rows.csv"), write_records(scratch / "2M.csv", ROWS // 10)
-    yield Comparison("CSV, 20M rows, 4M kinds", counting(csv), *bare_duckdb(csv), "within 1.3×")
-    yield Comparison("The same", counting(csv), *value_counts(csv), "3× faster")
-    yield Comparison(
-        "The same", counting(csv), "a tenth of the rows", counting(tenth), "within 10×"
-    )
+    yield Comparison("CSV, 20M rows, 4M kinds", counting(csv), *bare_duckdb(csv))
+    yield Comparison("The same", counting(csv), *value_counts(csv))
+    yield Comparison("The same", counting(csv), "a tenth of the rows", counting(tenth))
     yield Comparison("With `--fold-case`", counting(csv, "--fold-case"), *bare_duckdb(csv))
     for name, job in {"With": "spectrum", "In order, with": "forecast"}.items():
         limited = watched_command(job, csv, "--kind", "kind", "--memory", "500MB")
-        yield Comparison(f"{name} `--memory 500MB`", limited, target="500 MB")
+        yield Comparison(f"{name} `--memory 500MB`", limited)
 
     # Names of species are also searched for totals and for twins in another case.
     for initial, case in {"k": "in lower case", "K": "with capitals"}.items():
         write_records(csv, column="species", initial=initial)
         named, bare = counting(csv, column="species"), bare_duckdb(csv, "species")
-        yield Comparison(f"A column named `species`, {case}", named, *bare, "within 1.3×")
+        yield Comparison(f"A column named `species`, {case}", named, *bare)
     parquet = write_records(scratch / "rows.parquet")
-    yield Comparison(
-        "Parquet, 20M rows, 4M kinds", counting(parquet), *bare_duckdb(parquet), "within 1.3×"
-    )
+    yield Comparison("Parquet, 20M rows, 4M kinds", counting(parquet), *bare_duckdb(parquet))
 
 
 def words(scratch: Path) -> Iterator[Comparison]:
@@ -103,7 +99,7 @@ def words(scratch: Path) -> Iterator[Comparison]:
     counting, less = (command("spectrum", path, "--words") for path in (text, tenth))
     splitting = f"import collections; collections.Counter(open('{text}').read().split())"
     counter = "`Counter` of `str.split`", python(splitting)
-    yield Comparison("Words of 200 MB", counting, *counter, "3× faster")
-    yield Comparison("The same", counting, "a tenth of the text", less, "within 10×")
+    yield Comparison("Words of 200 MB", counting, *counter)
+    yield Comparison("The same", counting, "a tenth of the text", less)
     in_order = python(f"import unseen; unseen.read('{text}', words=True)")
-    yield Comparison("In order", in_order, *counter, "3× faster")
+    yield Comparison("In order", in_order, *counter)

@@ -22,12 +22,12 @@ def empty(charts: int) -> tuple[str, Job]:
 
 def comparisons(scratch: Path) -> Iterator[Comparison]:
     page, picture = scratch / "report.html", scratch / "plot.svg"
-    for samples, target in {3: "within 2×", 200: ""}.items():
+    for samples in (3, 200):
         table = scratch / f"{samples}.csv"
         survey(table, 500, [2000] * samples)
         report = command("report", table, "-o", page)
         report()
         charts = page.read_text("utf-8").count("<img")
-        yield Comparison(f"`unseen report`, {samples} samples", report, *empty(charts), target)
+        yield Comparison(f"`unseen report`, {samples} samples", report, *empty(charts))
         plot = command(table, "--plot", picture)
         yield Comparison(f"`unseen FILE --plot`, {samples} samples", plot, *empty(1))

@@ -48,4 +48,4 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     for name in ("accumulate", "overlap", "split"):
         job = f"`unseen {name}`, 10,000 sites by 100,000 kinds"
         reading = "`unseen spectrum`", watched_command("spectrum", table)
-        yield Comparison(job, watched_command(name, table), *reading, target="10× slower, 1 GB")
+        yield Comparison(job, watched_command(name, table), *reading)

@@ -70,27 +70,27 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     for name, histogram in histograms().items():
         path = write_histogram(scratch / "library.hist", histogram, header="")
         curve = command("preseq", "lc_extrap", "-H", path)
-        yield Comparison(f"10,000-row curve, {name}", curve, *importing(), "within 2×")
+        yield Comparison(f"10,000-row curve, {name}", curve, *importing())
 
     bam = scratch / "paired.bam"
     write_bam(bam, pairs=2_500_000)
     count = "`samtools view -c`", process("samtools", "view", "-c", bam)
     for line in ("library", "preseq lc_extrap -B -P"):
         job = watched_command(*line.split(), bam)
-        yield Comparison(f"`{line}`, BAM of 5M paired reads", job, *count, "within 2×, 200 MB")
+        yield Comparison(f"`{line}`, BAM of 5M paired reads", job, *count)
     copies = [shutil.copy(bam, scratch / f"well{number}.bam") for number in range(4)]
     job = "`plate`, 4 such BAMs", command("plate", *copies, "--budget", "1G")
     alone = "one at a time", command("plate", *copies, "--budget", "1G", "--memory", "1GB")
-    yield Comparison(*job, *alone, "faster")
+    yield Comparison(*job, *alone)
     for umis in (False, True):
         if umis:
             write_bam(bam, pairs=2_500_000, umis=True)
         job = f"`library`, that BAM{' with raw UMIs' * umis}", watched_command("library", bam)
-        yield Comparison(*job, "a loop over pysam", python(PLAIN_PYSAM, bam, umis), "1.5× faster")
+        yield Comparison(*job, "a loop over pysam", python(PLAIN_PYSAM, bam, umis))
 
     run = write_molecule_info(scratch / "run.h5", cells=10_000, molecules=100_000_000)
     job = "`saturation`, 100M molecules in 10,000 cells", watched_command("saturation", run)
-    yield Comparison(*job, "reading it in h5py", python(PLAIN_H5PY, run), "within 3×, 2 GB")
+    yield Comparison(*job, "reading it in h5py", python(PLAIN_H5PY, run))
 
 
 def histograms() -> dict[str, dict[int, int]]:

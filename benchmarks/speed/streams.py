@@ -13,7 +13,6 @@ from unseen.simulation.populations import zipf
 from unseen.simulation.sources import bursty
 
 DRAWS = 20_000_000
-TARGET = "within 2×"
 
 
 def comparisons(scratch: Path) -> Iterator[Comparison]:
@@ -35,7 +34,7 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
 
 def beside_counting(name: str, draws: np.ndarray | list[str]) -> Comparison:
     counting = "`Spectrum.from_items`", partial(Spectrum.from_items, draws)
-    return Comparison(f"`Stream`, {name}", partial(Stream, draws), *counting, TARGET)
+    return Comparison(f"`Stream`, {name}", partial(Stream, draws), *counting)
 
 
 def from_file(name: str, draws: np.ndarray, path: Path) -> Comparison:
@@ -45,4 +44,4 @@ def from_file(name: str, draws: np.ndarray, path: Path) -> Comparison:
         labels.write_csv(str(path))
     reading = ("forecast", path, "--kind", "kind")
     ignored = "`--unordered`", command(*reading, "--unordered")
-    return Comparison(f"`unseen forecast`, 20M rows, {name}", command(*reading), *ignored, TARGET)
+    return Comparison(f"`unseen forecast`, 20M rows, {name}", command(*reading), *ignored)

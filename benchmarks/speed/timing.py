@@ -40,17 +40,16 @@ class Comparison:
     ours: Job
     yardstick: str = ""
     theirs: Job | None = None
-    target: str = ""
 
-    HEADER = "| Job | Ours | Yardstick | Its time | We are | Target |\n|---|--:|---|--:|--:|---|"
+    HEADER = "| Job | Ours | Yardstick | Its time | We are |\n|---|--:|---|--:|--:|"
 
     def cells(self) -> list[object]:
         if not self.theirs:
-            return [self.job, *best_times([self.ours], budget=0.5), "", "", "", self.target]
+            return [self.job, *best_times([self.ours], budget=0.5), "", "", ""]
         ours, theirs = best_times([self.ours, self.theirs], budget=2)
         ratio = max(ours, theirs) / min(ours, theirs)
         verdict = f"{ratio:,.{2 if ratio < 10 else 0}f}× {'faster' if ours < theirs else 'slower'}"
-        return [self.job, ours, self.yardstick, theirs, verdict, self.target]
+        return [self.job, ours, self.yardstick, theirs, verdict]
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,6 @@ from benchmarks.speed.timing import Comparison, command
 from unseen import diversity, forecast, read
 from unseen.simulation import lognormal, plot_counts
 
-TARGET = "within 3×"
-
 
 def answers(path: Path, **options: bool) -> object:
     (sample,) = read(path, **options).values()
@@ -28,10 +26,8 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
             partial(answers, path, **{way: True}, independent=it) for it in (False, True)
         )
         name = f"1,000 units by 5,000 kinds, `--{way}`"
-        yield Comparison(
-            f"`read`, `forecast` and `diversity`, {name}", known, "independent", plain, TARGET
-        )
+        yield Comparison(f"`read`, `forecast` and `diversity`, {name}", known, "independent", plain)
         for asked in ("summary", "diversity"):
             words = (asked, path, f"--{way}")
             ignored = "`--independent`", command(*words, "--independent")
-            yield Comparison(f"`unseen {asked}`, {name}", command(*words), *ignored, TARGET)
+            yield Comparison(f"`unseen {asked}`, {name}", command(*words), *ignored)
