@@ -132,6 +132,7 @@ def compare_factor(
     coverage is itself an estimate, and that noise costs a test its power. Cover, and lists of the
     kinds at each site, are taken as observed, as counts are with `method="observed"`.
     `relate` gives the samples a tree or traits, as `partial(with_tree, tree=tree)` does.
+    Sites that another column groups within the levels are refused, as likely subsamples.
 
     Parameters
     ----------
