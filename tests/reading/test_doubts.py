@@ -201,3 +201,80 @@ def test_hosts_beside_their_otus_are_not_taken_for_the_kinds(saved):
     with pytest.raises(InputError, match='shape="samples-by-kinds"'):
         read(path)
     assert read(path, shape="samples-by-kinds").names == tuple(SPECIES)
+
+
+def occurrences(counts):
+    rows = [f"o{n},{SPECIES[n]},{count}\n" for n, count in enumerate(counts)]
+    return "occurrenceID,scientificName,individualCount\n" + "".join(rows)
+
+
+@pytest.mark.parametrize(("counts", "individuals"), [([5, 1, 1], 7), ([5, "", 2], 8)])
+def test_darwin_core_asks_whether_individuals_or_records_are_drawn(counts, individuals, saved):
+    path = saved(occurrences(counts))
+    with pytest.raises(InputError, match=r'(?s)count="individualCount".*shape="records"'):
+        read(path)
+    assert draws(read(path, count="individualCount")) == individuals
+    assert draws(read(path, shape="records")) == 3
+
+
+def test_darwin_core_records_of_one_individual_each_leave_no_doubt(saved):
+    assert draws(read(saved(occurrences([1, "", 1])))) == 3
+
+
+def quadrats(larger, labels):
+    places = [(park, label) for park in ("DM", "BL", "LV") for label in labels]
+    rows = [
+        f"{park},{label},{kind}\n"
+        for n, (park, label) in enumerate(places)
+        for kind in SPECIES[: n + 2]
+    ]
+    return f"{larger},quadrat,species\n" + "".join(rows)
+
+
+@pytest.mark.parametrize("labels", ["123", "ABC", ["Q1", "Q2", "Q3"]])
+@pytest.mark.parametrize("options", [{}, {"presence": True}, {"presence": True, "pool": True}])
+def test_quadrats_labelled_afresh_in_each_park_are_not_merged_in_silence(labels, options, saved):
+    path = saved(quadrats("Au", labels))
+    with pytest.raises(InputError, match=r'sample=\["Au", "quadrat"\]'):
+        read(path, **options)
+    assert read(path, sample=["Au", "quadrat"], presence=True)["data"].units == 9
+
+
+def test_a_quadrat_that_is_visited_again_is_one_sample(saved):
+    assert read(saved(quadrats("field_season", "123")), presence=True)["data"].units == 3
+
+
+@pytest.mark.parametrize("name", ["n", "count"])
+def test_a_number_that_each_sample_repeats_is_not_the_count(name, saved):
+    rows = melted(community()).rename(columns={"count": "obs"})
+    rows[name] = rows.groupby("plot")["obs"].transform("sum")
+    rows.iloc[0, -1] += 1
+    assert draws(read(saved(rows.to_csv(index=False)))) == rows["obs"].sum()
+    unnamed = rows.rename(columns={"species": "haplotype"}).replace("Carabus ", "", regex=True)
+    unnamed["clade"] = unnamed["haplotype"].str[0] < "m"
+    with pytest.raises(InputError, match='count="obs"') as asked:
+        read(saved(unnamed.replace({True: "C", False: "D"}).to_csv(index=False)))
+    assert f'count="{name}"' not in str(asked.value)
+
+
+@pytest.mark.parametrize("end", ["", "\n", "\r\n\r\n"])
+@pytest.mark.parametrize("large", [False, True])
+def test_a_footer_is_left_out_if_it_counts_the_rows_or_is_ignored(end, large, saved, as_if_large):
+    rows = melted(community())
+    table = rows.to_csv(index=False)
+    if large:
+        as_if_large()
+    found = read(saved(f"{table}({len(rows)} rows){end}"))
+    assert draws(found) == rows["count"].sum()
+    assert "left out the last line" in found.notes[0]
+    for footer in (f"({len(rows) + 1} rows)", "Exported by the museum"):
+        path = saved(table + footer + end)
+        with pytest.raises(InputError, match=r"(?s)cut short.*ignore="):
+            read(path)
+        assert read(path, ignore=footer) == found
+
+
+def test_metadata_without_names_is_not_matched_by_order_but_says_what_to_add(saved):
+    settings = saved("group,depth\n" + "wet,1\ndry,2\n" * 6, "settings.csv")
+    with pytest.raises(InputError, match="same order, add a column with the samples' names"):
+        read(saved(community().to_csv()), metadata=settings, group="group")

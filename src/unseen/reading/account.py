@@ -79,7 +79,7 @@ class Account(NamedTuple):
         unused = [column for column in unused if column.reason != OF_THE_DESIGN]
         if plan.layout not in ("", "histogram"):
             clauses += left_out("column", (c.name for c in unused if c.name or c.reason != "empty"))
-        clauses += left_out("row", (row.name for row in plan.rows if row.role != "unit"))
+        clauses += left_out("row", dict.fromkeys(r.name for r in plan.rows if r.role != "unit"))
         clauses += [
             f"took the numbers of units from the row {r.name}"
             for r in plan.rows

@@ -128,6 +128,14 @@ class File:
             _, end, last = stream.read(BLOCK).rpartition(b"\n")
         return last if end and b"\0" not in last and b"\r" not in last else b""
 
+    def last_line(self) -> bytes:
+        """Return the last line that is not blank and all that follows it, if lines come before."""
+        with self.path.open("rb") as stream:
+            stream.seek(max(self.size - BLOCK, 0))
+            block = stream.read(BLOCK)
+        start = block.rstrip().rfind(b"\n") + 1
+        return block[start:] if start else b""
+
     def count_lines(self) -> int:
         with self.path.open("rb") as stream:
             return 1 + sum(block.count(b"\n") for block in iter(partial(stream.read, BLOCK), b""))

@@ -161,7 +161,19 @@ def _key_of(
 
     key, names = max(((c, names) for names in levels for c in range(len(values))), key=merit)
     if not {*names} & values[key]:
-        raise InputError(
-            f"No column of {table.source} names the samples {listing(dict.fromkeys(samples))}."
-        )
+        problem = f"No column of {table.source} names the samples {listing(dict.fromkeys(samples))}"
+        raise InputError(f"{problem}. {_how_to_name(table, len(rows) == len(units))}")
     return key, names
+
+
+def _how_to_name(table: TextTable, row_for_each: bool) -> str:
+    """Rows are never matched by order: nothing would show that either table had been sorted."""
+    if not row_for_each:
+        return "Add a column with those names."
+    advice = "It has as many rows as there are samples. If they are in the same order, add"
+    if table.format != "R":
+        return f"{advice} a column with the samples' names."
+    return (
+        f"{advice} the names in R and save it again: metadata$sample <- rownames(counts), "
+        "or colnames(counts) if the samples are columns."
+    )

@@ -28,7 +28,7 @@ GLANCE_CHARACTERS = 500_000
 SMALL_FILE = 200_000
 # Markdown and the shells of databases draw a rule under the header, and may count the rows.
 RULE = re.compile(r"(?=.*(---|-:? ?\|))[-+|: ]+\s*")
-ROW_COUNT = re.compile(r"(\(\d+ rows?\)|\d+ rows? in set.*)\s*")
+ROW_COUNT = re.compile(r"(\(\d{1,15} rows?( affected)?\)|\d{1,15} rows? (in set|selected).*)\s*")
 
 
 def delimited_table(
@@ -51,11 +51,20 @@ def delimited_table(
 
     top = [(0, header)] * bool(header) + first_rows(dialect.split(glance))
     table, first_line = table_in(file.source, file.name, top, rows, options, dialect.delimiter)  # type: ignore[arg-type]
+    ending = b"" if ruled or not table.headed else file.last_line()
+    footer = ending.decode(file.start_encoding, errors="replace").strip()
+    ignored = footer in options.ignore and len(table.header) > 1
+    if footer and (ignored or _counts_the_rows(footer, ending, file, table, first_line)):
+        workspace.match([footer])
+        whole = delimited_table(file.without(ending, workspace), workspace, stated, header)
+        return replace(whole, remarks=[*whole.remarks, f"left out the last line, {footer!r}"])
     may_be_log = not ruled and len(table.head) > 1 and bool(table.headed or options.kind)
     if may_be_log and _is_torn(last := file.unended_line(), dialect, table):
         whole = delimited_table(file.without(last, workspace), workspace, stated, header)
         line = file.count_lines()
         torn = f"{file.source}, line {line} stops inside its row. Is the file cut short?"
+        if footer and dialect.delimiter not in footer:
+            torn += f" If that line is a footer, give {options.spell('ignore', (footer,))}."
         return replace(
             whole, torn=torn, remarks=[*whole.remarks, "left out a half-written last line"]
         )
@@ -76,10 +85,22 @@ def delimited_table(
     return replace(table, scan=scan, quick_grid=grid)
 
 
+def _counts_the_rows(
+    footer: str, ending: bytes, file: File, table: TextTable, first_line: int
+) -> bool:
+    """Tell a last line such as "(12 rows)" whose number is that of the rows above it."""
+    if not (ROW_COUNT.fullmatch(footer) and table.ragged_rows):
+        return False
+    stated = int(re.findall(r"\d+", footer)[0])
+    lines = file.count_lines() - ending.count(b"\n") - first_line
+    # Lines are quicker to count, but may be blank or lie within a cell.
+    return stated == lines or stated == sum(1 for _ in table.ragged_rows()) - 1
+
+
 def _is_torn(last: bytes, dialect: Dialect, table: TextTable) -> bool:
     """Tell a line that stops before its last cell, or inside quotation marks."""
     text = last.decode(errors="replace")
-    if not text.strip() or text.startswith("#"):
+    if not text.strip() or text.startswith("#") or ROW_COUNT.fullmatch(text):
         return False
     try:
         [(_, cells)] = dialect.split([text], strict=True)

@@ -236,7 +236,9 @@ def _is_derived(draft: Draft, column: int, others: list[int]) -> bool:
 def _unless_contradicted(draft: Draft) -> str:
     if wide.way_of(draft) != KINDS_DOWN:
         corner = draft.table.header[draft.of("kind")[-1]]
-        raise draft.question(f"has labels that do not fit the heading {corner!r}", shapes(*WIDE))
+        misfit = f"has labels that do not fit the heading {corner!r}"
+        problem = misfit if corner else "does not say whether its rows or its columns are the kinds"
+        raise draft.question(problem, shapes(*WIDE))
     return KINDS_DOWN
 
 
@@ -351,7 +353,7 @@ def _by_column(draft: Draft) -> list[Reading]:
     may_be_header = not table.headed and unique and not any(map(is_number, first))
     readings = []
     for kind, sample in pairs:
-        counts = named[:2] or [[column] for column in likely if column not in (kind, *sample)][:1]
+        counts = named[:2] or [[column] for column in likely if column not in (kind, *sample)][:2]
         repeated = not (named or options.shape == "long") and draft.distinct([kind, *sample]) < 1
         for count in counts + [[]] * (repeated or not counts):
             parts = {"kind": [kind], "count": count, "sample": sample}

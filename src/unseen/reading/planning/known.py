@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from unseen.reading.plan import Condition, Plan
+from unseen.reading.plan import Condition, Plan, Question, Reading
 from unseen.reading.planning import long
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import LAYOUTS, Layout
@@ -37,6 +37,9 @@ def plan_known(draft: Draft) -> Plan | None:
     draft.give("sample", [] if options.sample else terms.first(layout.sample), why)
     if options.presence or options.metadata is not None:
         find_sample(draft)
+    if not (draft.of("count") or options.shape == "records" or options.by_presence):
+        for column in terms.first([layout.individuals]):
+            _ask_if_individuals(draft, column)
     for term, (role, meaning) in layout.hints.items():
         if (columns := terms.first([term])) and not (draft.of(role) or options.by_presence):
             draft.remarks.append(f"{options.spell(role, draft.called(*columns))} would {meaning}")
@@ -55,6 +58,21 @@ def plan_known(draft: Draft) -> Plan | None:
     )
     scientific = layout.scientific and len(kind) == 1 and terms.share_of_species(kind) >= 0.5
     return replace(plan, naming=replace(plan.naming, scientific=scientific, totals=False))
+
+
+def _ask_if_individuals(draft: Draft, column: int) -> None:
+    """A flock's birds are no separate draws, but a trap's beetles are. The user must choose."""
+    table, values = draft.table, long.values_of(draft, column)
+    complete = len(values) == len(table.head)
+    # One stray number among blanks does not make a table of counts.
+    if (values > 1).sum() > (not complete):
+        name, some = table.header[column], "its" if complete else "some of its"
+        meaning = f"{name} counts individuals" + ", and a blank is 1" * (not complete)
+        raise Question(
+            f"{table.source} gives {name} for {some} records, so a draw may be an individual or "
+            "a record. Count records where individuals come in flocks or colonies.",
+            [Reading(meaning, {"count": draft.called(column)}), long.AS_RECORDS],
+        )
 
 
 class Terms:

@@ -30,6 +30,8 @@ class Layout:
     """For some columns, the values that leave a row out, and the reason."""
     scientific: bool = False
     """Whether only species count, named without their authors and subspecies."""
+    individuals: str = ""
+    """A column that may count each record's individuals. If it does, the user must choose."""
     cell: str = ""
     """The column that gathers the chains of one cell. The layout needs values in it."""
     local: str = ""
@@ -63,7 +65,6 @@ LAYOUTS = (
         left_out=_RANK,
         scientific=True,
     ),
-    # Records are counted, since a flock's individuals are not separate draws.
     Layout(
         "Darwin Core",
         ("gbifid", "occurrenceid", "occurrencestatus", "basisofrecord", "scientificname taxonrank"),
@@ -71,6 +72,7 @@ LAYOUTS = (
         absent={"occurrencestatus": ABSENT, "individualcount": ZERO, "organismquantity": ZERO},
         left_out=_RANK,
         scientific=True,
+        individuals="individualcount",
         hints={
             "individualcount": ("count", "count individuals"),
             "organismquantity": ("count", "count individuals"),

@@ -67,15 +67,29 @@ def is_named_count(draft: Draft, column: int) -> bool:
     worded = words & WORDS_FOR_COUNTS and not words & WORDS_FOR_NO_COUNTS
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
+    of_sample = _is_of_sample(draft, column)
     if name != "#" and simplified(name) not in ("number", "n"):
-        return True
+        return not (of_sample and any(may_count(draft, c) for c in draft.spare("numbers")[:40]))
     # These may as well number the rows, and N may be a latitude or nitrogen.
     values = values_of(draft, column)
     serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
     serial = serial or len(np.unique(values)) == len(values) > 2 * FEWEST
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
     northing = len(values) > 4 and values.min() > max(LARGEST_RAREST, 0.9 * values.max())
-    return not (serial or measured or northing)
+    return not (of_sample or serial or measured or northing)
+
+
+def _is_of_sample(draft: Draft, column: int) -> bool:
+    """Tell a number that the rows of a sample repeat, such as how many hosts were examined."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    if not place or draft.levels(column) < 2:
+        return False
+    rows = Counter(draft.table.keys([column, *place]))
+    # Ones agree by chance, and a few sites may have been surveyed twice.
+    repeats = sum(n - 1 for (cell, *_), n in rows.items() if cell not in ("", "0", "1", "NA"))
+    ones = sum(n - 1 for (cell, *_), n in rows.items() if cell == "1")
+    recurring = len(draft.table.head) - draft.levels(*place)
+    return repeats >= max(FEWEST / 2, ones) and repeats + ones >= 0.9 * recurring
 
 
 def may_count(draft: Draft, column: int) -> bool:
@@ -90,7 +104,8 @@ def may_count(draft: Draft, column: int) -> bool:
     steady = values.min() > 1 and evenness_in_bits(values) >= 12
     keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
     described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
-    return not (assigned or steady or described or (values == 1).all())
+    unlike = assigned or steady or described or (values == 1).all()
+    return not (unlike or _is_of_sample(draft, column))
 
 
 def plan_long(draft: Draft) -> Plan:

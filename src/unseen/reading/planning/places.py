@@ -3,12 +3,13 @@
 Where several could, the finest samples are taken. They lose nothing, since they can be pooled.
 """
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 
 from unseen.reading.plan import Question, Reading
 from unseen.reading.planning.draft import Draft
-from unseen.reading.tables.cells import is_whole
+from unseen.reading.tables.cells import MISSING, is_whole
 from unseen.reading.tables.table import HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
@@ -20,6 +21,9 @@ from unseen.reading.tables.vocabulary import (
 
 MOST_REPLICATES = 12
 DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
+# Labels that start afresh in each larger place: 1, 2, 3, or Q1, Q2, Q3, or A, B, C.
+REPLICATE = re.compile(r"\D*0*(\d{1,2})|([A-Za-z])")
+OCCASION = re.compile(r"(?i)year|month|day|date|time|season|visit|session|period|week|round|census")
 TELLS_APART = "tells the rows of a kind apart"
 
 
@@ -30,6 +34,8 @@ def find_sample(draft: Draft) -> None:
         return
     named = _distinct_places(draft)
     if options.pool or draft.group:
+        if named and options.presence and not (draft.group or options.unit):
+            _ask_if_nested(draft, named)
         # The places are then the units of the pooled sample.
         draft.give("sample", named or _sure_places(draft), "its name" if named else TELLS_APART)
         return
@@ -43,6 +49,8 @@ def find_sample(draft: Draft) -> None:
         # One site may stand for the same spot in every lake.
         finer = _sure_places(draft) or _likeliest(draft, _unnamed_places(draft))
         key = sorted([*finer, *key]) if draft.levels(*finer) > 1 else key
+    if named and options.metadata is None:
+        _ask_if_nested(draft, key)
     rivals = named if key else _unnamed_places(draft)
     key = key or _likeliest(draft, rivals)
     if rivals and not key:
@@ -85,6 +93,63 @@ def _with_its_zones(draft: Draft, column: int) -> list[int]:
         splits = draft.levels(*kind, *key, other) >= 1.5 * draft.levels(*kind, *key)
         key += [other] * (is_level and splits and 2 * draft.levels(other) < len(table.head))
     return sorted(key) if draft.distinct([*kind, *key]) >= 0.9 and not draft.of("unit") else key[:1]
+
+
+def _ask_if_nested(draft: Draft, key: list[int]) -> None:
+    """Quadrat 1 of two parks is two quadrats, while that of two campaigns is one."""
+    table = draft.table
+    if not all(_are_replicates(table.cells(column)) for column in key):
+        return
+    larger = [c for c in draft.spare("text", "numbers")[:60] if _may_hold(draft, c, key)]
+    # A park's name and its code say the same.
+    larger = [
+        column
+        for place, column in enumerate(larger)
+        if not any(
+            draft.levels(c) == draft.levels(c, column) == draft.levels(column)
+            for c in larger[:place]
+        )
+    ][:3]
+    if not larger:
+        return
+    keys = [[column, *key] for column in larger] + [[*larger, *key]] * (len(larger) > 1)
+    # After an earlier question, only the first three readings may be listed.
+    keys.insert(2, key)
+    readings = [
+        Reading(
+            f"a sample for each {' + '.join(table.header[column] for column in each)}",
+            {"sample": draft.called(*each)},
+        )
+        for each in keys
+    ]
+    raise Question(
+        f"{table.source} repeats the labels of {draft.listed(key)} within {draft.listed(larger)}, "
+        "so one label may stand for several places.",
+        readings,
+    )
+
+
+def _are_replicates(cells: list[str]) -> bool:
+    labels = {*cells} - {""}
+    found = [match for label in labels if (match := REPLICATE.fullmatch(label))]
+    numbers = sorted(int(m[1]) if m[1] else ord(m[2].lower()) - ord("a") + 1 for m in found)
+    return 1 < len(labels) <= MOST_REPLICATES and numbers == [*range(1, len(labels) + 1)]
+
+
+def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
+    """Tell a column that may name larger places, in each of which the labels of `key` recur."""
+    table, kind = draft.table, draft.of("kind")
+    name, role, levels = table.header[column], table.roles[column], draft.levels(column)
+    of_design = role == "setting" and re.match("(?i)block|habitat|treatment", name)
+    if not (role in (None, "name") or of_design) or OCCASION.search(name) or is_date(draft, column):
+        return False
+    places = draft.levels(column, *key)
+    nested = max(levels, draft.levels(*key)) < places <= len(table.head) / 2
+    of_kind = draft.levels(column, *kind) == draft.levels(*kind) < 0.9 * len(table.head)
+    # Larger places are written to the left of smaller ones, or else one after the other.
+    placed = column < min(key) or (column < min(kind) and in_runs(draft, column))
+    filled = not {cell.casefold() for cell in table.cells(column)} & {"", *MISSING}
+    return nested and placed and not of_kind and filled
 
 
 def _distinct_places(draft: Draft) -> list[int]:

@@ -436,7 +436,7 @@ def _question(
         options = {
             "columns": tuple(":".join(draft.called(run[0], run[-1])) for run in runs),
             "ignore": (*left, *(labels[row] for row in rows if row not in keep)),
-            "keep": tuple(labels[row] for row in keep),
+            "keep": tuple(dict.fromkeys(labels[row] for row in keep)),
         }
         return Reading(meaning, {name: names for name, names in options.items() if names})
 
@@ -458,7 +458,8 @@ def _question(
     )
     if not counted and draft.of("kind"):
         readings[:1] = shapes("records")
-    problem = f"{table.source} may or may not hold counts in {listing(doubts, 40, longest=200)}."
+    where = listing(dict.fromkeys(doubts), 40, longest=200)
+    problem = f"{table.source} may or may not hold counts in {where}."
     return Question(problem, readings, "" if counted else draft.hint)
 
 

@@ -127,7 +127,8 @@ def _even(
     # Each file that was joined to the first may bring its own byte-order mark.
     starts = {bom + name for name in header[:50] for bom in ("", "\ufeff", '\ufeff"') if mark}
     starts |= {f'{start}"' for start in starts}
-    for line, cells in rows():
+    remaining = rows()
+    for line, cells in remaining:
         if cells[0] in starts:
             names = [clean(cell).strip('"') for cell in cells]
             if names[:2] == mark:
@@ -142,6 +143,12 @@ def _even(
         elif len(cells) >= needed and _length(cells) <= width:
             yield line, _fitted(cells, width)
         elif _length(cells) and not cells[0].startswith(("#", "```")):
+            if len(cells) == 1 and next(remaining, None) is None:
+                raise Question(
+                    f"{source}, line {line} has 1 cell, but the table has {width:,} columns and "
+                    "ends there. Is the file cut short, or is that line a footer?",
+                    [Reading("without the last line", {"ignore": (cells[0].strip(),)})],
+                )
             lacking = tuple(filter(None, header[len(cells) : needed]))
             # Some programs leave out the empty cells at the end of a row.
             readings = [Reading(f"without {listing(lacking)}", {"ignore": lacking})]
