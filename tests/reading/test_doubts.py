@@ -278,3 +278,10 @@ def test_metadata_without_names_is_not_matched_by_order_but_says_what_to_add(sav
     settings = saved("group,depth\n" + "wet,1\ndry,2\n" * 6, "settings.csv")
     with pytest.raises(InputError, match="same order, add a column with the samples' names"):
         read(saved(community().to_csv()), metadata=settings, group="group")
+
+
+def test_many_rows_of_cover_among_counts_are_samples_of_presence(saved):
+    table = community(sites=60).astype(float)
+    table.iloc[-12:] *= 0.37
+    found = read(saved(table.to_csv()), presence=True)["data"]
+    assert (found.units, found.draws) == (60, (table > 0).sum().sum())

@@ -47,6 +47,7 @@ class Vote(NamedTuple):
     """Whether it casts doubt on a line even inside the block."""
 
 
+FRACTIONS = "has fractions"
 UNLIKE = "its label is unlike the others"
 TEXT = Vote(-6, "holds text")
 # Marks whole numbers with zeros and a tail, which a column of yes and no has not.
@@ -204,7 +205,7 @@ class Evidence:
         if np.count_nonzero(values < 0) > (len(filled) > 1):
             yield Vote(-7, "has negative numbers")
         elif self.whole and fractions >= max(2, len(filled) / 4):
-            yield Vote(-7 if 2 * len(filled) > len(values) else -4, "has fractions")
+            yield Vote(-7 if 2 * len(filled) > len(values) else -4, FRACTIONS)
         elif self.binary and most > 1 and 2 * len(filled) > len(values):
             yield Vote(-6, "is not 0 or 1, as the others are")
         elif least >= 1850 and most <= 2100 and not fractions:

@@ -12,6 +12,7 @@ from unseen.reading.options import SHAPES, OptionError
 from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Role
 from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.planning.evidence import FRACTIONS
 from unseen.reading.planning.values import holding
 from unseen.reading.tables.cells import (
     MISSING,
@@ -385,6 +386,10 @@ def _settled(
         of_kinds.left_out[units] = ("unit", "gives each sample's number of units")
     elif askable and units in of_kinds.left_out:
         of_kinds.doubtful[units] = of_kinds.left_out.pop(units)[1]
+    # A row or two of fractions may be means. Many are amounts, which show presence as counts do.
+    amounts = [row for row, why in by_row.doubtful.items() if why == FRACTIONS]
+    for row in amounts if options.by_presence and len(amounts) >= 10 else ():
+        del by_row.doubtful[row]
     # A row without a name can be no kind, and no option could name it.
     for row in [row for row in by_row.doubtful if not labels[row]]:
         by_row.left_out[row] = ("ignored", by_row.doubtful.pop(row))
