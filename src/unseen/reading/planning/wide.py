@@ -445,8 +445,10 @@ def _question(
         }
         return Reading(meaning, {name: names for name, names in options.items() if names})
 
-    several = len(doubts) > 1
-    readings = [reading("none of them holds counts" if several else "it holds no counts", [], [])]
+    several, one = len(doubts) > 1, "that column" if columns else "that row"
+    readings = [
+        reading("none of them holds counts" if several else f"{one} holds no counts", [], [])
+    ]
     readings += [Reading(SHAPES["incidence"], {"shape": "incidence"})] * incidence
     # The counts may begin at any doubtful column next to them, or go on in a block further off.
     before, after = ([c for c in columns if (c < [*counted, 0][0]) == n] for n in (True, False))
@@ -459,7 +461,7 @@ def _question(
     if rows and columns:
         readings.append(reading("only those rows hold counts", [], rows))
     readings.append(
-        reading("all of them hold counts" if several else "it holds counts", columns, rows)
+        reading("all of them hold counts" if several else f"{one} holds counts", columns, rows)
     )
     if not counted and draft.of("kind"):
         readings[:1] = shapes("records")
