@@ -1,7 +1,7 @@
 """Any alignment file as columns of BAM records, tens of thousands at a time.
 
 BAM is a series of gzip blocks that hold a header and records (SAM specification, section 4).
-libdeflate opens the blocks on another core, and htslib turns SAM and CRAM into such blocks.
+Another core opens the blocks and finds their records. htslib turns SAM and CRAM into such blocks.
 docs/speed.md times this beside a loop over pysam's records.
 """
 
@@ -247,12 +247,12 @@ def opened(
         raise InputError(f"{source} is empty. The step that wrote it probably failed.")
     with path.open("rb", buffering=0) as file, ThreadPoolExecutor(1) as reader:
 
-        def one_ahead(blocks: IO[bytes]) -> Iterator[Chunk]:
-            coming = reader.submit(_inflate_chunk, blocks)
-            while chunk := coming.result():
-                coming = reader.submit(_inflate_chunk, blocks)
+        def one_ahead(batches: Iterator[Records]) -> Iterator[Records]:
+            coming = reader.submit(next, batches, None)
+            while records := coming.result():
+                coming = reader.submit(next, batches, None)
                 progress(file.tell() / size)  # The converter shares this position.
-                yield chunk
+                yield records
 
         try:
             if END_MARKS.get(form, b"") not in os.pread(file.fileno(), 38, max(size - 38, 0)):
@@ -261,7 +261,8 @@ def opened(
             if form == "CRAM" and os.pread(file.fileno(), 4, 0) != b"CRAM":
                 raise Damaged("it does not start as CRAM")
             with io.BufferedReader(file, 1 << 20) if form == "BAM" else _converted(file) as blocks:
-                yield _parse(one_ahead(blocks))
+                header, batches = _parse(iter(lambda: _inflate_chunk(blocks), []))
+                yield header, one_ahead(batches)
         except (Damaged, deflate.DeflateError) as error:
             raise InputError(
                 f"{source} is truncated or damaged: {error}. Copy or write the file again."
