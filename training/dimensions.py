@@ -34,7 +34,7 @@ START = {
     "shape_correlation": (0.5, 0, 0.95),
 }
 # A question costs as much if it holds this far below 95%, as if it is this much too wide.
-SHORT, WIDE = 0.02, 0.25
+SHORT, WIDE = 0.04, 0.25
 
 
 class Record(NamedTuple):
