@@ -43,11 +43,8 @@ def comparisons(scratch: Path) -> Iterator[Comparison]:
     traits = unseen.read_traits(REFERENCE / "traits.csv")
     for name, job in [
         ("Phylogenetic curves", lambda: whole_analysis(unseen.with_tree(sites, tree))),
-        ("Functional curves", lambda: whole_analysis(unseen.with_traits(sites, traits)), "1.2 s"),
-        (
-            "Beta at 20 coverages",
-            lambda: unseen.beta(sites, coverage=np.arange(20, 40) / 40),
-        ),
+        ("Functional curves", lambda: whole_analysis(unseen.with_traits(sites, traits))),
+        ("Beta at 20 coverages", lambda: unseen.beta(sites, coverage=np.arange(20, 40) / 40)),
     ]:
         yield Comparison(f"{name}, 3 sites of 80 species", job)
 
