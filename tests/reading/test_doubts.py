@@ -285,3 +285,12 @@ def test_many_rows_of_cover_among_counts_are_samples_of_presence(saved):
     table.iloc[-12:] *= 0.37
     found = read(saved(table.to_csv()), presence=True)["data"]
     assert (found.units, found.draws) == (60, (table > 0).sum().sum())
+
+
+@pytest.mark.parametrize(
+    ("mean", "kinds", "cap"), [(2, 50, 99), (3, 50, 99), (8, 50, 99), (3, 900, 5)]
+)
+def test_even_counts_and_very_long_lists_are_no_scale(mean, kinds, cap, saved):
+    counts = np.random.default_rng(0).poisson(mean, (20, kinds)).clip(max=cap)
+    table = pd.DataFrame(counts).add_prefix("sp").add_prefix("site", axis=0)
+    assert draws(read(saved(table.to_csv()))) == counts.sum()

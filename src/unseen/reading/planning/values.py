@@ -21,6 +21,8 @@ FEWEST = 20
 # Without zeros to show it, a list of each site's kinds must be longer to leave no doubt.
 SURE_LIST = 50
 LONGEST_SCALE = 25
+# Nobody scores more kinds than this by eye in each sample.
+MOST_SCORED = 500
 
 
 def holding(draft: Draft, values: Floats, sums: NDArray[Any], once: bool = True) -> Holding:
@@ -74,10 +76,16 @@ def _sign_of_amounts(values: Floats, sums: Floats) -> str:
         return f"are multiples of {least:.0f}, as if scaled up"
     if most <= 100 and _in_steps(values):
         return "take only a few steps, as the midpoints of cover classes do"
-    # Kinds differ, so counts have at least the tail of a geometric series with their mean.
-    if most <= LONGEST_SCALE and n * (1 - 1 / values.mean()) ** most > 6:
+    if most <= LONGEST_SCALE and n <= MOST_SCORED * len(sums) and _stop_short(values):
         return f"stop short at {most:.0f}, as the classes of a scale do"
     return ""
+
+
+def _stop_short(values: Floats) -> bool:
+    """Counts have the tail of a geometric series or, where kinds are even, a peak that tapers."""
+    uses = np.bincount(values.astype(int), minlength=3)
+    tapers = uses[2] > 0.8 * uses[1] and uses[-1] ** 2 <= 4 * (uses[-2] + 1)
+    return bool(not tapers and len(values) * (1 - 1 / values.mean()) ** values.max() > 6)
 
 
 def _in_fives(values: Floats, fewest: int) -> bool:
