@@ -38,7 +38,7 @@ class Commands(click.Group):
 
     def main(self, args: Any = None, prog_name: str | None = None, *rest: Any, **named: Any) -> Any:
         if args is None:
-            _spare_collections()
+            _tune_process()
         # Pipelines call preseq by name, so a link of that name is that command.
         if args is None and Path(sys.argv[0]).stem == "preseq":
             args, prog_name = ["preseq", *sys.argv[1:]], "unseen"
@@ -87,8 +87,10 @@ class Commands(click.Group):
             raise Refusal(f"Cannot write the output: {error.strerror}.") from None
 
 
-def _spare_collections() -> None:
-    """Searching the libraries' objects for cycles, on import and at exit, is a fifth of a job."""
+def _tune_process() -> None:
+    # Our matrices are small, and OpenBLAS's idle threads spin on the cores that the readers need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Searching the libraries' objects for cycles, on import and at exit, is a fifth of a small job.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
 
