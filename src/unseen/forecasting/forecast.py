@@ -128,10 +128,10 @@ def horizon(
 ) -> float:
     """Find the largest t at which the forecast can be trusted to a factor of 1 + `tolerance`.
 
-    That is where the prediction interval, at 80%, last spans that factor each way. A forecast
-    of a handful of kinds never does, through counting noise alone; short of t = 0.75 it is trusted
-    while its interval is at most that factor wider than the noise. `method="bounds"` gives the
-    shorter horizon that holds for every population.
+    That is where the prediction interval last spans that factor each way. Its level is 80%, and
+    rises to 95% from t = 10 to 100. A forecast of a handful of kinds never does, through counting
+    noise alone; short of t = 0.75 it is trusted while its interval is at most that factor wider
+    than the noise. `method="bounds"` gives the shorter horizon that holds for every population.
 
     Parameters
     ----------
