@@ -11,16 +11,17 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtri
-from scipy.stats import ttest_ind
+from scipy.stats import ttest_ind_from_stats
 
 from unseen import Spectrum, diversity_table, level_differences
-from unseen.measures.design import Footing
+from unseen.measures.batch import Table
+from unseen.measures.footing import Footing
 from unseen.measures.hill.answers import hill_of_shares
 
 STOCK = 1000
-Q = np.array([0.0, 1])
+Q = np.array([0.0, 1, 2])
 SITES = (3, 5, 20)
-SIZES = np.unique(np.geomspace(2, 1200, 30).round())
+SIZES = np.union1d([2, 3, 4, 6, 8], np.geomspace(10, 1200, 20).round())
 
 
 class Level(NamedTuple):
@@ -44,6 +45,8 @@ DESIGNS = {
     "3 times the effort": (Level(), Level(draws=900), 1.4),
     "a third, and poor sites small": (CROWDED, CROWDED._replace(draws=100), 0.6),
     "a third, of 45 draws": (SPARSE, SPARSE._replace(draws=15), 0.5),
+    "a third, of 18 draws": (SPARSE._replace(draws=15), SPARSE._replace(draws=5), 0.5),
+    "a ninth, of 54 draws": (SPARSE, SPARSE._replace(draws=5), 0.5),
     "15% of one level fail": (Level(), Level(failures=0.15), 1.4),
 }
 OBSERVED = {
@@ -65,20 +68,22 @@ def site(level, rng):
 def stock(level):
     """Return each site's draws, and its value and limits by order and size."""
     rng = np.random.default_rng(0)
-    counts = filter(np.any, (site(level, rng) for _ in range(2 * STOCK)))
-    sites = {str(n): Spectrum.from_counts(next(counts)) for n in range(STOCK)}
+    counts = [site(level, rng) for _ in range(STOCK)]
+    sites = {str(n): Spectrum.from_counts(c) if c.any() else None for n, c in enumerate(counts)}
     table = diversity_table(sites, Q, size=SIZES)
     bands = np.transpose([table.column(name) for name in ("value", "low", "high")])
-    return np.array([s.draws for s in sites.values()]), bands.reshape(STOCK, len(Q), -1, 3)
+    return np.array([*map(sum, counts)]), bands.reshape(STOCK, len(Q), -1, 3)
 
 
-def p_values(bands, levels, weighted):
-    rows = [
+def p_values(bands, levels, footing):
+    levels = {name: levels[name] for name in footing.shares}
+    rows = Table(
         {"sample": name, "q": q, "value": value, "low": low, "high": high}
         for name in levels
         for q, (value, low, high) in enumerate(bands[name].tolist())
-    ]
-    return level_differences(rows, levels, weighted=weighted).column("p")
+    )
+    options = {"weighted": footing.weighted, "shares": footing.shares}
+    return level_differences(footing.averaged(rows, levels), levels, **options).column("p")
 
 
 def counted_trial(first, second, scale, sites, rng):
@@ -88,26 +93,32 @@ def counted_trial(first, second, scale, sites, rng):
     bands = np.vstack([stock(first)[1][a], stock(second)[1][b] * scale])
     levels = dict(enumerate("a" * sites + "b" * sites))
     footing = Footing.of(dict(enumerate(draws)), levels, presence=False)
-    common, smallest = np.searchsorted(SIZES, [footing.size, max(draws.min(), 2)], "right") - 1
-    tested = {name: levels[name] for name in footing.tested}
-    ours = p_values(bands[:, :, common], tested, footing.weighted)
+    sizes = [footing.size, max(draws[draws > 0].min(), 2)]
+    common, smallest = np.searchsorted(SIZES, sizes, "right") - 1
+    # Where a level has no site left, there is no test.
+    tested = len({levels[name] for name in footing.shares}) == 2
+    ours = p_values(bands[:, :, common], levels, footing) if tested else Q * np.nan
     return ours, bands[:, :, smallest, 0]
 
 
 def observed_trial(first, second, sites, rng):
-    """Order 0 is all that ones and zeros give. Order 1 is of cover, which varies by plant."""
+    """Order 0 is all that ones and zeros give. The others are of cover, which varies by plant."""
     counts = [site(level, rng) for level in (first, second) for _ in range(sites)]
     covers = [rng.gamma(each[each > 0]) for each in counts]
     values = np.array([hill_of_shares(c / c.sum(), Q) if c.size else 0 * Q for c in covers])
     values[:, 0] = values[:, 0].round()
     bands = values[..., None] * [1, np.nan, np.nan]
-    ours = p_values(bands, dict(enumerate("a" * sites + "b" * sites)), weighted=False)
-    return ours, values
+    levels = dict(enumerate("a" * sites + "b" * sites))
+    return p_values(bands, levels, Footing(dict.fromkeys(levels, 1))), values
 
 
 def rejections(trial, levels, sites, trials, rng):
     ours, values = zip(*(trial(*levels, sites, rng) for _ in range(trials)), strict=True)
-    welch = ttest_ind(*np.split(np.array(values), 2, axis=1), axis=1, equal_var=False).pvalue
+    # An empty site has no rarefied value.
+    halves = np.split(np.ma.masked_invalid(values), 2, axis=1)
+    stats = [s for h in halves for s in (h.mean(axis=1), h.std(axis=1, ddof=1), h.count(axis=1))]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        welch = ttest_ind_from_stats(*(np.ma.filled(s, 0) for s in stats), equal_var=False).pvalue
     return (np.array([ours, welch]) < 0.05).mean(axis=1)
 
 
@@ -117,12 +128,12 @@ def show(name, trial, without, with_effect, trials):
         shares = np.vstack(
             [rejections(trial, levels, sites, trials, rng) for levels in (without, with_effect)]
         )
-        cells = (", ".join(f"{share:.1%}" for share in pair) for pair in shares)
+        cells = (", ".join(f"{100 * share:.1f}" for share in pair) for pair in shares)
         print(f"| {name} | {sites} | {' | '.join(cells)} |", flush=True)
 
 
 def main(trials=1000):
-    print("| Design | Sites a level | False: q = 0, 1 | Welch | Power: q = 0, 1 | Welch |")
+    print("| Design | Sites a level | False: q = 0, 1, 2 | Welch | Power | Welch |")
     for name, (first, second, effect) in DESIGNS.items():
         scale = 1
         if first.spread != second.spread:

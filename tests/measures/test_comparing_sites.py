@@ -32,6 +32,23 @@ def test_awkward_sites_get_notes_and_change_nothing_for_the_others():
     assert all(table.column("notes")[2:])
 
 
+@pytest.mark.parametrize("by", ["size", "coverage"])
+def test_a_tiny_site_does_not_hold_the_others_back(by):
+    sites = SITES | {"tiny": counts([2, 1, 1, 1, 1])}
+    *others, tiny = compare(sites, q=0, by=by)
+    assert [row["value"] for row in others] == pytest.approx(
+        compare(SITES, q=0, by=by).column("value")
+    )
+    assert tiny["notes"][-1].code == "tiny-site"
+    assert tiny["high"] > 3 * tiny["low"]
+    assert compare(sites, q=0, by=by, method="chao")[-1]["size"] == pytest.approx(12)
+
+
+def test_of_two_sites_the_smaller_sets_the_size_however_small():
+    sites = {"rich": SITES["rich"], "tiny": counts([2, 1, 1, 1, 1])}
+    assert compare(sites, q=0, by="size").column("size") == [12, 12]
+
+
 def test_counts_and_presence_data_are_not_compared():
     with pytest.raises(InputError, match="like with like"):
         compare(SITES | {"quadrats": counts([3, 1], units=4)})

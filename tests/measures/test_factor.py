@@ -125,9 +125,45 @@ def test_a_failed_site_and_a_single_draw_do_not_set_the_size():
     table = [[90, 60, 50], [99, 70, 31], [80, 80, 40], [2, 1, 0], [9, 6, 5], [7, 8, 6], [1, 0, 0]]
     (row,) = designed(table, "aaaabbb").differences()
     assert [note.figures for note in row["notes"][:2]] == [
-        {"by": "size", "level": 40},
+        {"by": "size", "level": 30},
         {"sites": ["3", "6"]},
     ]
+
+
+def test_thinning_a_level_to_a_few_draws_is_no_effect():
+    # Each site is in both levels, in one with a third of its draws. The poor ones are also small.
+    rng, sites = np.random.default_rng(0), 250
+    full = rng.poisson(3 * (np.arange(12) < rng.choice([1, 2, 12], (sites, 1))))
+    table = np.vstack([full, rng.binomial(full, 1 / 3)])
+    survey = replace(as_survey(table), metadata={"level": ["a"] * sites + ["b"] * sites})
+    gaps = compare_factor(survey, "level", size=2).differences().column("difference")
+    assert gaps == pytest.approx([0, 0, 0], abs=0.03)
+
+
+def test_one_tiny_site_does_not_cost_the_test_its_size():
+    table = [[90, 60, 50], [99, 70, 31], [6, 5, 1], [80, 80, 40], [90, 70, 60], [99, 90, 60]]
+    (row,) = designed(table, "aaabbb").differences()
+    assert [note.figures for note in row["notes"][:2]] == [
+        {"by": "size", "level": 300},
+        {"sites": ["2"]},
+    ]
+
+
+def test_a_site_without_repeats_stays_in_a_test_by_coverage_unless_there_are_many():
+    table = np.random.default_rng(0).poisson(1, (24, 20))
+    table[0] = np.arange(20) < 12
+    (row,) = designed(table, "a" * 12 + "b" * 12, by="coverage").differences()
+    assert "sites-left-out" not in codes(row)
+    table[1] = table[0]
+    with pytest.raises(InputError, match="coverage of 0, 1 cannot be told"):
+        designed(table, "a" * 12 + "b" * 12, by="coverage").differences()
+
+
+def test_two_outliers_in_a_level_are_no_clear_ratio():
+    (row,) = level_differences(
+        table_of([1, 1.1, 1, 10, 11, 1, 1.1, 1, 0.9, 1], 0.1), named("aaaaabbbbb")
+    )
+    assert row["p"] > 0.1
 
 
 def test_an_empty_plot_has_an_observed_richness_of_zero():
@@ -158,6 +194,43 @@ def test_pooled_subsamples_are_the_replicates():
     assert len(compare_factor(survey, "level", q=0).sites) == 6
 
 
+def test_plot_numbers_that_recur_in_each_level_make_subsamples():
+    survey = trapped(trap="121212121212", plot="112233112233")
+    with pytest.raises(InputError, match=r"--group level --group plot,.*--block plot"):
+        compare_factor(survey, "level")
+    assert len(compare_factor(survey.group(["level", "plot"]), "level", q=0).sites) == 6
+    assert len(compare_factor(survey, "level", q=0, block="plot").sites) == 12
+
+
+@pytest.mark.parametrize("plots", ["112233112233", "112233445566"])
+def test_visits_as_blocks_do_not_make_replicates_of_one_plots_rows(plots):
+    with pytest.raises(InputError, match="--group plot,"):
+        compare_factor(trapped(plot=plots, year="121212121212"), "level", block="year")
+
+
+def test_the_rows_of_a_levels_only_site_are_subsamples():
+    with pytest.raises(InputError, match="a single site"):
+        compare_factor(trapped(site="pppppprrrsss"), "level")
+    assert compare_factor(trapped(site="ppppppssssss", site_id="111111222222"), "site", q=0).sites
+
+
+def test_pooled_plots_that_share_a_site_are_remarked_on():
+    survey = trapped(plot="112345667890", site="pppqqqrrrsss")
+    (row,) = compare_factor(survey.group("plot"), "level", q=0).differences()
+    assert "maybe-subsamples" in codes(row)
+    (row,) = compare_factor(survey.group("site"), "level", q=0).differences()
+    assert "maybe-subsamples" not in codes(row)
+
+
+@pytest.mark.parametrize(
+    ("stems", "doubted"), [("pppqqqrrrsss", True), ("aaaaaabbbbbb", False), ("pqrpqrpqrpqr", False)]
+)
+def test_names_that_look_like_subsamples_are_remarked_on(stems, doubted):
+    names = [f"{stem}_{place}" for place, stem in enumerate(stems)]
+    (row,) = compare_factor(replace(trapped(), names=names), "level", q=0).differences()
+    assert ("maybe-subsamples" in codes(row)) == doubted
+
+
 @pytest.mark.parametrize(
     "columns",
     [
@@ -165,7 +238,6 @@ def test_pooled_subsamples_are_the_replicates():
         {"set": [f"2022-06-0{day}" for day in "112233445566"]},
         {"set": [f"6/{day}/2022" for day in "112233445566"]},
         {"block": "123456123456"},
-        {"site": "pppppprrrsss"},
         {"remark": "ppqrstuvwxyz"},
     ],
 )

@@ -203,7 +203,7 @@ def treatment(data: Data, panel: Panel) -> Answer:
         code._replace(text="design.sites"),
     )
     group = pooled or options.get("group")
-    replicate = f"the samples of one {group[0]}" if group else "a sample"
+    replicate = f"the samples of one {group[-1]}" if group else "a sample"
     effort = data.terms.unit if any(data.survey(options).value.efforts) else data.terms.draw
     footing = "as observed" if observed else f"in samples of {design.footing.size:,} {effort.many}"
     advice = "" if replicates else "To pool subsamples first, see “Samples” under the table. "
@@ -222,15 +222,16 @@ def treatment(data: Data, panel: Panel) -> Answer:
 
 def _replicates(data: Data, panel: Panel, factor: str) -> dict[str, Any]:
     """Where the samples look like subsamples, return the options that say what a replicate is."""
-    column = subsampled_in(data.survey(_design_options(data, factor)).value, factor)
-    if not column:
+    survey = data.survey(_design_options(data, factor)).value
+    if len(survey.names) < len(survey.units) or not (found := subsampled_in(survey, factor)):
         return {}
-    ways = [(f"Pooled by {column}", True), ("Each sample on its own", False)]
+    column = found.column
+    ways = [(f"Pooled by {' and '.join(found.group)}", True), ("Each sample on its own", False)]
     hint = f"Samples of one {column} share their {factor}, so they are likely subsamples."
     pooled = panel.menu("replicates", "Replicates", ways, hint=hint)
     # Amounts can be added up, but make no sampling units.
     option = "sample" if data.amounts and column not in data.described_by else "group"
-    return {option: (column,)} if pooled else {"independent": True}
+    return {option: found.group} if pooled else {"independent": True}
 
 
 def _design_options(data: Data, factor: str = "", block: str | None = None) -> dict[str, Any]:

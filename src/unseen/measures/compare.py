@@ -1,8 +1,11 @@
 """Compare sites fairly: all at one size or one coverage, and each pair by its difference."""
 
+import math
+from collections.abc import Collection
 from contextlib import suppress
 from functools import partial
 from itertools import combinations
+from statistics import median
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +26,15 @@ from unseen.values.spectrum import Spectrum, check_sample
 
 # A coverage of 1 means the population. Sites that seem complete meet where they become so.
 ALL_BUT_COMPLETE = 1 - 1e-9
+# A site with fewer draws, or units, than this is small.
+SMALL_DRAWS, SMALL_UNITS = 10, 2
+# Where more of the sites than this are tiny, they are no exceptions.
+MOST_TINY = 1 / 3
+TINY = Note(
+    "tiny-site",
+    "This site is far smaller than most, so it does not set the common level. Its value may lie "
+    "far beyond its sample: read the interval.",
+)
 
 
 def compare(
@@ -40,7 +52,8 @@ def compare(
 
     Unless the level is given, it is chosen `by` "coverage" or "size" as in Chao et al. (2014):
     the highest that every site reaches with twice its effort. Equal coverage is the fairer,
-    since a sample of a given size shows less of a richer community.
+    since a sample of a given size shows less of a richer community. A few tiny sites do not hold
+    the others back, except with iNEXT's methods.
 
     Parameters
     ----------
@@ -78,7 +91,7 @@ def compare(
     for sample in sites.values():
         check_sample(sample)
     level_of = choose({"coverage": _doubled_coverage, "size": _doubled_size}, by, "level")
-    if len({not sample.units for sample in sites.values()}) > 1:
+    if len(presence := {bool(sample.units) for sample in sites.values()}) > 1:
         raise InputError("Some sites hold counts and some presence data. Compare like with like.")
     if any(np.ndim(level) for level in (size, coverage) if level is not None):
         raise InputError("Compare at one size or coverage. For several, use diversity_table.")
@@ -104,13 +117,29 @@ def compare(
             f"No site can set a common {by}: each is empty, filtered, censored or without "
             "repeats. Give a size, or compare by size."
         )
-    limiting = min(levels, key=levels.__getitem__)
+    least = tiny_below([each.size for each in sites.values()], presence.pop())
+    # Of two sites, neither is the exception.
+    tiny = {n for n, each in sites.items() if each.size < least and len(sites) > 2 and not chao}
+    limiting = min(levels, key=lambda name: (name in tiny, levels[name]))
     table = tabulate(size=levels[limiting]) if by == "size" else tabulate(coverage=levels[limiting])
     text = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
     note = Note("limiting-site", text, by=by, level=levels[limiting])
+    notes = {name: (TINY,) for name in tiny if levels.get(name, math.inf) < levels[limiting]}
+    notes[limiting] = (note,)
     for row in table:
-        row["notes"] += (note,) * (row["sample"] == limiting)
+        row["notes"] += notes.get(row["sample"], ())
     return table
+
+
+def tiny_below(sizes: Collection[float], presence: bool) -> float:
+    """Return the size under which a site is a tiny exception among sites of these `sizes`.
+
+    >>> [tiny_below([3, typical, typical], presence=False) for typical in (20, 60, 300)]
+    [5.0, 10, 30.0]
+    """
+    typical, small = median(sizes), SMALL_UNITS if presence else SMALL_DRAWS
+    spared = sorted(sizes)[round(MOST_TINY * len(sizes))]
+    return min(max(typical / 10, min(typical / 4, small)), spared)
 
 
 def differences(comparison: Table, *, against: str | None = None) -> Table:
@@ -142,6 +171,8 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
         sites.setdefault(row["sample"], []).append(row)
     if len(sites) < 2:
         raise InputError(f"A difference needs two sites; found {len(sites)}.")
+    if len({len(rows) for rows in sites.values()}) > 1:
+        raise InputError("Each site needs the same rows, one for each order, as `compare` gives.")
     if against is not None:
         choose(sites, against, "site")
         pairs = [(name, against) for name in sites if name != against]
@@ -152,23 +183,33 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
         )
     else:
         pairs = list(combinations(sites, 2))
-    return Table(
-        _difference(*rows) for a, b in pairs for rows in zip(sites[a], sites[b], strict=True)
+    places = {name: place for place, name in enumerate(sites)}
+    first, second = np.transpose([(places[a], places[b]) for a, b in pairs])
+    bands = np.array(
+        [[[row[field] for row in rows] for rows in sites.values()] for field in Band._fields]
     )
-
-
-def _difference(a: Row, b: Row) -> Row:
-    gap, low, high = difference(*(Band(row["value"], row["low"], row["high"]) for row in (a, b)))
-    theirs = (note.about(f"Site {b['sample']}") for note in b["notes"])
-    return {
-        "sample": a["sample"],
-        "minus": b["sample"],
-        "q": a["q"],
-        "difference": gap,
-        "low": float(low),
-        "high": float(high),
-        "notes": tuple(dict.fromkeys([*a["notes"], *theirs])),
+    gaps = np.reshape(difference(Band(*bands[:, first]), Band(*bands[:, second])), (3, -1)).tolist()
+    theirs = {
+        name: [tuple(note.about(f"Site {name}") for note in row["notes"]) for row in rows]
+        for name, rows in sites.items()
     }
+    asked = (
+        (a, b, row["q"], (*row["notes"], *notes))
+        for a, b in pairs
+        for row, notes in zip(sites[a], theirs[b], strict=True)
+    )
+    return Table(
+        {
+            "sample": a,
+            "minus": b,
+            "q": q,
+            "difference": gap,
+            "low": low,
+            "high": high,
+            "notes": notes,
+        }
+        for (a, b, q, notes), gap, low, high in zip(asked, *gaps, strict=True)
+    )
 
 
 def _doubled_size(site: Site) -> float | None:

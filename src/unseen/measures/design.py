@@ -1,13 +1,11 @@
 """A replicated design: put every site of a survey on one footing, and test the factor's levels."""
 
 import math
-import re
-import shlex
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from statistics import median
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 from numpy.typing import ArrayLike
 
@@ -15,58 +13,17 @@ from unseen.measures.batch import Row, Table
 from unseen.measures.compare import compare
 from unseen.measures.diversity import diversity_table
 from unseen.measures.factor import as_slope, is_given, level_differences
+from unseen.measures.footing import Footing, sizes_at, untold_coverage
+from unseen.measures.subsamples import Subsamples, find_subsamples, names_of_subsamples
 from unseen.values.display import readable
 from unseen.values.errors import InputError
 from unseen.values.notes import Note, listing
 from unseen.values.survey import Samples, Survey
 
-# A site with fewer draws, or units, than this is small.
-SMALL_DRAWS, SMALL_UNITS = 10, 2
-# A small site with under this share of its level's median size has failed, as a trap may.
-FAILED = 1 / 20
 AS_OBSERVED = Note(
     "as-observed",
     "Each site's diversity is tested as it was observed, so the sites must have had equal effort.",
 )
-# Plots are often numbered, so only its name tells such a column from a covariate.
-NAMES_A_PLACE = re.compile(
-    r"(.*[\W_])?(sub)?(plot|site|station|transect|block|stand|field|pond|lake|tank|cage|trap|tree"
-    r"|quadrat|location|locality|subject|patient|host|animal|individual|rep|replicate|parcela"
-    r"|parcelle|sitio)[\W_]?(id|code|name|no|nr|num|number)?\.?",
-    re.IGNORECASE,
-)
-NAMES_A_TIME = re.compile(r"date|time|year|month|week|day|season|visit", re.IGNORECASE)
-DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?([-/.])(\d\d?|[A-Za-z]{3})\1\d\d|\d{4}/\d\d?/\d")
-# A few plots may be entered under two levels by a slip, and are plots all the same.
-NESTED_PLACES = 0.8
-
-
-class Footing(NamedTuple):
-    """Which sites are tested, and how."""
-
-    tested: list[str]
-    size: int
-    weighted: bool
-
-    @staticmethod
-    def of(sizes: Mapping[str, int], levels: Mapping[str, str], presence: bool) -> "Footing":
-        """Keep small sites, and meet at twice the smallest.
-
-        Poor sites tend to be small, so leaving those out or weighing them less would flatter the
-        level with more of them. Only failures go, and single draws, which show no diversity.
-        """
-        by_level: dict[str, list[int]] = {}
-        for name, size in sizes.items():
-            by_level.setdefault(levels[name], []).append(size)
-        small, fewest = (SMALL_UNITS, 1) if presence else (SMALL_DRAWS, 2)
-        least = {
-            level: max(min(FAILED * median(each), small), fewest)
-            for level, each in by_level.items()
-        }
-        tested = [name for name, size in sizes.items() if size >= least[levels[name]]]
-        smallest = min((sizes[name] for name in tested), default=1)
-        # One unit gives nothing to extrapolate from.
-        return Footing(tested, 2 * smallest if smallest > 1 else 1, smallest >= small)
 
 
 @dataclass(frozen=True)
@@ -84,21 +41,36 @@ class Design:
     """What the sites share: "size" or "coverage". Or "observed", if each is taken as it is."""
     footing: Footing
     confidence: float
+    tested: Table
+    """The rows of `sites`, with the model's value for any site that cannot tell its coverage."""
+    doubts: Sequence[Note] = ()
+    """Signs that the sites are no replicates."""
 
     def differences(self, against: str | None = None) -> Table:
         """Test every two levels, or each `against` one, as `level_differences` does."""
+        levels = {name: self.levels[name] for name in self.footing.shares}
+        if self.by == "coverage" and (untold := untold_coverage(self.sites, levels)):
+            raise InputError(
+                f"The coverage of {listing(untold)} cannot be told. Leaving out so many of a "
+                "level's sites would bias the test, so compare at a common size instead."
+            )
         table = level_differences(
-            self.sites,
-            {name: self.levels[name] for name in self.footing.tested},
+            self.footing.averaged(self.tested, levels),
+            levels,
             block=self.blocks,
             against=against,
             name=self.factor,
             weighted=self.footing.weighted,
+            shares=self.footing.shares,
             confidence=self.confidence,
         )
         for row in table:
-            own = (n for n in row["notes"] if n.code not in ("shares-only", "limiting-site"))
-            row["notes"] = (*self._common_level(), *own)
+            own = (
+                n
+                for n in row["notes"]
+                if n.code not in ("shares-only", "limiting-site", "tiny-site")
+            )
+            row["notes"] = (*self._common_level(), *self.doubts, *own)
         return table
 
     def _common_level(self) -> list[Note]:
@@ -178,16 +150,7 @@ def compare_factor(
     if factor == block:
         raise InputError("The factor and the block must be different columns.")
     levels, blocks = levels_of(survey, factor), levels_of(survey, block) if block else None
-    if column := subsampled_in(survey, factor):
-        # Amounts can be added up, but make no sampling units.
-        option = "sample" if _amounts(survey) else "group"
-        raise InputError(
-            f"Samples that share a value of {column!r} also share their level of {factor!r}, so "
-            "they are likely subsamples, and testing them as replicates would overstate the "
-            f"evidence. Pool them with --{option} {shlex.quote(column)}, or in Python "
-            f"survey.group({column!r}). If each sample is a replicate, say so with --independent, "
-            "or read with independent=True."
-        )
+    doubts = _check_replicates(survey, factor, block)
     samples: Samples[Any]
     if method == "observed" or not _counted(survey):
         if size is not None or coverage is not None:
@@ -197,19 +160,25 @@ def compare_factor(
         for row in table:
             # With equal effort, a site where nothing was found is a result like any other.
             row["value"] = 0.0 if row["sample"] in samples.empty else row["value"]
-        footing = Footing([*levels], 0, weighted=False)
+        footing, tested = Footing(dict.fromkeys(levels, 1.0)), table
     else:
         by = "size" if size is not None else "coverage" if coverage is not None else by
         samples = (relate or Survey.samples)(survey)
-        sizes = {name: each.size for name, each in samples.items() if is_given(levels[name])}
-        footing = Footing.of(sizes, levels, presence=any(survey.efforts))
-        size = footing.size if by == "size" and size is None else size
-        options: dict[str, Any] = {"method": method, "max_kinds": max_kinds}
-        table = compare(
-            samples, q, by=by, size=size, coverage=coverage, confidence=confidence, **options
-        )
+        placed = [name for name in samples.names if is_given(levels[name])]
+        sizes = {
+            n: samples[n].size if n in samples else 0 for n in placed if n not in samples.unread
+        }
+        footing = Footing.of(sizes, levels, any(survey.efforts), by, size)
+        options: dict[str, Any] = {"method": method, "max_kinds": max_kinds, "q": q}
+        ask: Callable[..., Table] = partial(compare, confidence=confidence, **options)
+        common = footing.size if by == "size" and size is None else size
+        table = tested = ask(samples, by=by, size=common, coverage=coverage)
+        if by == "coverage":
+            modelled = sizes_at(table, {n: samples[n] for n in footing.shares})
+            tested = Table(row for row in table if row["sample"] not in modelled)
+            tested += (row for n, at in modelled.items() for row in ask({n: samples[n]}, size=at))
     sites = _described(table, survey, [*filter(None, (factor, block))])
-    return Design(sites, factor, levels, blocks, samples, by, footing, confidence)
+    return Design(sites, factor, levels, blocks, samples, by, footing, confidence, tested, doubts)
 
 
 def levels_of(survey: Survey, column: str) -> dict[str, str]:
@@ -231,39 +200,29 @@ def levels_of(survey: Survey, column: str) -> dict[str, str]:
     return levels
 
 
-def subsampled_in(survey: Survey, factor: str) -> str | None:
-    """Name the column, such as a plot, whose groups of samples are likely the true replicates.
-
-    Samples that are pooled already, or are said to be independent, are the replicates.
-    """
-    if survey.independent or len(survey.names) < len(survey.units):
+def subsampled_in(survey: Survey, factor: str, block: str | None = None) -> Subsamples | None:
+    """Find the column, such as a plot, whose groups of samples are likely the true replicates."""
+    if survey.independent:
         return None
-    levels, found = survey.metadata[factor], {}
-    for name, cells in survey.metadata.items():
-        rows = [pair for pair in zip(cells, levels, strict=True) if is_given(pair[1])]
-        groups, place = {cell for cell, _ in rows}, bool(NAMES_A_PLACE.fullmatch(name))
-        # In any other column, a few repeats may be chance.
-        repeats = len(groups) < len(rows) if place else len(groups) <= 0.75 * len(rows)
-        labels = place or not _measures(name, [*groups])
-        if repeats and labels and _nested(rows, NESTED_PLACES if place else 1):
-            found[name] = (not place, len(groups))
-    return min(found, key=found.__getitem__, default=None)
+    described = {name: _by_sample(survey, cells) for name, cells in survey.metadata.items()}
+    columns = {name: [*cells.values()] for name, cells in described.items() if cells}
+    keys = [each.name for plan in survey.plans for each in plan.columns if each.role == "sample"]
+    return find_subsamples(columns, factor, block, keys) if factor in columns else None
 
 
-def _measures(name: str, cells: Sequence[str]) -> bool:
-    """Whether a column holds numbers or times, or has gaps as remarks do."""
-    timed = NAMES_A_TIME.search(name) or all(map(DATE.match, cells))
-    return bool(timed) or as_slope(cells) is not None or not all(map(is_given, cells))
-
-
-def _nested(rows: Sequence[tuple[str, str]], share: float) -> bool:
-    """Whether that share of the groups keep to one level, and each level has two such groups."""
-    pairs = {(group, level) for group, level in rows if is_given(group)}
-    spans, sizes = Counter(group for group, _ in pairs), Counter(group for group, _ in rows)
-    within = Counter(level for group, level in pairs if spans[group] == 1)
-    keeps = [spans[group] == 1 for group in spans if sizes[group] > 1]
-    twice = all(within[level] > 1 for _, level in rows)
-    return bool(keeps) and twice and sum(keeps) >= share * len(keeps)
+def _check_replicates(survey: Survey, factor: str, block: str | None) -> list[Note]:
+    """Refuse likely subsamples. Whoever has pooled some has chosen the replicates, so is told."""
+    if not (found := subsampled_in(survey, factor, block)):
+        return [] if survey.independent or block else names_of_subsamples(levels_of(survey, factor))
+    if len(survey.names) < len(survey.units):
+        return [Note("maybe-subsamples", found.finding, column=found.column)]
+    # Amounts can be added up, but make no sampling units.
+    option = "sample" if _amounts(survey) else "group"
+    levels = [*filter(is_given, {*survey.metadata[factor]})]
+    raise InputError(
+        f"{found.finding} {found.advice(option, blocks=not block and as_slope(levels) is None)} "
+        "If each sample is a replicate, say so with --independent, or read with independent=True."
+    )
 
 
 def _counted(survey: Survey) -> bool:

@@ -27,6 +27,9 @@ BORROWED = 1.0
 MOST_RATIO = 10
 # Sites that agree better than this share of their own sampling variance do so by luck.
 LEAST_SCATTER = 0.05
+# A ratio of means is never taken to be more than this many times as clear as their difference.
+# Beyond that, one or two outliers have raised a mean, and the levels only seem to vary alike.
+MOST_GAIN = 1.2
 
 NO_REPLICATES = Note(
     "no-replicates",
@@ -53,9 +56,11 @@ class Sites(NamedTuple):
     variance: Floats
     level: Integers
     block: Integers
+    share: Floats
+    """How much of a site each counts for."""
 
     def where(self, kept: np.typing.NDArray[np.bool_]) -> "Sites":
-        return Sites(self.value[kept], self.variance[kept], self.level[kept], self.block[kept])
+        return Sites._make([column[kept] for column in self])
 
 
 def level_differences(
@@ -67,6 +72,7 @@ def level_differences(
     name: str = "factor",
     by: Sequence[str] = ("q",),
     weighted: bool = True,
+    shares: Mapping[str, float] | None = None,
     confidence: float = 0.95,
 ) -> Table:
     """Test the levels of a factor against each other, with sites as the replicates.
@@ -94,6 +100,8 @@ def level_differences(
         The columns that tell one test's rows from another's.
     weighted
         Whether sites are weighed by their precision, and not all alike.
+    shares
+        For sites that should count for less than a whole one, their share.
     confidence
         The level of the limits.
 
@@ -122,9 +130,9 @@ def level_differences(
     questions: dict[tuple[object, ...], list[Row]] = {}
     for row in table:
         questions.setdefault(tuple(row[column] for column in by), []).append(row)
-    found = {key: _sites(rows, design, confidence) for key, rows in questions.items()}
+    found = {key: _sites(rows, design, shares or {}, confidence) for key, rows in questions.items()}
     weights = {
-        key: _by_level(sites) if weighted else np.ones(len(sites.value))
+        key: sites.share * (_by_level(sites) if weighted else 1)
         for key, (sites, _) in found.items()
     }
 
@@ -173,7 +181,10 @@ def _pairs(levels: list[str], against: str | None, name: str) -> list[tuple[int,
 
 
 def _sites(
-    rows: list[Row], design: Mapping[str, tuple[int, int]], confidence: float
+    rows: list[Row],
+    design: Mapping[str, tuple[int, int]],
+    shares: Mapping[str, float],
+    confidence: float,
 ) -> tuple[Sites, tuple[Note, ...]]:
     """Read each site's variance from its limits, or from the one limit that it has."""
     used = [row for row in rows if row["sample"] in design and math.isfinite(row["value"])]
@@ -185,7 +196,8 @@ def _sites(
     lacking = [row["sample"] for row in rows if row["sample"] not in kept]
     text = f"The test leaves out {listing(lacking)}, for want of a level or of enough draws."
     notes = [Note("sites-left-out", text, sites=lacking)] * bool(lacking)
-    return Sites(value, variance, level, block), (*notes, *_notes_of(used))
+    share = np.array([shares.get(row["sample"], 1) for row in used], float)
+    return Sites(value, variance, level, block, share), (*notes, *_notes_of(used))
 
 
 def _notes_of(rows: list[Row]) -> Iterator[Note]:
@@ -230,12 +242,13 @@ def _by_level(sites: Sites) -> Floats:
 def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
     """Welch's test on weighted means, with each level's variance steadied by the other's."""
     member = np.array([sites.level == a, sites.level == b], float)
-    count = member.sum(axis=1)
-    if not count.all():
+    if not member.any(axis=1).all():
         return Contrast(math.nan, math.nan, 0, (NO_REPLICATES,))
+    count = np.array([_effective(sites.share[sites.level == level]) for level in (a, b)])
     totals = member @ weights
     means = member @ (weights * sites.value) / totals
-    if count.sum() < 3:
+    alone = count < 1.5
+    if alone.all():
         return Contrast(means[0] - means[1], math.nan, 0, (NO_REPLICATES,))
     squares = member @ (weights * (sites.value - means @ member) ** 2)
     # Richer sites vary more, so positive values are compared by the ratio of their means.
@@ -243,25 +256,32 @@ def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
     squares, per_site = squares / totals / scale**2, member @ (weights**2 * sites.variance)
     spare = np.maximum(count - 1, 1)
     pooled = (squares * count).sum() / (count.sum() - 2) / count
-    errors = np.where(count > 1, squares / spare, pooled)
+    errors = np.where(alone, pooled, squares / np.maximum(count - 1, 0.5))
     errors = np.maximum(errors, LEAST_SCATTER * per_site / (totals * scale) ** 2)
     steadied = (squares + BORROWED * pooled) / (count - 1 + BORROWED)
     freedom = steadied.sum() ** 2 / max((steadied**2 / spare).sum(), 1e-300)
-    freedom = count.sum() - 2 if count.min() == 1 else max(freedom, count.min() - 1)
-    gap, notes = means[0] - means[1], (BORROWS,) * int(count.min() == 1)
+    freedom = count.sum() - 2 if alone.any() else max(freedom, count.min() - 1)
+    gap, notes = means[0] - means[1], (BORROWS,) * int(alone.any())
     contrast = Contrast(gap, errors @ scale**2, freedom, notes)
     if scale is not means:
         return contrast
     # The error at which the difference is as far from 0 as the log ratio is.
     logarithmic_mean = means[1] * exprel(np.log(means[0] / means[1]))
-    return contrast._replace(towards_zero=logarithmic_mean**2 * errors.sum())
+    by_ratio = logarithmic_mean**2 * errors.sum()
+    return contrast._replace(towards_zero=max(by_ratio, contrast.variance / MOST_GAIN**2))
+
+
+def _effective(shares: Floats) -> float:
+    """Kish's effective number of sites."""
+    return float(shares.sum() ** 2 / (shares @ shares))
 
 
 def _within_blocks(sites: Sites, a: int, weighted: bool) -> Contrast:
     """The paired test, on the difference between the two levels' means in each block."""
     cell, cells = 2 * sites.block + (sites.level != a), 2 * (sites.block.max(initial=0) + 1)
-    count, total, variance = (
-        np.bincount(cell, each, cells).reshape(-1, 2) for each in (None, *sites[:2])
+    count, total, variance, shares = (
+        np.bincount(cell, each, cells).reshape(-1, 2)
+        for each in (None, sites.value, sites.variance, sites.share)
     )
     full = count.all(axis=1)
     means, own = total[full] / count[full], (variance[full] / count[full] ** 2).sum(axis=1)
@@ -270,13 +290,14 @@ def _within_blocks(sites: Sites, a: int, weighted: bool) -> Contrast:
         return Contrast(gaps[0] if blocks else math.nan, math.nan, 0, (NO_REPLICATES,))
     own = np.clip(own, np.median(own) / MOST_RATIO, np.median(own) * MOST_RATIO)
     spread = own + max(gaps.var(ddof=1) - own.mean(), own.mean())
-    weights = 1 / spread if weighted and spread.all() else np.ones(blocks)
-    weights /= weights.sum()
+    share = (shares[full] / count[full]).prod(axis=1)
+    weights = share / spread if weighted and spread.all() else share
+    weights, freedom = weights / weights.sum(), max(_effective(share) - 1, 1)
     mean = weights @ gaps
-    scatter = max(weights @ (gaps - mean) ** 2 / (blocks - 1), LEAST_SCATTER * weights**2 @ own)
+    scatter = max(weights @ (gaps - mean) ** 2 / freedom, LEAST_SCATTER * weights**2 @ own)
     lone = int((count.any(axis=1) & ~full).sum())
     text = f"Of {blocks + lone} blocks, only the {blocks} that hold both levels are compared."
-    return Contrast(mean, scatter, blocks - 1, (Note("blocks-left-out", text),) * bool(lone))
+    return Contrast(mean, scatter, freedom, (Note("blocks-left-out", text),) * bool(lone))
 
 
 def _slope(sites: Sites, x: Floats, name: str, weighted: bool) -> Contrast:
@@ -296,7 +317,7 @@ def _slope(sites: Sites, x: Floats, name: str, weighted: bool) -> Contrast:
     slope, residuals, _ = fit(np.ones(len(x)))
     if freedom < 1:
         return Contrast(slope, math.nan, 0, (NO_REPLICATES,))
-    weights = _weights(sites, residuals, freedom) if weighted else np.ones(len(x))
+    weights = sites.share * (_weights(sites, residuals, freedom) if weighted else 1)
     slope, residuals, share = fit(weights)
     scatter = weights @ residuals**2 / freedom * (share**2 / weights).sum()
     note = Note(

@@ -25,7 +25,7 @@ HILL = (
     "concentration)."
 )
 STANDARDISED = (
-    "Samples were compared at {level}, the highest that all reach with twice their effort "
+    "Samples were compared at {level}, the highest that {which} reach with twice their effort "
     "(Chao et al. 2014). Values below a sample's size are exact means over subsamples "
     "(Hurlbert 1971), and those beyond it follow the forecast."
 )
@@ -44,8 +44,8 @@ EVENNESS = (
 )
 FACTOR = (
     "The factor was tested with the samples as replicates{blocks}, {footing}, in a random-effects "
-    "model that weighs each by its sampling variance and the variance between samples, with "
-    "standard errors from their scatter (Hartung and Knapp 2001)."
+    "model with standard errors from their scatter, which holds both their sampling variance and "
+    "the variance between them (Hartung and Knapp 2001)."
 )
 SIDAK = "At each order, limits and p-values are corrected for {pairs} pairs by Šidák's method."
 FORECAST = (

@@ -86,7 +86,9 @@ class Comparison:
         )
         limit = f" The common {self.by} is what “{self.limiting}” reaches with twice its effort."
         grids, said = [Grid(findings.say(caption) + limit, rows)], [methods.HILL]
-        said += [methods.STANDARDISED.format(level=self.where)]
+        tiny = any(note.code == "tiny-site" for row in self.table for note in row["notes"])
+        which = "all but the smallest" if tiny else "all"
+        said += [methods.STANDARDISED.format(level=self.where, which=which)]
         said += [methods.BY_COVERAGE] * (self.by == "coverage")
         if findings.few and not findings.levels:
             caption = "Each sample less another. An interval that excludes 0 shows a difference."
