@@ -82,7 +82,7 @@ def p_values(bands, levels, footing):
         for name in levels
         for q, (value, low, high) in enumerate(bands[name].tolist())
     )
-    options = {"weighted": footing.weighted, "shares": footing.shares}
+    options = {"weighted": footing.weighted, "shares": footing.shares, "skewed": footing.skewed}
     return level_differences(footing.averaged(rows, levels), levels, **options).column("p")
 
 
@@ -132,7 +132,7 @@ def show(name, trial, without, with_effect, trials):
         print(f"| {name} | {sites} | {' | '.join(cells)} |", flush=True)
 
 
-def main(trials=1000):
+def main(trials=1500):
     print("| Design | Sites a level | False: q = 0, 1, 2 | Welch | Power | Welch |")
     for name, (first, second, effect) in DESIGNS.items():
         scale = 1

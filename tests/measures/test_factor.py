@@ -166,6 +166,23 @@ def test_two_outliers_in_a_level_are_no_clear_ratio():
     assert row["p"] > 0.1
 
 
+def test_a_level_that_has_missed_its_long_tail_is_not_sure_of_itself():
+    # Sites of two draws show one kind or two, and those of a agree with that on average.
+    rng, levels = np.random.default_rng(0), named("a" * 12 + "b" * 12)
+    values = np.hstack([rng.normal(1.7, 0.1, (600, 12)), 1 + rng.beta(0.7, 0.3, (600, 12))])
+    plain, skewed = (
+        np.mean(
+            [
+                level_differences(table_of(v, 0.01), levels, weighted=False, skewed=s)[0]["p"]
+                < 0.05
+                for v in values
+            ]
+        )
+        for s in (False, True)
+    )
+    assert 0.02 < skewed <= 0.06 < plain
+
+
 def test_an_empty_plot_has_an_observed_richness_of_zero():
     table = np.arange(3) < np.array([[2], [3], [1], [2], [0], [1]])
     (row,) = designed(table.astype(int), "aaabbb").differences()

@@ -62,6 +62,7 @@ class Design:
             name=self.factor,
             weighted=self.footing.weighted,
             shares=self.footing.shares,
+            skewed=self.footing.skewed,
             confidence=self.confidence,
         )
         for row in table:

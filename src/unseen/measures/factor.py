@@ -30,6 +30,9 @@ LEAST_SCATTER = 0.05
 # A ratio of means is never taken to be more than this many times as clear as their difference.
 # Beyond that, one or two outliers have raised a mean, and the levels only seem to vary alike.
 MOST_GAIN = 1.2
+# An error grows by this share for each unit of skewness that points back towards 0. The
+# Cornish–Fisher term gives about 1, which is too little for five sites of a few draws.
+BY_SKEW = 1.5
 
 NO_REPLICATES = Note(
     "no-replicates",
@@ -73,6 +76,7 @@ def level_differences(
     by: Sequence[str] = ("q",),
     weighted: bool = True,
     shares: Mapping[str, float] | None = None,
+    skewed: bool = False,
     confidence: float = 0.95,
 ) -> Table:
     """Test the levels of a factor against each other, with sites as the replicates.
@@ -102,6 +106,8 @@ def level_differences(
         Whether sites are weighed by their precision, and not all alike.
     shares
         For sites that should count for less than a whole one, their share.
+    skewed
+        Whether to allow for lopsided values, such as those of sites with a few draws.
     confidence
         The level of the limits.
 
@@ -148,7 +154,7 @@ def level_differences(
                     if block:
                         contrast = _within_blocks(sites.where(both), a, weighted)
                     else:
-                        contrast = _between(sites.where(both), weights[key][both], a, b)
+                        contrast = _between(sites.where(both), weights[key][both], a, b, skewed)
                 row = dict(zip(("sample", "minus", *by), (*names, *key), strict=True))
                 yield row | _tested(contrast, len(pairs), confidence, notes)
 
@@ -239,7 +245,7 @@ def _by_level(sites: Sites) -> Floats:
     return _weights(sites, sites.value - means[level], len(level) - len(means))
 
 
-def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
+def _between(sites: Sites, weights: Floats, a: int, b: int, skewed: bool) -> Contrast:
     """Welch's test on weighted means, with each level's variance steadied by the other's."""
     member = np.array([sites.level == a, sites.level == b], float)
     if not member.any(axis=1).all():
@@ -262,13 +268,17 @@ def _between(sites: Sites, weights: Floats, a: int, b: int) -> Contrast:
     freedom = steadied.sum() ** 2 / max((steadied**2 / spare).sum(), 1e-300)
     freedom = count.sum() - 2 if alone.any() else max(freedom, count.min() - 1)
     gap, notes = means[0] - means[1], (BORROWS,) * int(alone.any())
-    contrast = Contrast(gap, errors @ scale**2, freedom, notes)
-    if scale is not means:
-        return contrast
-    # The error at which the difference is as far from 0 as the log ratio is.
-    logarithmic_mean = means[1] * exprel(np.log(means[0] / means[1]))
-    by_ratio = logarithmic_mean**2 * errors.sum()
-    return contrast._replace(towards_zero=max(by_ratio, contrast.variance / MOST_GAIN**2))
+    variance = towards_zero = errors @ scale**2
+    if scale is means:
+        # The error at which the difference is as far from 0 as the log ratio is.
+        logarithmic_mean = means[1] * exprel(np.log(means[0] / means[1]))
+        towards_zero = max(logarithmic_mean**2 * errors.sum(), variance / MOST_GAIN**2)
+    if skewed and variance:
+        # A level that has missed its long tail is both far off and sure of itself.
+        cubes = member @ (weights * (sites.value - means @ member) ** 3) / totals / count**2
+        skewness = (cubes[0] - cubes[1]) / variance**1.5
+        towards_zero *= (1 + BY_SKEW * max(-np.sign(gap) * skewness, 0)) ** 2
+    return Contrast(gap, variance, freedom, notes, towards_zero)
 
 
 def _effective(shares: Floats) -> float:

@@ -32,6 +32,8 @@ class Footing(NamedTuple):
     """The common size, unless another was asked for."""
     sparse: bool = False
     """Whether any of them is small."""
+    skewed: bool = False
+    """Whether most of some level's are."""
     weighted: bool = False
     """Whether precise sites count for more. At `size` all are about as precise."""
 
@@ -54,7 +56,8 @@ class Footing(NamedTuple):
         if not (usable := n >= fewest).any():
             return Footing({}, 1)
         groups = level if numbers is None else 0 * level
-        tiny = min(tiny_below(n[usable & (groups == each)], presence) for each in {*groups[usable]})
+        by_level = [n[usable & (groups == each)] for each in {*groups[usable]}]
+        tiny = min(tiny_below(each, presence) for each in by_level)
         least = max(min(tiny, (size or math.inf) / 2), fewest)
         kept = n >= least
         effort = _efforts(n, level, numbers)[kept]
@@ -66,10 +69,9 @@ class Footing(NamedTuple):
         smallest = int(n[kept].min())
         # Twice a small site, and half as much again as a large one. One unit shows no slope.
         further = max(smallest // 2, min(smallest, SMALL_DRAWS)) * (smallest > 1)
-        sparse = smallest < small
-        return Footing(
-            shares, smallest + further, sparse, not sparse and (by, size) != ("size", None)
-        )
+        sparse, skewed = smallest < small, any(np.median(each) < small for each in by_level)
+        weighted = not sparse and (by, size) != ("size", None)
+        return Footing(shares, smallest + further, sparse, skewed, weighted)
 
     def averaged(self, table: Table, levels: Mapping[str, str]) -> Table:
         """Where sites are small, make the mean of a level's values its alpha diversity.
