@@ -6,14 +6,15 @@ from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import stdtrit
+from scipy.special import logit, stdtrit
 
 from unseen.measures.authorship import looseness, rarity, tallies
 
 PARTS = 10
 LENGTHS, CANONS = (100, 400, 2_000, 10_000), (20_000, 1_000_000)
-# Texts differ in how far they stray. The allowance is for the loosest of a hundred.
-TEXTS_COVERED = 0.99
+# Texts differ in how far they stray. Each test allows for this share of them. With that, the three
+# together raise false alarms on at most about 5% of the passages of other sources.
+TEXTS_COVERED = (0.9875, 0.99, 0.99)
 
 
 def _counted(words: np.ndarray) -> dict[int, int]:
@@ -34,12 +35,14 @@ def passages(words: np.ndarray, rng: np.random.Generator) -> Iterator[list]:
             if not observed[1:].any():
                 continue
             seen, due = (np.array([each[0], each[1:].sum()]) + 0.5 for each in (observed, expected))
-            damping = np.array([len(canon) / (len(canon) + length), 1])
+            damping = len(canon) / (len(canon) + length)
+            odds = logit(seen[0] / (length + 1)) - logit(due[0] / (length + 1))
+            noise = 1 / due[0] + 1 / (length + 1 - due[0])
             found, centre, variance = rarity(observed[1:], expected[1:])
             yield [
-                [*np.log(seen / due) / damping, (found - centre) / variance],
-                [*1 / due / damping**2, 1 / variance / observed[1:].sum()],
-                looseness(expected[0], missing),
+                [odds / damping, np.log(seen[1] / due[1]), (found - centre) / variance],
+                [noise / damping**2, 1 / due[1], 1 / variance / observed[1:].sum()],
+                looseness(length, missing),
             ]
 
 
@@ -70,11 +73,12 @@ def fit(corpus: Path) -> np.ndarray:
     reach = stdtrit(len(paths) - 1, TEXTS_COVERED) * np.sqrt(1 + 1 / len(paths))
     constants = []
     for test, (deviation, noise, loose) in enumerate(np.transpose(found)):
-        # A work repeats its own words, so it has fewer rare kinds. The other tests centre on 0.
-        centre = np.median(deviation) if test == 1 else 0
-        squares, terms = (deviation - centre) ** 2, np.array([np.ones(len(loose)), loose])
-        shape = _variances(squares, noise, terms)
+        # A work has words of its own, and repeats them: more new kinds, and fewer rare ones.
+        centre = np.median(deviation) if test < 2 else 0
+        # The spread of new kinds has no floor: it falls as passages grow.
+        squares, terms = (deviation - centre) ** 2, np.array([np.full(len(loose), test > 0), loose])
+        shape = _variances(squares, noise, terms) * terms.any(axis=1)
         own = [_variances(squares[m], noise[m], (shape @ terms)[None, m]) for m in members]
         scales = np.sqrt(own).reshape(-1, 2).max(axis=1)
-        constants.append([centre, *shape * (scales.mean() + reach * scales.std(ddof=1)) ** 2])
+        constants.append([centre, *shape * (scales.mean() + reach[test] * scales.std(ddof=1)) ** 2])
     return np.array(constants)

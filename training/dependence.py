@@ -175,7 +175,9 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
 
 
 class Units(Problem):
-    miss_cost = 46
+    miss_cost = 42
+    # A handful of series with a late burst would otherwise set the constants for order.
+    order_ridge = 3e-4
 
     def __init__(self, corpus: Path, in_order: list[Case]) -> None:
         # Units whose order does not show get the same model.
@@ -185,6 +187,12 @@ class Units(Problem):
         super().__init__(cases, [case.sample for case in cases])
         uneven = [further_units.Unevenness.of(case.sample.replicates, 0.95) for case in cases]
         self.uneven = further_units.Unevenness(*np.swapaxes(uneven, 0, 1))
+        bundle = 1 + self.uneven.paired
+        fits = further_units.of_bundles(Mixtures.of([case.sample for case in cases]), bundle[:, 0])
+        self.mean, self.outcome = (
+            Band(*bundle * np.array(ask(self.t, 0.95)))
+            for ask in (fits.expected_kinds, fits.new_kinds)
+        )
 
     def band(self, constants: dict[str, np.ndarray]) -> Band:
         value, low, high = further_units.widen(constants["units"], self.uneven, self.mean, Z95)[1]
@@ -194,7 +202,8 @@ class Units(Problem):
         weights = self.weights(kept, simulated_share=0.5)
 
         def loss(roots: np.ndarray) -> float:
-            return weights @ self.scores(*self.band({"units": roots**2})[1:])
+            score = weights @ self.scores(*self.band({"units": roots**2})[1:])
+            return score + self.order_ridge * (roots[:, -1] ** 4).sum()
 
         return {"units": _least(loss, np.full((2, len(further_units.DOUBTS)), 0.5)) ** 2}
 

@@ -17,7 +17,7 @@ from unseen.measures.authorship import attribute
 
 LENGTHS = (100, 400, 2_000, 10_000, 40_000)
 CANONS = (20_000, 1_000_000)
-PASSAGES = 60
+PASSAGES = 120
 WORD = re.compile(r"[^\W\d_]+(?:'[^\W\d_]+)*")
 
 

@@ -258,3 +258,27 @@ def test_a_few_units_in_order_allow_for_drift_that_they_cannot_show():
     ordered, plain = forecast(in_order(table), 1), forecast(sample_of(table, presence=True), 1)
     assert (ordered.value, ordered.method) == (plain.value, "further-units")
     assert plain.high < ordered.high < 4 * plain.high
+
+
+def pooled(table):
+    return as_survey(table).pool().samples()["pooled"]
+
+
+@pytest.mark.parametrize("least", [2, 3])
+def test_a_filtered_table_is_forecast_as_the_whole_one_is_and_says_so_once(least):
+    table = plot_counts(lognormal(2000), 20, 300, clumping=0.3)
+    whole = forecast(pooled(table), 1)
+    sample = pooled(table * (table.sum(axis=0) >= least))
+    found = forecast(sample, 1)
+    assert found.low < whole.value < found.high
+    assert found.value == pytest.approx(whole.value, rel=0.5)
+    assert found.value > 0.9 * forecast(sample.independent(), 1).value
+    codes = [note.code for note in found.notes if "horizon" not in note.code]
+    assert codes == ["filtered", "from-intact-classes"]
+
+
+def test_kinds_that_always_come_in_fours_are_forecast_as_four_times_one():
+    table = plot_counts(lognormal(300), 30, 20)
+    one, four = (forecast(pooled(np.repeat(table, kinds, axis=1)), 3) for kinds in (1, 4))
+    assert four.value == pytest.approx(4 * one.value, rel=0.03)
+    assert four.high / four.low == pytest.approx(one.high / one.low, rel=0.25)

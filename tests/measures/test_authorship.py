@@ -116,3 +116,12 @@ def test_a_work_that_quotes_the_canon_is_no_stranger():
     assert result.p_independent < 0.001
     assert result.p_value == 1
     assert attribute(Counter(words), Counter(w % 5 for w in words[:3000])).p_value < 0.001
+
+
+def test_a_short_passage_stands_out_with_half_its_words_new_and_not_with_a_quarter():
+    p, rng = zipf(5000).probabilities, np.random.default_rng(0)
+    canon, passage = labelled(rng.multinomial(20000, p)), labelled(rng.multinomial(50, p))
+    half = passage | {-word - 1: 1 for word in range(50)}
+    assert attribute(canon, half).tests["new"].p_value < 0.05 / 3
+    quarter = labelled(rng.multinomial(80, p)) | {-word - 1: 1 for word in range(20)}
+    assert attribute(canon, quarter).p_value > 0.05

@@ -9,7 +9,7 @@ from typing import Protocol
 
 import numpy as np
 
-from unseen.forecasting.further_units import FurtherUnits
+from unseen.forecasting.further_units import FurtherUnits, in_bundles, presence_in_units
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.ordered import InTurn, OrderedDraws
@@ -139,10 +139,13 @@ def _blocks(sample: Spectrum, replicates: Replicates | None) -> Blocks:
 @lru_cache(maxsize=8)
 def _of_units(sample: Spectrum, replicates: Replicates, max_kinds: int | None) -> Model:
     presence = draws = independent_model(sample, max_kinds)
+    held, bundled = sample, in_bundles(sample, draws, replicates)
     if not sample.units:
-        presence = _alone(Spectrum.from_counts(replicates.homes, units=replicates.units), max_kinds)
+        held = presence_in_units(sample, bundled)
+        presence = _alone(held, max_kinds)
     in_order = _next(sample, presence) if order_matters(sample) else None
-    model: Model = FurtherUnits(sample, draws, presence, in_order)
+    presence = bundled if sample.units else in_bundles(held, presence, replicates)
+    model: Model = FurtherUnits(sample, bundled, presence, in_order)
     if replicates.ordered and not in_order:
         text = (
             "The order shows no sign of bursts or drift. "

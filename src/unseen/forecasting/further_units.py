@@ -1,19 +1,21 @@
 """The default model's answers where further effort means further units, such as plots.
 
 Individuals clump in units, so the forecast is that of presence, unless the counts show that they
-do not clump. Kinds also arrive together, as when a rich plot brings many. So the limits widen by
-how unevenly the units hold the kinds that no other unit has.
+do not clump. Kinds also arrive together, as when a rich plot brings many. So the model counts such
+a bundle as one kind, and the limits widen by how unevenly the units hold the kinds that no other
+unit has.
 """
 
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit, log_ndtr
+from scipy.special import binom, expit, log_ndtr
 
 from unseen.forecasting.constants import fitted
 from unseen.forecasting.independent import IndependentDraws
-from unseen.forecasting.network import outcome_limits
+from unseen.forecasting.mixtures import Mixtures
+from unseen.forecasting.network import Pooled, outcome_limits
 from unseen.forecasting.ordered import InTurn, OrderedDraws
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, normal_quantile
@@ -21,7 +23,7 @@ from unseen.values.notes import Note
 from unseen.values.replicates import Replicates, Spread
 from unseen.values.spectrum import Spectrum
 
-DOUBTS = ("bundles", "few units", "richness", "shape", "order")
+DOUBTS = ("bundles", "excess", "few units", "order")
 SIDES = ("below", "above")
 # Clumping is judged on kinds with at most this many draws, which are most like the unseen ones.
 RARE = 10
@@ -40,46 +42,110 @@ class Unevenness(NamedTuple):
     paired: Floats
     """The size of a bundle as pairs of units show it, less 1."""
     excess: Floats
-    """The same, raised as Student's margin is where the units are few or a few dominate."""
+    """`bundles`, raised as Student's margin is where the units are few or a few dominate."""
     unique: Floats
-    richness: Floats
-    """The squared relative error of the units' mean richness, less its Poisson part."""
+    units: Floats
     ordered: Floats
     """Units in order may drift unnoticed where they, or their unique kinds, are few. Else 0."""
 
     @staticmethod
     def of(replicates: Replicates, confidence: float) -> "Unevenness":
-        held, unique = np.bincount(replicates.cells.unit).astype(float), replicates.unique
-        excess, richness = (
-            _excess(each, each.sum(), replicates.units, confidence) for each in (unique, held)
-        )
+        unique = replicates.unique
         bundles = Spread.of(unique, replicates.units).variance / max(unique.sum(), 1) - 1
         signs = [
             max(float(bundles), 0),
             replicates.bundle - 1,
-            excess,
+            _excess(unique, unique.sum(), replicates.units, confidence),
             unique.sum(),
-            richness / held.sum(),
+            replicates.units,
             replicates.ordered * (1 / replicates.units + 1 / np.sqrt(unique.sum() + 1)),
         ]
         return Unevenness(*np.reshape(signs, (-1, 1)))
 
 
 def widen(constants: Floats, uneven: Unevenness, mean: Band, z: float) -> tuple[Band, Band]:
-    """Return limits for the mean and for the outcome, from those for independent kinds."""
-    bundles, paired, excess, unique, richness, ordered = uneven
+    """Return limits for the mean and for the outcome, from those for independent bundles."""
+    bundles, paired, excess, unique, units, ordered = uneven
     value, own = mean.value, np.log((np.array(mean[1:]) + 1e-200) / (mean.value + 1e-200))
     of_mean, of_outcome = [], []
-    for side, (by_bundles, by_few, by_richness, by_shape, by_order) in enumerate(constants):
+    for side, (by_bundles, by_excess, by_few, by_order) in enumerate(constants):
         # Kinds that come together raise the variance of the estimate and of the outcome alike.
-        together = np.maximum(by_bundles * bundles, paired) + by_few * excess
-        relative = together / (unique + 1) + by_richness * richness
-        relative += by_shape * bundles / (bundles + 10) + by_order * ordered
+        together = by_bundles * bundles + by_excess * excess
+        relative = together / (unique + 1) + by_few / units**2 + by_order * ordered
         margin = np.sqrt(own[side] ** 2 + z**2 * np.log1p(relative))
         limit = (value + 1e-200) * np.exp(margin) if side else value * np.exp(-margin)
         of_mean.append(limit)
-        of_outcome.append(outcome_limits(value, limit, limit, z, dispersion=1 + together)[side])
+        dispersion = 1 + paired + together
+        of_outcome.append(outcome_limits(value, limit, limit, z, dispersion=dispersion)[side])
     return Band(value, *of_mean), Band(value, *of_outcome)
+
+
+def of_bundles(fits: Mixtures, bundle: Floats, rows: slice = slice(None)) -> Mixtures:
+    """Fit the same spectra in bundles of so many kinds. Each answer is then a number of bundles.
+
+    Kinds that come together are one piece of evidence. Taken singly, the chance ups and downs of
+    their classes would pass for the shape of the population.
+    """
+    pooled = Pooled(*(field[rows] for field in fits.pooled))
+    room = None if fits.room is None else fits.room[rows, 0] / bundle
+    return Mixtures(
+        pooled._replace(f=pooled.f / bundle[:, None]), fits.draws[rows, 0] / bundle, room
+    )
+
+
+def presence_in_units(sample: Spectrum, draws: IndependentDraws) -> Spectrum:
+    """Count the units that hold each kind, with the rare kinds that a filter took from the counts.
+
+    Those fall as a power law up to the first class that is intact, and clump as the next ones do.
+    """
+    units, diagnosis = sample.replicates, sample.diagnosis
+    assert units
+    first = max(diagnosis.first_intact, 2)
+    classes = np.bincount(units.homes, minlength=first).astype(float)
+    if draws.restored:
+        k, totals = np.arange(1, first)[:, None], units.totals / diagnosis.divisor
+        fall = (diagnosis.sample[first] + 1) / draws.restored
+        lost = draws.restored * fall ** (np.log(k) / np.log(first))
+        near = totals <= 2 * max(first, totals.min())
+        # The chance that a kind's further draw is in a further unit.
+        apart = min((units.homes[near] - 1).sum() / max((totals[near] - 1).sum(), 1), 1)
+        more = k.T - 1
+        chances = binom(k - 1, more) * apart**more * (1 - apart) ** np.maximum(k - 1 - more, 0)
+        np.add.at(classes, np.minimum(k[:, 0], units.units), (lost * chances).sum(axis=0))
+    found = {homes: round(kinds) for homes, kinds in enumerate(classes.tolist()) if round(kinds)}
+    return Spectrum(found, units=units.units)
+
+
+class _InBundles(IndependentDraws):
+    """The answers of a `single` model, where its kinds come `bundle` at a time."""
+
+    def __init__(self, sample: Spectrum, single: IndependentDraws, bundle: float) -> None:
+        rows = slice(single.row, single.row + 1)
+        super().__init__(sample, of_bundles(single.fits, np.array([bundle]), rows))
+        self._single, self._bundle = single, bundle
+        self.restored *= bundle
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        if at_least > 1:
+            return self._single.new_kinds(t, confidence, at_least)
+        return Band(*self._bundle * np.array(super().new_kinds(t, confidence)))
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return Band(*self._bundle * np.array(super().expected_kinds(t, confidence)))
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        """The margins stay those of single kinds, since the units' own are added to them."""
+        own, single = super().chance_new(t, confidence), self._single.chance_new(t, confidence)
+        if self._single.restored:
+            return own
+        return Band(*np.array(single) * (own.value + 1e-200) / (single.value + 1e-200))
+
+
+def in_bundles(sample: Spectrum, model: IndependentDraws, units: Replicates) -> IndependentDraws:
+    """Allow for bundles in the `model` of a sample, unless it has plainly been filtered."""
+    if units.bundle == 1 or sample.diagnosis.filtered:
+        return model
+    return _InBundles(sample, model, units.bundle)
 
 
 @lru_cache(maxsize=8)
@@ -138,19 +204,25 @@ class FurtherUnits:
             "are wide. If draws are independent of their units, ask for independent draws."
         )
         few = (Note("few-units", text, units=units),) * (units < FEW_UNITS)
-        if self._weight < 0.5:
+        if self._in_order:
+            return self._presence.notes + few
+        if self._weight < 0.5 or self._draws.restored:
             return self._draws.notes + few
-        if self._sample.units or self._in_order:
+        if self._sample.units:
             return self._presence.notes + few
         return tuple(dict.fromkeys(self._sample.diagnosis.notes + self._presence.notes)) + few
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         if at_least > 1 and not self._sample.units:
             return self._promotions(t, confidence, at_least)
-        alone = self._blend("new_kinds", t, confidence, at_least)
         if self._in_order:
-            return alone
-        mean = self._blend("expected_kinds", t, confidence) if at_least == 1 else alone
+            return self._in_order.new_kinds(t, confidence, at_least)
+        if at_least > 1:
+            alone = self._presence.new_kinds(t, confidence, at_least)
+            mean = self._stretched(alone)
+        else:
+            alone = self._blend("new_kinds", t, confidence)
+            mean = self._blend("expected_kinds", t, confidence)
         _, low, high = self._widened(mean, confidence)[1]
         most = t * float(self._sample.draws) * 1e3
         return Band(alone.value, np.minimum(low, alone.low), np.clip(high, alone.high, most))
@@ -162,7 +234,9 @@ class FurtherUnits:
     def chance_new(self, t: Floats, confidence: float) -> Band:
         """The share of a further unit's draws that are of kinds which no earlier unit held."""
         if confidence not in self._missing:
-            self._missing[confidence] = _missing_draws(self._units, confidence)
+            self._missing[confidence] = _missing_draws(
+                self._units, self._draws.restored, confidence
+            )
         scale, error = self._missing[confidence]
         value, low, high = self._blend("chance_new", t, confidence, scale=scale)
         margins = np.abs(np.log((np.array([low, high]) + 1e-200) / (value + 1e-200)))
@@ -170,14 +244,24 @@ class FurtherUnits:
         band = [value, value * np.exp(-below), np.maximum((value + 1e-200) * np.exp(above), high)]
         return Band(*np.minimum(band, 1))
 
-    def _blend(self, question: str, *arguments: object, scale: float = 1) -> Band:
+    def _blend(self, question: str, t: Floats, confidence: float, scale: float = 1) -> Band:
         shares = ((self._weight, self._presence, scale), (1 - self._weight, self._draws, 1))
         parts = [
-            share * factor * np.array(getattr(model, question)(*arguments))
-            for share, model, factor in shares
+            share * by * np.array(getattr(model, question)(t, confidence))
+            for share, model, by in shares
             if share
         ]
-        return Band(*np.sum(parts, axis=0))
+        value, low, high = np.sum(parts, axis=0)
+        if self._sample.diagnosis.filtered and not (self._sample.units or self._in_order):
+            # Only the model of the counts knows how doubtful the kinds are that were put back.
+            _, least, most = getattr(self._draws, question)(t, confidence)
+            low, high = np.minimum(low, least), np.maximum(high, most)
+        return Band(value, low, high)
+
+    def _stretched(self, band: Band) -> Band:
+        """Take limits for independent kinds to those for bundles, without a second fit."""
+        ratios = (np.array(band) + 1e-200) / (band.value + 1e-200)
+        return Band(*np.minimum(ratios ** np.sqrt(self._units.bundle), 1e3 * ratios) * band.value)
 
     def _widened(self, mean: Band, confidence: float) -> tuple[Band, Band]:
         if confidence not in self._uneven:
@@ -199,11 +283,14 @@ class FurtherUnits:
         factors = np.array([np.full(len(t), near), far, np.ones(len(t))]) ** self._weight
         value = alone.value * factors[0] ** (1 / (1 + t)) * factors[1] ** (t / (1 + t))
         band = Band(value, alone.low * factors.min(axis=0), alone.high * factors.max(axis=0))
-        return self._widened(band, confidence)[1]
+        return self._widened(self._stretched(band), confidence)[1]
 
 
-def _missing_draws(units: Replicates, confidence: float) -> tuple[float, float]:
-    """Return the factor from a share of presences to one of draws, and the units' log margin."""
+def _missing_draws(units: Replicates, restored: float, confidence: float) -> tuple[float, float]:
+    """Return the factor from a share of presences to one of draws, and the units' log margin.
+
+    The singletons that are `restored` have one draw in one unit each.
+    """
     (_, kind, times), clump = units.cells, clump_size(units)
     own, draws = units.by_unit(times * (units.homes == 1)[kind]) / clump, units.sizes.sum()
     unique, pairs = own.sum(), np.count_nonzero(units.homes == 2)
@@ -211,7 +298,9 @@ def _missing_draws(units: Replicates, confidence: float) -> tuple[float, float]:
     excess = _excess(changes, unique * (1 - unique / len(kind)), units.units, confidence)
     # Units that happen to be rich raise the estimate, and lower what is really left.
     error = normal_quantile(confidence) * np.sqrt(excess * (unique + 2 * pairs)) / (unique + 1)
-    return clump * len(kind) / draws, float(error)
+    listed = np.count_nonzero(units.homes == 1)
+    clump = 1 + (clump - 1) * (1 - restored / max(listed + restored, 1))
+    return clump * (len(kind) + restored) / (draws + restored), float(error)
 
 
 def _excess(changes: Floats, expected: float, units: int, confidence: float) -> float:

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
-from scipy.special import gammainc, gammaincc, ndtr
+from numpy.typing import ArrayLike
+from scipy.special import betainc, expit, gammainc, gammaincc, logit, ndtr
 
 from unseen.forecasting.constants import fitted
 from unseen.measures.chances import log_binomial
@@ -20,6 +21,8 @@ Kind = TypeVar("Kind", bound=Hashable)
 # A kind is rare if the canon has it fewer times than this.
 RARE = 100
 TESTS = ("new", "rare", "slope")
+# A normal deviate, on a grid.
+Z = np.linspace(-9, 9, 3601)
 WITHHELD = Note(
     "needs-rare-kinds",
     "The tests rest on the true counts of rare kinds, so the p-values are withheld.",
@@ -27,7 +30,7 @@ WITHHELD = Note(
 
 
 class Comparison(NamedTuple):
-    """One test. Its p-values are two-sided, but `p_value` never objects to signs of quoting."""
+    """One test. Its p-values are two-sided, but `p_value` never objects to few new kinds."""
 
     observed: float
     expected: float
@@ -89,8 +92,8 @@ def attribute(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> Attribution
         if getattr(counts, "units", None):
             raise InputError("attribute takes counts of draws, not presence in units.")
     samples = {"Canon": Spectrum.from_counts(canon), "New sample": Spectrum.from_counts(new)}
-    share = samples["New sample"].draws / sum(each.draws for each in samples.values())
-    return _unless_damaged(_compare(*tallies(canon, new), share), samples)
+    sizes = (each.draws for each in samples.values())
+    return _unless_damaged(_compare(*tallies(canon, new), *sizes), samples)
 
 
 def tallies(canon: Mapping[Kind, int], new: Mapping[Kind, int]) -> tuple[Integers, Floats, float]:
@@ -139,7 +142,7 @@ def attribute_tally(canon: Spectrum, observed: Sequence[int], *, draws: int) -> 
     share = m / (canon.draws + m)
     expected = _dealt_at_random(len(tally), k, f, share)
     return _unless_damaged(
-        _compare(tally, expected, canon[1] / canon.draws, share), {"Canon": canon}
+        _compare(tally, expected, canon[1] / canon.draws, canon.draws, m), {"Canon": canon}
     )
 
 
@@ -167,34 +170,34 @@ def _pooled(canon: Spectrum, before: Integers, after: Integers) -> tuple[Integer
     return k, np.bincount(place, np.concatenate([canon.f, -moved, moved])).astype(float)
 
 
-def _compare(observed: Integers, expected: Floats, missing: float, share: float) -> Attribution:
-    """`missing` is the canon's share of singletons, and `share` the new sample's of all draws."""
+def _compare(
+    observed: Integers, expected: Floats, missing: float, canon: int, draws: int
+) -> Attribution:
+    """`missing` is the singletons' share of the `canon`'s draws. The new sample has `draws`."""
     centre, least, growing = fitted("authorship").T
-    spread = np.sqrt(least + growing * looseness(expected[0], missing))
+    spread = np.sqrt(least + growing * looseness(draws, missing))
+    # As the new sample grows it sets the expectation too, which damps the odds.
+    odds = (centre[0] + spread[0] * Z) * canon / (canon + draws)
+    rare, due = int(observed[1:].sum()), float(expected[1:].sum())
+    bursty = _poisson_test(rare, due * np.exp(centre[1] + spread[1] * Z))
     tests = {
-        # As the new sample grows it sets the expectation too, which damps the ratio.
-        "new": _count_test(int(observed[0]), expected[0], centre[0], spread[0] * (1 - share)),
-        "rare": _count_test(int(observed[1:].sum()), expected[1:].sum(), centre[1], spread[1]),
+        "new": _new_test(int(observed[0]), float(expected[0]), draws, odds),
+        "rare": Comparison(rare, due, bursty, _poisson_test(rare, due)),
         "slope": _slope_test(observed[1:], expected[1:], spread[2]),
     }
     # A work that quotes the canon has rare kinds in place of new ones, and is no stranger for that.
-    few_new = observed[0] < expected[0]
-    quotes = (
-        2 * observed[0] < expected[0]
-        and tests["rare"].observed > np.exp(centre[1]) * tests["rare"].expected
-    )
-    for name in tests if quotes else ["new"] * bool(few_new):
-        tests[name] = tests[name]._replace(p_value=1.0)
+    if 2 * observed[0] < expected[0] and rare > np.exp(centre[1]) * due:
+        tests = {name: test._replace(p_value=1.0) for name, test in tests.items()}
     return Attribution(observed, expected, tests)
 
 
-def looseness(new: float, missing: float) -> Floats:
+def looseness(draws: int, missing: float) -> Floats:
     """For each of TESTS, what makes works of one source stray further from independent draws.
 
-    A passage that expects few `new` kinds keeps to one topic. And the sparser the canon, as for
-    pairs of words, the more its rare kinds vary.
+    A passage of few `draws` keeps to one topic. And the sparser the canon, as for pairs of words,
+    the more its rare kinds vary.
     """
-    return np.array([1 / np.sqrt(1 + new), missing**2, missing**2])
+    return np.array([draws ** (-1 / 3), missing**2, missing**2])
 
 
 def rarity(observed: Integers, expected: Floats) -> tuple[float, float, float]:
@@ -213,17 +216,23 @@ def _dealt_at_random(classes: int, k: Integers, f: Floats, share: float) -> Floa
     return np.maximum(np.where(k > x, np.exp(log_binomial(k - x, k, share)), 0) @ f, 0)
 
 
-def _count_test(observed: int, expected: float, centre: float, spread: float) -> Comparison:
-    """Refer a count to the Poisson, and to a Poisson whose mean is lognormal."""
+def _new_test(observed: int, expected: float, draws: int, odds: Floats) -> Comparison:
+    """Ask if too many draws bring a new kind, where its log `odds` are shifted so at each of Z."""
+    bursty = 1.0
+    if observed > expected:
+        chances = expit(logit(expected / draws) + odds)
+        bursty = _mean(betainc(observed, draws - observed + 1, chances))
+    return Comparison(observed, expected, bursty, _poisson_test(observed, expected))
 
-    def two_sided(z: Floats, shift: float) -> float:
-        means, weights = expected * np.exp(shift + spread * z), np.exp(-(z**2) / 2)
-        above = np.average(gammainc(observed, means), weights=weights) if observed else 1
-        below = np.average(gammaincc(observed + 1, means), weights=weights)
-        return float(min(2 * above, 2 * below, 1))
 
-    bursty, independent = two_sided(np.linspace(-9, 9, 3601), centre), two_sided(np.zeros(1), 0)
-    return Comparison(observed, float(expected), bursty, independent)
+def _poisson_test(observed: int, means: Floats | float) -> float:
+    """Refer a count to a Poisson, with one mean or a mean for each of Z."""
+    above = _mean(gammainc(observed, means)) if observed else 1
+    return min(2 * above, 2 * _mean(gammaincc(observed + 1, means)), 1.0)
+
+
+def _mean(values: ArrayLike) -> float:
+    return float(np.average(np.broadcast_to(values, Z.shape), weights=np.exp(-(Z**2) / 2)))
 
 
 def _slope_test(observed: Integers, expected: Floats, spread: float) -> Comparison:

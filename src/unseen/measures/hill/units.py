@@ -22,6 +22,8 @@ from unseen.values.spectrum import Spectrum
 GRID_RATIO = 1.06
 # An excess of this share of the variance for independent draws may be chance, and counts half.
 BY_CHANCE = 0.2
+# What bundles say of the variance between units is worth this many degrees of freedom.
+BY_BUNDLES = 2
 
 
 class ByUnits:
@@ -77,7 +79,9 @@ class ByUnits:
             for rows in blocks
         ]
         found = np.concatenate([each.margin(confidence) for each in margins])
-        excess = np.maximum((found / normal_quantile(confidence)) ** 2 - expected, 0)
+        # A few units may agree by luck. The bundles in which rare kinds come show that they did.
+        bundled = (self.replicates.bundle - 1) * expected * min(BY_BUNDLES / (self.units - 1), 1)
+        excess = np.maximum((found / normal_quantile(confidence)) ** 2 - expected, bundled)
         return np.asarray(excess**2 / (excess + BY_CHANCE * expected + 1e-300))
 
     @cached_property
