@@ -105,15 +105,23 @@ def test_unnamed_columns_that_tell_a_species_rows_apart_are_the_sample(saved):
     assert (len(found), draws(found)) == (12, rows["count"].sum())
 
 
-def test_a_lost_trap_is_empty_but_many_missing_counts_are_asked_about(saved):
+def test_missing_cells_in_a_block_count_nothing(saved):
     table = community().astype("Int64")
     table.iloc[3] = None
     found = read(saved(table.to_csv(na_rep="NA")))
     assert (found.empty, draws(found)) == (("P3",), table.sum().sum())
     assert "took NA for 0 in 24 cells" in found.notes[0]
     table.iloc[5:9, :6] = None
-    with pytest.raises(InputError, match="NA means none"):
-        read(saved(table.to_csv(na_rep="NA")))
+    found = read(saved(table.to_csv(na_rep="NA")))
+    assert draws(found) == table.sum().sum()
+    assert "took NA for 0 in 48 cells" in found.notes[0]
+
+
+def test_many_missing_counts_in_a_list_of_what_was_seen_are_asked_about(saved):
+    rows = melted(community()).astype({"count": "Int64"})
+    rows.iloc[::4, -1] = None
+    with pytest.raises(InputError, match="NA means seen"):
+        read(saved(rows.to_csv(index=False, na_rep="NA")))
 
 
 def test_a_species_that_is_marked_with_letters_is_not_dropped(saved):
@@ -252,9 +260,8 @@ def test_a_number_that_each_sample_repeats_is_not_the_count(name, saved):
     assert draws(read(saved(rows.to_csv(index=False)))) == rows["obs"].sum()
     unnamed = rows.rename(columns={"species": "haplotype"}).replace("Carabus ", "", regex=True)
     unnamed["clade"] = unnamed["haplotype"].str[0] < "m"
-    with pytest.raises(InputError, match='count="obs"') as asked:
-        read(saved(unnamed.replace({True: "C", False: "D"}).to_csv(index=False)))
-    assert f'count="{name}"' not in str(asked.value)
+    found = read(saved(unnamed.replace({True: "C", False: "D"}).to_csv(index=False)))
+    assert "(kind: haplotype, count: obs, sample: plot)" in found.notes[0]
 
 
 @pytest.mark.parametrize("end", ["", "\n", "\r\n\r\n"])

@@ -115,6 +115,8 @@ class Options(Keywords):
     wants: Literal["spectra", "labels", "survey"] = "spectra"
     as_draws: bool = False
     """Whether the job takes labelled counts for draws, as every job does a spectrum's."""
+    or_presence: bool = False
+    """Whether presence in the samples answers the job too, where the table has only amounts."""
     compares: bool = False
     """Whether the job needs several samples, so that no reading that leaves one is offered."""
     about: tuple[str, ...] = ()

@@ -64,6 +64,8 @@ class Plan:
     """Whether it takes the number of a wide table's row to tell it from the others."""
     apart: bool = False
     """Whether a wide table's kinds of one name are different kinds, as its OTUs may be."""
+    stems: Mapping[int, str] = field(default_factory=dict)
+    """Where a kind has several columns, as for its sexes or sizes, its name for each of them."""
     units_line: int | None = None
     """For incidence frequencies, the row or column that gives each sample's number of units."""
     cell: int | None = None
@@ -126,6 +128,10 @@ class Question(InputError):
         """The readings that work, with their totals, once they have been tried."""
         self.plans: Sequence[Plan] = ()
         """The plans of the first reading that works, once the readings have been tried."""
+
+
+class NoCounts(Question):
+    """The table holds amounts such as cover or biomass, where counts are needed."""
 
 
 class LayoutError(Question):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from unseen.reading.account import Totals
 from unseen.reading.options import REPEATABLE, Options
-from unseen.reading.plan import LayoutError, Question, Reading
+from unseen.reading.plan import LayoutError, NoCounts, Question, Reading
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
@@ -20,6 +20,8 @@ Reader = Callable[[Workspace], tuple[Found, Totals]]
 MOST_READINGS = 12
 MOST_TRIALS = 60
 DEEPEST_QUESTION = 4
+FEWEST_KINDS, FEWEST_UNITS = 5, 4
+FULLEST = 0.8
 
 
 class Trial(NamedTuple):
@@ -67,16 +69,26 @@ def _presumed(question: Question, read: Reader, workspace: Workspace) -> Found |
     """Follow the first reading and say so, unless it would be forced on other inputs too."""
     first, *others = question.readings
     with suppress(InputError), workspace.trying(workspace.options.edited(first.options)) as other:
-        found, _ = read(other)
-        if len(found.plans) == 1 and not found.unread:
+        found, totals = read(other)
+        fits = _is_community(totals) or not isinstance(question, NoCounts)
+        if len(found.plans) == 1 and not found.unread and fits:
             flags = ", ".join(_spelt(each, workspace.options) for each in others)
-            text = f"{question} It was read as {first.meaning}; {flags} would overrule that."
+            overruled = f"; {flags} would overrule that" * bool(others)
+            text = f"{question} It was read as {first.meaning}{overruled}."
             notes = (*found.notes, Note("presumed", text))
             if isinstance(found, Survey):
                 return replace(found, notes=notes)
             found.notes = notes
             return found
     return None
+
+
+def _is_community(totals: Totals) -> bool:
+    """A community has several kinds in several units and, unlike measurements, it has gaps."""
+    kinds, units = totals.kinds or 0, totals.units
+    return (
+        kinds >= FEWEST_KINDS and units >= FEWEST_UNITS and totals.draws <= FULLEST * kinds * units
+    )
 
 
 def _spelt(reading: Reading, options: Options) -> str:
@@ -116,7 +128,7 @@ def _trials(
 
 def _combined(first: Reading, further: Reading) -> Reading | None:
     """Add the answer to a further question. One that changes nothing would only be asked again."""
-    if "as_counts" in first.options and "presence" in further.options:
+    if "as_counts" in first.options and {"presence", "unit"} & {*further.options}:
         return None
     merged = dict(first.options)
     for name, value in further.options.items():

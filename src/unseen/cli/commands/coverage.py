@@ -114,4 +114,6 @@ def richness_command(
         yield dict(zip(RICHNESS, numbers, strict=True), method=total.method, notes=total.notes)
 
     blank = dict.fromkeys(RICHNESS) | {"method": ""}
-    emit(rows_by_sample(source.samples(), answer, [blank], by_method(methods)), form)
+    emit(
+        rows_by_sample(source.samples(or_presence=True), answer, [blank], by_method(methods)), form
+    )

@@ -35,7 +35,7 @@ EFFORT = dict.fromkeys(["further", "low", "high", "t"], math.nan)
 @grouped_plot_option
 def summary_command(source: Source, form: str, plot: Plot, **options: Any) -> None:
     """Say what a larger sample would show. `unseen FILE` is short for this."""
-    samples = source.samples()
+    samples = source.samples(or_presence=True)
     plot.save(lambda plots: [partial(plots.discovery_curve, samples, **options)])
     if form == "table" and len(samples) == len(samples.names) == 1:
         [(name, sample)] = samples.items()
@@ -100,7 +100,8 @@ def forecast_command(
             units = _in_units(sample, units=1 + each)
             yield dict(zip(FORECAST, cells, strict=True), **units, notes=new.notes)
 
-    samples = source.samples()
+    # A size may be meant in draws, while a multiple of the effort holds for units too.
+    samples = source.samples(or_presence=not size)
     blank = FORECAST | _unit_columns(samples, "units")
     if len(methods) == 1:
         blanks, cases = [blank | {name: each} for each in asked], by_method(methods)

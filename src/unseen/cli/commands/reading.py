@@ -52,7 +52,7 @@ def spectrum_command(source: Source, form: str, plot: Plot) -> None:
 
     Every command reads the CSV back as the same samples, apart from their order of draws.
     """
-    samples = source.samples(unordered=not source.in_order)
+    samples = source.samples(unordered=not source.in_order, or_presence=True)
     totals = dict.fromkeys(name for sample in samples.values() for name in _totals(sample))
     rows: list[Row] = []
     for name in samples.names:

@@ -81,7 +81,7 @@ def _read(source: Source, **options: Any) -> Survey | Samples[Spectrum]:
     if options["subject"] == "libraries" or options["budget"] or options["target"]:
         speak_of(LIBRARY)
         return libraries_of(source)
-    return source.samples()
+    return source.samples(or_presence=True)
 
 
 def _renamed(samples: Survey | Samples[Spectrum], names: dict[str, str]) -> Any:

@@ -135,6 +135,7 @@ class Cells:
         if naming.folds or self.plan.of("kind")[1:]:
             joint = " " if naming.folds else JOINT
             tests = [f"NOT regexp_full_match(kind, '[!-~]+({joint}[!-~]+)*')"]
+        tests += ["contains(kind, '. ')"] * naming.folds
         if naming.species or naming.totals:
             nameless = "|".join(
                 word.replace(".", "[.]").replace("?", "[?]") for word in UNIDENTIFIED

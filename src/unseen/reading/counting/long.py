@@ -24,6 +24,7 @@ from unseen.reading.counting.part import (
     Units,
     labelled,
     relabelled,
+    rounds,
     took_missing,
     units_of,
 )
@@ -145,7 +146,9 @@ def read_weights(
         )
         rare = plan.missing_count is None and lacking <= RARE_MISSING * rows.sum()
         missing = 0 if rare else plan.missing_count
-        counts = counts_in(texts, where, options, table.delimiter, missing)[codes]
+        counts = counts_in(texts, where, options, table.delimiter, missing, rounds(plan, options))[
+            codes
+        ]
         if "" in texts and len(plan.of("count")) == 1:
             counts[blank := codes == texts.index("")] = plan.blank_count
             remarks.append(

@@ -140,6 +140,11 @@ def _spellings(names: Iterable[str], folds: bool) -> dict[str, str]:
     return {name: usual for name, usual in pairs if name != usual} if first else {}
 
 
+def rounds(plan: Plan, options: Options) -> bool:
+    """Tell whether the user vouches for counts that have a few fractions among them."""
+    return options.as_counts and plan.holds == "counts"
+
+
 def took_missing(cells: int, count: int | None) -> list[str]:
     return [f"took NA for {count} in {number_of(cells, 'cell')}"] * bool(cells)
 

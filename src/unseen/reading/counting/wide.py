@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from unseen.reading.counting.long import moments
-from unseen.reading.counting.part import AND, Part, Units, labelled, took_missing, units_of
+from unseen.reading.counting.part import AND, Part, Units, labelled, rounds, took_missing, units_of
 from unseen.reading.options import GROUPING, LABELS
 from unseen.reading.plan import Field, Plan, Question
 from unseen.reading.tables.cells import JOINT, MISSING, Naming, as_text, clean, label_in
@@ -28,7 +28,8 @@ def read_wide(table: TextTable, plan: Plan, grid: Grid, workspace: Workspace) ->
     kept = np.ones(len(grid.keys), dtype=bool)
     kept[[row.place for row in plan.rows]] = False
     workspace.match(row.name for row in plan.rows)
-    across, headings = column[grid.column], [table.header[each] for each in counted]
+    across = column[grid.column]
+    headings = [plan.stems.get(each, table.header[each]) for each in counted]
     filled = np.bincount(grid.row, across >= 0, len(kept)) > 0
     remarks = []
     if down:
@@ -114,7 +115,8 @@ def _counts(
         return table.where(grid.lines[grid.row[entry]], int(grid.column[entry]))
 
     try:
-        counts = counts_in(texts, where, options, table.delimiter, plan.missing_count)[text]
+        rules = table.delimiter, plan.missing_count, rounds(plan, options)
+        counts = counts_in(texts, where, options, *rules)[text]
     except Question as fault:
         advice = f"To leave a column or row out, name it with {options.spell('ignore')}."
         raise Question(f"{fault} {advice}", fault.readings) from None

@@ -14,7 +14,7 @@ from unseen.reading.plan import LayoutError, Plan, Question, Reading
 from unseen.reading.planning import long, unlabelled, wide
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.kinds import columns_of_names, find_kind, worded
+from unseen.reading.planning.kinds import columns_of_names, find_kind, find_unnamed_kind, worded
 from unseen.reading.planning.known import plan_known
 from unseen.reading.planning.places import in_runs, is_date, places_beside
 from unseen.reading.planning.values import are_skewed
@@ -106,6 +106,11 @@ def _shape(draft: Draft) -> str:
         if hosts and all(hosts):
             return KINDS_ACROSS
     find_kind(draft)
+    blocked = options.columns or options.shape in WIDE or wide.sparse_block(draft)
+    if not (draft.of("kind") or blocked or options.verbatim):
+        find_unnamed_kind(draft)
+        if draft.of("kind") and any(long.is_named_count(draft, c) for c in draft.spare("numbers")):
+            return "long"
     if options.shape or draft.of("count"):
         return options.shape or "long"
     return _shape_with_kind(draft) if draft.of("kind") else _shape_without_kind(draft)
@@ -348,6 +353,7 @@ def _by_column(draft: Draft) -> list[Reading]:
     named = [[column] for column in numbers if long.is_named_count(draft, column)]
     likely = [column for column in numbers if long.may_count(draft, column)]
     likely.sort(key=lambda column: not are_skewed(long.values_of(draft, column)))
+    likely = [*long.named_amounts(draft, numbers), *likely]
     first, *others = table.head
     unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
     may_be_header = not table.headed and unique and not any(map(is_number, first))

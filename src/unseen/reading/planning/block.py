@@ -185,7 +185,8 @@ class Lines:
                 votes[line] = [Vote(6)]
             elif 3 * len(summed) > 2 * len(parts) and bits[line] and score_of(votes[line]) > SURE:
                 # A total that is stale, or too small to check, may yet sum this line.
-                unlike = evidence.label_vote(line).weight < 0 and not unchecked
+                odd = evidence.label_vote(line).weight < 0 or evidence.values[line].all()
+                unlike = odd and not unchecked
                 votes[line] = [Vote(SURE if unlike else -1, "left out of the total", anywhere=True)]
 
 

@@ -1,6 +1,7 @@
 """A Plan in the making: the parts that the options give, and those that are settled since."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 from unseen.reading.options import SHAPES, OptionError, Options
@@ -18,6 +19,8 @@ class Draft:
         self.remarks: list[str] = []
         self.taken: set[int] = set()
         self.numbered = False
+        self._levels: dict[frozenset[int], int] = {}
+        self.stems: dict[int, str] = {}
         # Without metadata, a group is a column of the table itself.
         self.group = [*map(table.column, options.group)] if options.metadata is None else []
         self.taken.update(self.group)
@@ -67,7 +70,9 @@ class Draft:
         return len(set(keys)) / (len(keys) or 1)
 
     def levels(self, *columns: int) -> int:
-        return len(set(self.table.keys(columns)))
+        if (key := frozenset(columns)) not in self._levels:
+            self._levels[key] = len(set(self.table.keys(columns)))
+        return self._levels[key]
 
     def fewest(
         self, columns: Sequence[int], beside: Sequence[int] = (), slack: float = 0
@@ -86,6 +91,15 @@ class Draft:
 
     def called(self, *columns: int) -> tuple[str, ...]:
         return tuple(map(self.table.called, columns))
+
+    def blocks(
+        self, columns: Sequence[int], gaps: Collection[int] | None = None
+    ) -> tuple[str, ...]:
+        """Write rising columns as FIRST:LAST. Any of `gaps`, or else any other, parts two runs."""
+        steps = enumerate(pairwise(columns), 1)
+        ends = [n for n, (a, b) in steps if any(gaps is None or c in gaps for c in range(a + 1, b))]
+        runs = [columns[a:b] for a, b in pairwise([0, *ends, len(columns)]) if a < b]
+        return tuple(":".join(self.called(run[0], run[-1])) for run in runs)
 
     def listed(self, columns: Iterable[int]) -> str:
         return listing((self.table.header[column] for column in columns), most=12)

@@ -7,6 +7,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import compress
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -76,6 +77,12 @@ class Evidence:
         self.texts = dict(zip(self.seen, texts.tolist(), strict=True))
         self.values = {n: v[~np.isnan(v)] for n, v in zip(self.seen, self.matrix, strict=True)}
         self.filled = [values for values in self.values.values() if values.any()]
+        known = np.maximum(np.sum(~np.isnan(self.matrix), axis=1), 1)
+        shares = np.sum(self.matrix == 0, axis=1) / known
+        self.zeros = dict(zip(self.seen, shares.tolist(), strict=True))
+        """The share of each line's numbers that are zero."""
+        faults = ((self.matrix < 0) | (self.matrix % 1 > 0)).any(axis=1)
+        self.natural = set(compress(self.seen, np.ravel(~faults)))
 
     def votes(self, line: int) -> list[Vote]:
         values, texts = self.values[line], self.texts[line]
@@ -83,23 +90,51 @@ class Evidence:
             return [Vote(-9, "holds text"), Vote(self.label_vote(line).weight)]
         if not values.any():
             return [Vote(SURE, "empty")] if not self.lines.labels[line] else []
-        label, numbers = self.label_vote(line), [*self._number_votes(values, line)]
+        # Most lines are whole numbers and mostly zeros, and nothing speaks against those.
+        plain = self.zeros[line] > 0.5 and line in self.natural
+        label, numbers = self.label_vote(line), [] if plain else [*self._number_votes(values, line)]
         if line == self.seen[0] and self._is_identifier(line, values):
             return [Vote(-9, "numbers the rows")]
-        has_zeros, odd = values.min() == 0, score_of(numbers) < 0
-        if name := self._name_vote(line, odd):
+        has_zeros, odd = plain or values.min() == 0, score_of(numbers) < 0
+        if (name := self._name_vote(line, odd)) and not self._is_amid_counts(line):
             # A name settles it if the numbers do not speak against it, and always casts doubt.
             votes = [name, *numbers, Vote(2 if has_zeros else -1), min(label, Vote(0))]
             return [*votes, Vote(min(-1 - score_of(votes), 0))]
-        skewed = values.min() <= 3 and values.max() >= 3 * values.min()
-        if not odd and self._is_level(values):
+        if self._is_covariate(line):
+            return [Vote(-6, f"{UNLIKE}, and it is seldom zero")]
+        skewed = has_zeros or (values.min() <= 3 and values.max() >= 3 * values.min())
+        named_kind = self.lines.of_kinds and self.core_is_kinds and label.weight >= 3
+        if not (odd or plain or named_kind) and self._is_level(values):
             return [label, *numbers, Vote(-2, "is not skewed, as counts are")]
-        if (has_zeros or skewed) and score_of(numbers) > -4:
-            rare = np.mean(values == 0) > 0.6 and not self.core_is_kinds
+        if skewed and score_of(numbers) > -4:
+            rare = self.zeros[line] > 0.6 and not self.core_is_kinds
             numbers.append(Vote(2 + bool(rare)))
-            numbers += [COUNTLIKE] * bool(values.max() > 2 and not (values % 1).any())
+            label = Vote(0) if label.weight < 0 and self._is_rare_kind(line) else label
+            numbers += [COUNTLIKE] * bool(line in self.natural and values.max() > 2)
         # A plain word among plain words offsets a faint sign, but is no sign of counts.
         return numbers if label.weight == 1 and not (odd or has_zeros) else [label, *numbers]
+
+    def _is_covariate(self, line: int) -> bool:
+        """Tell a full line in lower case, beside many sparse ones that all have capitals."""
+        values, label = self.values[line], self.lines.labels[line]
+        full = len(values) >= 12 and self.zeros[line] < 0.15 and self.dense_share < 0.3
+        if not (full and self.lines.of_kinds and label.islower() and len(self.labels) >= 15):
+            return False
+        return share_like("[A-Z].*", self.labels) > 0.95 and not is_latin(label.capitalize())
+
+    def _is_rare_kind(self, line: int) -> bool:
+        """What describes the samples is seldom zero in most, unless it is a yes or a no."""
+        values, label = self.values[line], self.lines.labels[line]
+        rare = self.lines.of_kinds and len(values) >= 8 and self.zeros[line] > 0.7
+        lower = label[:1].islower() and share_like("[a-z].*", self.labels) < 0.5
+        return bool(rare and not lower and (values.max() > 1 or 10 * values.sum() <= len(values)))
+
+    def _is_amid_counts(self, line: int) -> bool:
+        """A line that is mostly zeros, among others that are, is a kind whatever its name."""
+        place = self.seen.index(line)
+        inside = 3 <= place < len(self.seen) - 3 and self.matrix.shape[1] > 5
+        sparse = all(self.zeros[n] >= 0.5 for n in self.seen[place - 1 : place + 2])
+        return bool(self.lines.of_kinds and self.lines.labels[line] and inside and sparse)
 
     def _is_level(self, values: Floats) -> bool:
         """Tell large numbers that spread evenly over their range, as percentages do."""
@@ -144,8 +179,10 @@ class Evidence:
         """The labels of the lines that are most like counts."""
         every = [line for line in self.seen if self.lines.labels[line]]
         likely = [n for n in every if role_of(self.lines.labels[n]) is None and not self.texts[n]]
-        sparse = [n for n in likely if self.values[n].min(initial=2) <= 1]
-        return [self.lines.labels[n] for n in (sparse if len(sparse) > 2 else likely)]
+        small = [n for n in likely if self.zeros[n] or self.values[n].min(initial=2) <= 1]
+        sparse = [n for n in small if self.zeros[n] >= 0.25]
+        chosen = sparse if len(sparse) >= 10 else small if len(small) > 2 else likely
+        return [self.lines.labels[n] for n in chosen]
 
     @cached_property
     def core_is_kinds(self) -> bool:
@@ -326,7 +363,7 @@ def pattern_of(values: Floats, binary: bool = False) -> Vote | None:
         return Vote(-7, "numbers the rows")
     if n > 5 and values[0] > 0 and (steps >= 0).all() and np.count_nonzero(steps) > 1:
         return Vote(-5 if n > 9 else -3, "only rises")
-    if n > 8 and values.max() > 1 and (values == np.arange(n) % values.max() + 1).all():
+    if n > 8 and values.max() > 1 and np.mean(steps == 1) >= (0.45 if n > 40 else 0.6):
         return Vote(-5, "counts round and round")
     levels, uses = np.unique(values, return_counts=True)
     runs = np.count_nonzero(steps) + 1

@@ -1,9 +1,15 @@
 """Find the columns that name a row's kind, by their names and by the labels that they hold."""
 
+import re
+from collections import Counter
+
 from unseen.reading.plan import Reading
 from unseen.reading.planning.draft import Draft
+from unseen.reading.planning.places import in_runs, is_date
+from unseen.reading.planning.wide import kind_votes
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
+    FAMILY,
     KINDS,
     SAMPLES,
     SPECIES,
@@ -17,7 +23,6 @@ from unseen.reading.tables.vocabulary import (
 EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
 MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
 FEW_ROWS = 10
-FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 
 
 def find_kind(draft: Draft) -> None:
@@ -51,6 +56,39 @@ def find_kind(draft: Draft) -> None:
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
+
+
+def find_unnamed_kind(draft: Draft) -> None:
+    """Beside a count or a place, take the one column whose labels behave as those of kinds do.
+
+    They are many, some are common and most are rare, and they vary within a place. Any rival
+    must go with them or with the place, or have far fewer labels, as a sex or a stage has.
+    """
+    table, placed = draft.table, draft.of("sample", "unit") or draft.named(*SAMPLES)
+    if not (placed or draft.named("count") or draft.of("count")) or len(table.head) < 2 * FEW_ROWS:
+        return
+    rivals = [c for c in draft.spare("text")[:60] if table.roles[c] in (None, "name", "rank")]
+    rivals = [c for c in rivals if draft.distinct([c]) < 0.8 and not is_date(draft, c)]
+    rivals = [c for c in rivals if 5 * table.cells(c).count("") < len(table.head)]
+    rivals = [c for c in rivals if not _goes_with(draft, c, placed)]
+    if not rivals:
+        return
+    best = max(rivals, key=lambda c: (look_like_kinds(table.cells(c)), draft.levels(c)))
+    uses = sorted(Counter(table.cells(best)).values())
+    if not look_like_kinds(table.cells(best)):
+        uneven = len(uses) >= 15 and uses[-1] >= 3 * uses[len(uses) // 3]
+        coded = len(uses) > 4 and kind_votes([*dict.fromkeys(table.cells(best))]) > 1
+        close = [c for c in rivals if 2 * draft.levels(c) > len(uses)]
+        alone = all(_goes_with(draft, column, [best]) for column in close)
+        if not (alone and (coded or (uneven and placed)) and not in_runs(draft, best)):
+            return
+    key = _key_of(draft, best)
+    draft.give("kind", key, "its labels recur as those of kinds do")
+
+
+def _goes_with(draft: Draft, column: int, key: list[int]) -> bool:
+    """Tell a column that a key all but settles, as a name settles its code."""
+    return bool(key) and draft.levels(column, *key) <= 1.1 * draft.levels(*key)
 
 
 def columns_of_names(draft: Draft) -> list[int]:
@@ -115,7 +153,12 @@ def _key_of(draft: Draft, column: int) -> list[int]:
     finest = genus[0] if genus else max(above, key=lambda c: (draft.levels(c), c))
     partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
     shared = draft.levels(finest, column) > draft.levels(column) and all(table.cells(finest))
-    return [finest, column] if partial and (genus or shared) else [column]
+    key = [finest, column] if partial and (genus or shared) else [column]
+    # Where the genus is unknown, "sp1" is numbered within a family or an order.
+    for rank in sorted(above, key=draft.levels, reverse=True) if partial else ():
+        if all(table.cells(rank)) and draft.levels(rank, *key) > 1.1 * draft.levels(*key) + 1:
+            key.insert(0, rank)
+    return key
 
 
 def _is_rank(draft: Draft, column: int, kind: int) -> bool:
@@ -126,8 +169,11 @@ def _is_rank(draft: Draft, column: int, kind: int) -> bool:
         return True
     if column != kind - 1 or table.roles[column] is not None:
         return False
-    pairs = [" ".join(pair) for pair in table.keys([column, kind])]
-    return look_like_kinds(pairs) and share_like(r"[a-zë-]{4,}", table.cells(kind)) > 0.5
+    pairs = [
+        pair for pair in dict.fromkeys(table.keys([column, kind])) if not is_unidentified(pair[1])
+    ]
+    names = [" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1])]
+    return 3 * len(names) > len(pairs) and look_like_kinds(names)
 
 
 def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:

@@ -5,10 +5,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unseen.reading.options import OptionError
 from unseen.reading.plan import Condition, Holding, Plan, Question, Reading
@@ -18,10 +18,19 @@ from unseen.reading.planning.layouts import ABSENT
 from unseen.reading.planning.order import order_of
 from unseen.reading.planning.places import find_sample, places_beside
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
-from unseen.reading.planning.values import AS_COUNTS, FEWEST, are_skewed, holding
+from unseen.reading.planning.values import (
+    AS_COUNTS,
+    FEWEST,
+    Entries,
+    amounts,
+    are_skewed,
+    has_tail,
+    holding,
+    stop_short,
+)
 from unseen.reading.planning.wide import WIDE, block_of, sparse_block
-from unseen.reading.tables.cells import MISSING
-from unseen.reading.tables.table import BY_PRESENCE
+from unseen.reading.tables.cells import MISSING, is_whole
+from unseen.reading.tables.table import ZEROS
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
     SPECIES,
@@ -36,7 +45,8 @@ from unseen.values.arguments import Floats, encode
 from unseen.values.notes import number_of
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
-WORDS_FOR_COUNTS = {"count", "counts", "abundance", "abund", "individuals", "abundancia", "anzahl"}
+# Within a longer name these number a plot, a ring or an individual as often as they count.
+NUMBERS = {"n", "number", "individual", "individuo", "ind", "indiv", "freq", "frequency"}
 WORDS_FOR_NO_COUNTS = {
     "rel",
     "relative",
@@ -46,9 +56,9 @@ WORDS_FOR_NO_COUNTS = {
     "unit",
     "type",
     "class",
-    "species",
     "per",
 }
+MOST_SCORES = 7
 SUMMARIES = {"richness", "diversity"}
 PRESENT = r"pr[eé]sen.*|detected|observed|seen|found|anwesend"
 
@@ -64,7 +74,8 @@ def values_of(draft: Draft, column: int) -> Floats:
 def is_named_count(draft: Draft, column: int) -> bool:
     table, name = draft.table, draft.table.header[column]
     words = set(words_in(name))
-    worded = words & WORDS_FOR_COUNTS and not words & WORDS_FOR_NO_COUNTS
+    worded = any(role_of(word) == "count" for word in words - NUMBERS)
+    worded = worded and not words & WORDS_FOR_NO_COUNTS and not words >= {"species", "count"}
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
     of_sample = _is_of_sample(draft, column)
@@ -77,6 +88,18 @@ def is_named_count(draft: Draft, column: int) -> bool:
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
     northing = len(values) > 4 and values.min() > max(LARGEST_RAREST, 0.9 * values.max())
     return not (of_sample or serial or measured or northing)
+
+
+def named_amounts(draft: Draft, columns: list[int]) -> list[int]:
+    names = {c: [draft.table.header[c], *words_in(draft.table.header[c])[:1]] for c in columns}
+    named = [column for column in columns if "amount" in map(role_of, names[column])]
+    # Humidity and cloud come in percentages too, but stay the same from row to row.
+    return [c for c in named if not (_is_of_sample(draft, c) or _changes(draft, c) < 0.25)]
+
+
+def _changes(draft: Draft, column: int) -> float:
+    cells = [cell for cell in draft.table.cells(column) if cell not in (*ZEROS, "NA")]
+    return float(np.mean([a != b for a, b in pairwise(cells)])) if len(cells) > FEWEST else 1
 
 
 def _is_of_sample(draft: Draft, column: int) -> bool:
@@ -98,7 +121,7 @@ def may_count(draft: Draft, column: int) -> bool:
     role, name = table.roles[column], table.header[column]
     if role not in (None, "count", "total") and simplified(name) not in ("value", "values"):
         return False
-    if not values.size or values.min() < 0 or (describes(name) and values.min() > 1):
+    if not values.size or values.min() < 0 or (describes(name) and np.mean(values <= 1) < 0.1):
         return False
     assigned = pattern_of(values) is not None or (values.min() >= 1850 and values.max() <= 2100)
     steady = values.min() > 1 and evenness_in_bits(values) >= 12
@@ -121,17 +144,17 @@ def plan_long(draft: Draft) -> Plan:
         draft.give("count", block, f"given by {options.spell('columns')}")
     conditions = [] if options.verbatim else list(_absences(draft))
     counted = draft.of("count") or options.shape in ("records", "items")
-    amounts = False if counted else _find_count(draft)
+    named_amount = False if counted else _find_count(draft)
     _ask_if_no_sample(draft)
     find_sample(draft)
-    holds = _holding(draft, amounts)
+    holds = _holding(draft, named_amount)
     melted = _is_melted(draft)
     missing = options.missing
     if missing is None and options.by_presence:
         # Beside a kind's name NA says that it was seen, unless every kind is listed everywhere.
         missing = int(not melted)
     elif missing is None and melted and draft.of("count"):
-        missing = 0 if values_of(draft, draft.of("count")[0]).all() else None
+        missing = 0
     blank = int(options.by_presence and not melted) if options.missing is None else options.missing
     details = {"conditions": conditions, "holds": holds, "missing_count": missing}
     return finished(draft, "", blank_count=blank, **details)
@@ -172,33 +195,31 @@ def _ask_if_summaries(draft: Draft) -> None:
 
 def _holding(draft: Draft, named_amount: bool) -> Holding:
     """Judge the column of counts by its name and its head, or else the rows themselves."""
-    table, options, counted = draft.table, draft.options, draft.of("count")
+    options = draft.options
     if named_amount and not options.as_counts:
-        if options.by_presence or options.shares:
-            return "amounts"
-        problem = f"{table.source} holds {table.header[counted[0]]}, which is no count."
-        raise Question(
-            f"{problem} It gives presence, observed Hill numbers and plug-in entropy.",
-            [BY_PRESENCE, *_by_unit(draft), AS_COUNTS],
-            f"For presence in the units of another column, give {options.spell('unit')}.",
-        )
-    if options.count or options.shape or not names_taxa(draft):
+        what = f"holds {draft.table.header[draft.of('count')[0]]}, which is no count"
+        return amounts(draft, what, [*_by_unit(draft), AS_COUNTS])
+    if (options.count or options.shape or not names_taxa(draft)) and not options.as_counts:
         return unasked_holding(draft)
-    return holding(draft, *_values_and_sums(draft), _lists_once(draft))
+    return holding(draft, _entries(draft))
 
 
 def unasked_holding(draft: Draft) -> Holding:
-    """Where the user or a standard vouches for the counts, only note that they are all ones."""
-    listed = not draft.options.as_counts and _lists_once(draft)
-    return "presences" if listed and (_values_and_sums(draft)[0] == 1).all() else "counts"
+    """Where the user or a standard vouches for the counts, only note what they plainly are."""
+    entries = _entries(draft)
+    if not entries.nearly_whole:
+        return "amounts"
+    ones = entries.once and (entries.values == 1).all() and not draft.options.as_counts
+    return "presences" if ones else "counts"
 
 
-def _values_and_sums(draft: Draft) -> tuple[Floats, NDArray[Any]]:
+def _entries(draft: Draft) -> Entries:
     table, counted = draft.table, draft.of("count")
     cells = table.cells(counted[0]) if counted else ["1"] * len(table.head)
     values = np.nan_to_num([each.value for each in table.numerals(cells, draft.options)])
     sums = np.bincount(encode(table.keys([*draft.group, *draft.of("sample", "unit")]))[1], values)
-    return values[values > 0], sums[sums > 0]
+    kinds = draft.levels(*draft.of("kind"))
+    return Entries(values[values > 0], sums[sums > 0], kinds, _lists_once(draft))
 
 
 def _lists_once(draft: Draft) -> bool:
@@ -223,13 +244,20 @@ def _absences(draft: Draft) -> Iterator[Condition]:
     for column in draft.spare("text") if names_taxa(draft) else ():
         cells = {cell.casefold() for cell in table.cells(column)} - {"", *MISSING}
         stated = all(re.fullmatch(f"{ABSENT}|{PRESENT}", cell) for cell in cells)
-        # In records of individuals, "absent" may as well be said of a parasite.
-        if stated and (
-            _is_tallied(draft, [column])
-            or re.search("(?i)status|presen|occur|detect", table.header[column])
-        ):
+        # Beside a count, or of an individual, "absent" may as well be said of a predator.
+        named = re.search("(?i)status|presen|occur|detect", table.header[column])
+        if stated and (named or _is_tallied(draft, [column])) and not _is_counted(draft, column):
             draft.give("metadata", [column], "marks rows of absence")
             yield Condition(column, ABSENT, "of absence")
+
+
+def _is_counted(draft: Draft, column: int) -> bool:
+    """Tell whether most of the rows that a column calls absent have a count all the same."""
+    counts = draft.of("count") or draft.named("count")
+    rows = [
+        n for said, *n in draft.table.keys([column, *counts]) if re.fullmatch(ABSENT, said.lower())
+    ]
+    return 2 * sum(any(is_whole(cell) and int(cell) for cell in row) for row in rows) > len(rows)
 
 
 def names_taxa(draft: Draft) -> bool:
@@ -297,17 +325,28 @@ def _find_count(draft: Draft) -> bool:
     )
     if not (taxa or listed or options.shape == "long"):
         return False
-    first_words = {column: [*words_in(table.header[column]), "?"][0] for column in numbers}
-    amounts = [c for c in numbers if "amount" in (table.roles[c], role_of(first_words[c]))]
+    sizes = named_amounts(draft, numbers)
     # An individual may have a biomass, but no cover.
-    if amounts and (_is_tallied(draft, amounts) or "cover" in words_in(table.header[amounts[0]])):
-        draft.give("count", amounts[:1], "holds amounts, which are no counts")
+    if sizes and (_is_tallied(draft, sizes) or "cover" in words_in(table.header[sizes[0]])):
+        draft.give("count", sizes[:1], "holds amounts, which are no counts")
         return True
     candidates = [column for column in numbers if may_count(draft, column)]
     tallied = _is_tallied(draft, candidates)
     values = {column: values_of(draft, column) for column in candidates}
     candidates = [c for c in candidates if values[c].min() < LARGEST_RAREST] or candidates
     candidates.sort(key=lambda column: not are_skewed(values[column]))
+    candidates = _reasons_for_rows(draft, candidates)
+    tailed = [
+        c for c in candidates if has_tail(values[c]) and len(values[c]) > 0.9 * len(table.head)
+    ]
+    if taxa and len(tailed) == 1 and (tallied or not _has_individuals(draft)):
+        rivals = [c for c in candidates if not values[c].all()]
+        if _is_plain_count(draft, *tailed) and len(candidates) < 4 and len(rivals) < 2:
+            draft.give("count", tailed, "alone holds many ones and a long tail, as counts do")
+            return False
+    if taxa and tallied and len(candidates) == 1 and _are_amounts(draft, values[candidates[0]]):
+        draft.give("count", candidates, "holds amounts, and each kind has one row")
+        return False
     if options.by_presence:
         candidates = [column for column in candidates if not values[column].all() and tallied]
     elif not tallied or _has_individuals(draft):
@@ -315,7 +354,7 @@ def _find_count(draft: Draft) -> bool:
         candidates = [
             c
             for c in candidates
-            if are_skewed(values[c]) and np.median(values[c]) and values[c].max() > 2
+            if are_skewed(values[c]) and np.median(values[c]) and not _are_scores(values[c])
         ]
     if options.shape == "long" or not table.headed:
         candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
@@ -334,12 +373,43 @@ def _find_count(draft: Draft) -> bool:
     return False
 
 
+def _reasons_for_rows(draft: Draft, columns: list[int]) -> list[int]:
+    """Unless every kind is listed everywhere, a row is written because something was counted.
+
+    So columns with many zeros are counts only if they fill each other's gaps, as the sexes do.
+    """
+    table = draft.table
+    uses = sorted(Counter(table.keys(draft.of("kind"))).values())
+    if len(table.head) < FEWEST or uses[len(uses) // 5] > 2 or uses[-1] < 10:
+        return columns
+    values = {column: values_of(draft, column) for column in columns}
+    gappy = [c for c in columns if np.mean(values[c] == 0) > 0.3]
+    if np.mean([any(cell not in ZEROS for cell in row) for row in table.keys(gappy)]) > 0.9:
+        return columns
+    # A table may list the usual kinds everywhere, so only flags and scores are passed over.
+    return [c for c in columns if c not in gappy or len(np.unique(values[c])) > MOST_SCORES]
+
+
+def _are_amounts(draft: Draft, values: Floats) -> bool:
+    """Unlike an individual's size, a kind's amount may be zero, and a sample gives it once."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    once = draft.distinct([*draft.of("kind"), *place]) > 0.95 > draft.distinct(place)
+    return bool(place and np.mean(values % 1 > 0) > 0.2 and (once or np.mean(values == 0) > 0.2))
+
+
+def _are_scores(values: Floats) -> bool:
+    seen = values[values > 0]
+    return bool(seen.max() <= 2 or (seen.max() <= MOST_SCORES and stop_short(seen, fill=0)))
+
+
 def _is_plain_count(draft: Draft, column: int) -> bool:
     """Tell whether the only numbers that could be counts are so beyond a reasonable doubt."""
     name = draft.table.header[column]
     alone = draft.spare("numbers", "text") == [column] and not draft.of("sample", "unit")
     likely = alone or draft.options.by_presence or are_skewed(values_of(draft, column))
-    return likely and not describes(name) and name.casefold() not in ("x", "y", "z")
+    # A total or a number of something is a count, if it has the tail of one.
+    rest = re.sub("(?i)total|number", "", name) if has_tail(values_of(draft, column)) else name
+    return likely and not describes(rest) and name.casefold() not in ("x", "y", "z")
 
 
 def _counts(draft: Draft, columns: list[int]) -> list[Reading]:

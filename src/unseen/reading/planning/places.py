@@ -12,6 +12,7 @@ from unseen.reading.planning.draft import Draft
 from unseen.reading.tables.cells import MISSING, is_whole
 from unseen.reading.tables.table import HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
+    FAMILY,
     SAMPLES,
     look_like_samples,
     role_of,
@@ -35,7 +36,7 @@ def find_sample(draft: Draft) -> None:
     named = _distinct_places(draft)
     if options.pool or draft.group:
         if named and options.presence and not (draft.group or options.unit):
-            _ask_if_nested(draft, named)
+            _larger_places(draft, named)
         # The places are then the units of the pooled sample.
         draft.give("sample", named or _sure_places(draft), "its name" if named else TELLS_APART)
         return
@@ -50,7 +51,7 @@ def find_sample(draft: Draft) -> None:
         finer = _sure_places(draft) or _likeliest(draft, _unnamed_places(draft))
         key = sorted([*finer, *key]) if draft.levels(*finer) > 1 else key
     if named and options.metadata is None:
-        _ask_if_nested(draft, key)
+        key = sorted([*_larger_places(draft, key), *key])
     rivals = named if key else _unnamed_places(draft)
     key = key or _likeliest(draft, rivals)
     if rivals and not key:
@@ -95,11 +96,15 @@ def _with_its_zones(draft: Draft, column: int) -> list[int]:
     return sorted(key) if draft.distinct([*kind, *key]) >= 0.9 and not draft.of("unit") else key[:1]
 
 
-def _ask_if_nested(draft: Draft, key: list[int]) -> None:
-    """Quadrat 1 of two parks is two quadrats, while that of two campaigns is one."""
+def _larger_places(draft: Draft, key: list[int]) -> list[int]:
+    """Find the columns within which the labels of replicates start afresh.
+
+    Quadrat 1 of two parks is two quadrats, while that of two campaigns is one. Both may be
+    samples, but only the first are independent units, so for presence the user must choose.
+    """
     table = draft.table
     if not all(_are_replicates(table.cells(column)) for column in key):
-        return
+        return []
     larger = [c for c in draft.spare("text", "numbers")[:60] if _may_hold(draft, c, key)]
     # A park's name and its code say the same.
     larger = [
@@ -110,8 +115,8 @@ def _ask_if_nested(draft: Draft, key: list[int]) -> None:
             for c in larger[:place]
         )
     ][:3]
-    if not larger:
-        return
+    if not (larger and draft.options.presence):
+        return larger
     keys = [[column, *key] for column in larger] + [[*larger, *key]] * (len(larger) > 1)
     # After an earlier question, only the first three readings may be listed.
     keys.insert(2, key)
@@ -155,19 +160,9 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
 def _distinct_places(draft: Draft) -> list[int]:
     """A site's name and its code say the same, and a column of one value says nothing."""
     named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
-    # Failing those, the first word of a longer name will do, as in "Station label".
-    words = {
-        c: words_in(draft.table.header[c])
-        for c in draft.spare("text")
-        if draft.table.roles[c] in (None, "name")
-    }
-    named = named or [
-        c
-        for c in words
-        if len(words[c]) == 2
-        and role_of(words[c][0]) == "sample"
-        and words[c][1] in ("label", "key", "ref")
-    ]
+    # Failing those, one word of two will do, as in "Station label" and "Study site".
+    texts = [c for c in draft.spare("text") if draft.table.roles[c] in (None, "name")]
+    named = named or [column for column in texts if _names_place(draft.table.header[column])]
     if len(draft.table.head) < HEAD_ROWS // 2:
         named = [column for column in named if draft.levels(column) > 1] or named[:1]
     kept: list[int] = []
@@ -176,6 +171,13 @@ def _distinct_places(draft: Draft) -> list[int]:
         if not any(1 < levels == draft.levels(c) == draft.levels(c, column) for c in kept):
             kept.append(column)
     return sorted(kept)
+
+
+def _names_place(name: str) -> bool:
+    if len(words := words_in(name)) != 2:
+        return False
+    labelled = role_of(words[0]) == "sample" and words[1] in ("label", "key", "ref")
+    return labelled or role_of(words[1]) == "sample"
 
 
 def _candidates(draft: Draft) -> list[int]:
@@ -242,10 +244,17 @@ def _which_sample(draft: Draft, columns: list[int], may_pool: bool) -> Question:
 
 def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
     """List the columns without a known name that tell some rows of a kind apart."""
-    table, found = draft.table, []
-    for column in draft.spare("text", "numbers")[:60]:
+    table, found, ranks = draft.table, [], draft.table.with_role("rank")
+    # Whatever stands among the ranks of a taxonomy is one more.
+    taxonomy = range(ranks[0], ranks[-1]) if ranks and 2 * len(ranks) > ranks[-1] - ranks[0] else ()
+    for column in [c for c in draft.spare("text", "numbers")[:60] if c not in taxonomy]:
         cells, levels = table.cells(column), draft.levels(column)
-        if column in kind or table.roles[column] not in (None, "name") or levels == len(cells):
+        own = levels == len(cells) or levels > max(10, 0.9 * len(cells))
+        # Words under a name such as Tag are no measurement, and too many for sexes or stages.
+        worded = (
+            table.roles[column] == "measure" and table.contents[column] == "text" and levels > 9
+        )
+        if column in kind or own or not (table.roles[column] in (None, "name") or worded):
             continue
         if table.contents[column] == "numbers" and not (
             all(map(is_whole, cells)) and in_runs(draft, column)
@@ -255,7 +264,9 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
         splits = draft.levels(column, *kind) > 1.2 * draft.levels(*kind)
         unseen = levels < 4 and len(cells) > HEAD_ROWS / 2 and in_runs(draft, column)
         filled = 2 * cells.count("") < len(cells)
-        if (splits or unseen) and filled and not is_date(draft, column):
+        # A place holds several kinds, unlike a kind's code, and is no order or family.
+        holds = draft.levels(column, *kind) > 1.1 * levels and share_like(FAMILY, cells) < 0.5
+        if (splits or unseen) and filled and holds and not is_date(draft, column):
             found.append(column)
     return found
 

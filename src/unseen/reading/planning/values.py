@@ -5,12 +5,13 @@ thin out.
 """
 
 from collections import Counter
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from unseen.reading.plan import Holding, Question, Reading
+from unseen.reading.plan import Holding, NoCounts, Question, Reading
 from unseen.reading.planning.draft import Draft
 from unseen.reading.tables.table import BY_PRESENCE
 from unseen.values.arguments import Floats
@@ -23,29 +24,72 @@ SURE_LIST = 50
 LONGEST_SCALE = 25
 # Nobody scores more kinds than this by eye in each sample.
 MOST_SCORED = 500
+STRAY = 0.05
 
 
-def holding(draft: Draft, values: Floats, sums: NDArray[Any], once: bool = True) -> Holding:
-    """Judge a table by its positive values and its samples' sums. Where counts are needed, ask.
+class Entries(NamedTuple):
+    """The positive numbers of a table, or of its head."""
 
-    `once` says that a kind has one value in each sample.
-    """
-    options, source = draft.options, draft.table.source
-    if options.as_counts or options.units or not values.size:
+    values: Floats
+    sums: NDArray[Any]
+    """Those of the samples."""
+    kinds: int
+    once: bool = True
+    """Whether a kind has one value in each sample."""
+
+    @property
+    def fill(self) -> float:
+        return len(self.values) / (self.kinds * len(self.sums) or 1)
+
+    @property
+    def nearly_whole(self) -> bool:
+        """A few fractions may be means of two counts, or halves of split samples."""
+        return int(np.count_nonzero(self.values % 1)) <= max(1, STRAY * len(self.values))
+
+
+def holding(draft: Draft, entries: Entries) -> Holding:
+    """Judge a table by its numbers. Where counts are needed and it may have none, ask."""
+    options, values = draft.options, entries.values
+    if options.units or not values.size:
         return "counts"
+    if options.as_counts:
+        rounded = entries.nearly_whole and (values % 1).any()
+        draft.remarks += ["rounded its few fractions up"] * bool(rounded)
+        return "counts" if entries.nearly_whole else "amounts"
     if values.max() == 1 == values.min():
-        return _presences(draft, len(values)) if once and len(sums) > 1 else "counts"
-    if (values != np.floor(values)).any():
-        return "amounts"
-    if not (sign := _sign_of_amounts(values, sums)):
+        listed = entries.once and len(entries.sums) > 1
+        return _presences(draft, len(values)) if listed else "counts"
+    sign, sure = _sign_of_amounts(entries._replace(values=np.ceil(values)))
+    if (fractions := values[values % 1 > 0]).size:
+        # Tenths among numbers up to 100 are traces of cover.
+        traces = values.max() <= 100 and np.any(fractions < 0.5) and len(fractions) > 1
+        if entries.nearly_whole and not (sign or traces):
+            return "amounts"
+        return amounts(draft, f"holds amounts such as {fractions[0]:.6g}, and no raw counts")
+    if not sign:
         return "counts"
-    if not (options.shares or options.by_presence):
-        problem = f"{source} may hold no counts: its numbers {sign}."
-        raise Question(problem, [BY_PRESENCE, AS_COUNTS])
-    if not options.by_presence:
+    if options.shares and not options.by_presence:
         flag = options.spell("as_counts", True)
         draft.remarks.append(f"its numbers {sign}, and {flag} would take them for counts")
-    return "amounts"
+    return amounts(draft, f"may hold no counts: its numbers {sign}", [AS_COUNTS], sure)
+
+
+def amounts(draft: Draft, why: str, others: Sequence[Reading] = (), sure: bool = True) -> Holding:
+    """What is no count still says which kinds are present, and for some jobs that is enough."""
+    options = draft.options
+    if options.by_presence and options.or_presence:
+        draft.remarks.append("took its amounts for presences")
+    if options.by_presence or options.shares:
+        return "amounts"
+    unit = options.spell("unit")
+    raise NoCounts(
+        f"{draft.table.source} {why}. Amounts give presence, observed Hill numbers and plug-in "
+        "entropy.",
+        [BY_PRESENCE, *others],
+        f"For presence in the units of another column, give {unit}."
+        * (len(draft.of("count")) == 1),
+        presumed=options.or_presence and sure,
+    )
 
 
 def _presences(draft: Draft, ones: int) -> Holding:
@@ -53,7 +97,7 @@ def _presences(draft: Draft, ones: int) -> Holding:
     options, counted = draft.options, len(draft.of("count"))
     # A column of counts may hold only ones. Pooled, it is forecast as presence anyway.
     pooled = counted == 1 and (options.pool or options.group) and not options.independent
-    if options.by_presence or pooled or ones < FEWEST:
+    if options.by_presence or pooled or ones < FEWEST // 2:
         return "presences"
     if options.shares or not (options.as_draws or options.wants == "spectra"):
         draft.remarks.append("it says only which kinds are present in each sample")
@@ -63,29 +107,38 @@ def _presences(draft: Draft, ones: int) -> Holding:
     raise Question(problem, [BY_PRESENCE, AS_COUNTS], presumed=bool(plain))
 
 
-def _sign_of_amounts(values: Floats, sums: Floats) -> str:
-    """Say what gives away cover, percentages, classes or scaled counts, if anything does."""
+def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
+    """Say what gives away cover, classes or scaled counts, and whether it leaves no real doubt."""
+    values, sums = entries.values, entries.sums
     least, most, n = values.min(), values.max(), len(values)
     if len(sums) > 2 and n > FEWEST / 2 and np.abs(sums - 100).max() <= 2:
-        return "add up to 100 in each sample"
-    if most <= 100 and len(sums) > 2 and _in_fives(values, FEWEST // 2):
-        return "come in fives, as cover does"
+        return "add up to 100 in each sample", False
+    if len(sums) > 2 and most <= 100 and _in_fives(values, FEWEST // 2):
+        return "come in fives, as cover does", int(np.sum(values > 5)) > FEWEST
     if n < FEWEST or len(sums) < 3:
-        return ""
+        return "", False
     if 1 < least <= most / 4 and np.mean(values % least == 0) > 0.9:
-        return f"are multiples of {least:.0f}, as if scaled up"
+        return f"are multiples of {least:.0f}, as if scaled up", True
+    # Large flocks are guessed in fives too, but nobody counts four birds as five.
+    uses = np.bincount(np.minimum(values, 11).astype(int), minlength=11)
+    if uses[5] > 5 * (uses[4] + 1) and uses[10] > 5 * (uses[8] + uses[9] + 1):
+        return "heap at 5 and 10, as cover does", False
     if most <= 100 and _in_steps(values):
-        return "take only a few steps, as the midpoints of cover classes do"
-    if most <= LONGEST_SCALE and n <= MOST_SCORED * len(sums) and _stop_short(values):
-        return f"stop short at {most:.0f}, as the classes of a scale do"
-    return ""
+        return "take only a few steps, as the midpoints of cover classes do", False
+    if most <= LONGEST_SCALE and n <= MOST_SCORED * len(sums) and stop_short(values, entries.fill):
+        return f"stop short at {most:.0f}, as the classes of a scale do", False
+    return "", False
 
 
-def _stop_short(values: Floats) -> bool:
-    """Counts have the tail of a geometric series or, where kinds are even, a peak that tapers."""
+def stop_short(values: Floats, fill: float) -> bool:
+    """Counts have the tail of a geometric series. Only where few are zero may they peak above 1."""
     uses = np.bincount(values.astype(int), minlength=3)
-    tapers = uses[2] > 0.8 * uses[1] and uses[-1] ** 2 <= 4 * (uses[-2] + 1)
-    return bool(not tapers and len(values) * (1 - 1 / values.mean()) ** values.max() > 6)
+    above = len(values) - uses.cumsum()
+    # After a class that holds its own, next to nothing follows.
+    cliff = (uses[2:] >= 12) & (2 * uses[2:] >= uses[1:-1]) & (10 * above[2:] <= uses[2:])
+    tapers = fill > 0.6 and uses[2] > 0.8 * uses[1] and uses[-1] ** 2 <= 4 * (uses[-2] + 1)
+    expected = len(values) * (1 - 1 / values.mean()) ** values.max()
+    return bool(not tapers and (cliff.any() or expected > 6))
 
 
 def _in_fives(values: Floats, fewest: int) -> bool:
@@ -107,4 +160,15 @@ def are_skewed(values: Floats) -> bool:
     most = values.max()
     level = len(values) >= FEWEST and most > 5 and np.mean(2 * values > most) > 0.35
     cover = most <= 100 and _in_fives(values, 5)
-    return commonest <= 2 and not ((values % 1).any() or level or cover)
+    small = commonest <= 2 and np.mean(values <= 3) > 0.1
+    return bool(small) and not ((values % 1).any() or level or cover)
+
+
+def has_tail(values: Floats) -> bool:
+    """Tell many whole numbers that thin out from 1 to far above, as few measurements do."""
+    seen = values[values > 0]
+    if len(seen) < 2 * FEWEST or (seen % 1).any():
+        return False
+    ones, twos, threes = (np.mean(seen == k) for k in (1, 2, 3))
+    falls = ones >= max(0.15, 1.3 * twos) and twos >= max(0.03, 0.8 * threes)
+    return bool(falls and seen.max() > max(12, 5 * np.median(seen)))

@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
-from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +12,8 @@ from unseen.reading.plan import Field, LayoutError, Plan, Question, Reading, Rol
 from unseen.reading.planning.block import APART, Lines, Verdict
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import FRACTIONS
-from unseen.reading.planning.values import holding
+from unseen.reading.planning.measures import set_other_measures_aside
+from unseen.reading.planning.values import FEWEST, Entries, holding
 from unseen.reading.tables.cells import (
     MISSING,
     RARE_MISSING,
@@ -27,6 +27,7 @@ from unseen.reading.tables.vocabulary import (
     KINDS,
     SAMPLES,
     is_latin,
+    is_numbered_kind,
     is_total,
     look_like_kinds,
     look_like_samples,
@@ -55,11 +56,12 @@ def way_of(draft: Draft) -> str | None:
     labelled = draft.of("kind") or draft.of("sample", "unit") or _label_columns(draft)[:1]
     down = list(dict.fromkeys(table.cells(labelled[0]))) if labelled else []
     given = draft.options.kind or draft.options.sample or draft.options.unit or draft.group
-    # Either the plants or their visitors may be the samples, and so may the hosts of OTUs.
+    # Either the plants or their visitors may be the samples, but an OTU is never a host.
     if look_like_kinds(down) and look_like_kinds(across) and not given:
-        return None
+        numbered = [all(map(is_numbered_kind, labels[:20])) for labels in (down, across)]
+        return WIDE[numbered.index(True)] if sum(numbered) == 1 else None
     for_down, for_across = (
-        _kind_votes(kinds) + _sample_votes(samples)
+        kind_votes(kinds) + _sample_votes(samples)
         for kinds, samples in ((down, across), (across, down))
     )
     by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
@@ -72,6 +74,8 @@ def way_of(draft: Draft) -> str | None:
         shape, against = way if by_name else other
         return shape if against < ENOUGH or given else None
     lead = for_down - for_across + _lead_of_sums(draft, numbers)
+    # Kinds have names, where samples make do with numbers.
+    lead += _are_named(down, across) - _are_named(across, down)
     # Dates and depths describe samples. A wide table that lacks labels lacks those of samples.
     lead -= min(len(draft.named("setting")), 2) + 2 * (not labelled and len(across) >= 10)
     # A kind has one row, while a site's name may recur.
@@ -98,10 +102,10 @@ def sparse_block(draft: Draft) -> list[int]:
 
 def has_kinds_across(draft: Draft) -> bool:
     """Tell a block of columns under names of kinds. A column called Species is then a host."""
-    return _kind_votes([draft.table.header[column] for column in sparse_block(draft)]) > 1
+    return kind_votes([draft.table.header[column] for column in sparse_block(draft)]) > 1
 
 
-def _kind_votes(labels: list[str]) -> int:
+def kind_votes(labels: list[str]) -> int:
     if look_like_kinds(labels) or share_like(LINEAGE, labels) > 0.8:
         return 4
     if len(labels) < 4:
@@ -117,6 +121,12 @@ def _sample_votes(labels: list[str]) -> int:
         return 3
     coded = share_like(CODE_OF_SAMPLE, labels) > 0.8 and not look_like_kinds(labels)
     return 2 * (coded and len(labels) > 1)
+
+
+def _are_named(labels: list[str], others: list[str]) -> bool:
+    return (
+        len(labels) >= 10 and share_like(r"\D+", labels) > 0.9 < share_like(r".*\d.*", others) + 0.2
+    )
 
 
 def _lead_of_sums(draft: Draft, numbers: list[int]) -> int:
@@ -171,6 +181,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
             f"name its column of labels with {options.spell('kind' if down else 'sample')}."
         )
     _label_rows(draft, down)
+    if not (down or options.columns):
+        set_other_measures_aside(draft)
     columns, chosen = _candidates(draft)
     labelled = draft.of("kind") if down else [*draft.group, *draft.of("sample", "unit")]
     # Until the counts are known, the likeliest labels serve to recognise a total.
@@ -197,6 +209,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     )
     inside = block & ((values := _values(draft, grid)) > 0)
     sums = np.bincount((grid.column if down else grid.row)[inside], values[inside])
+    kinds = len(np.unique((grid.row if down else grid.column)[inside]))
+    entries = Entries(values[inside], sums[sums > 0], kinds)
     names = labels if down else [table.header[column] for column in counted]
     species = draft.are_species() if down else not words
     plan = draft.finished(
@@ -204,11 +218,12 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         shape.replace("-", " "),
         rows=rows,
         numbered=draft.numbered,
+        stems=draft.stems,
         apart=_are_apart(
             draft, [names[n] for n in range(len(names)) if not down or n not in by_row.left_out]
         ),
         units_line=next(iter(units), None),
-        holds="counts" if units else holding(draft, values[inside], sums[sums > 0]),
+        holds="counts" if units else holding(draft, entries),
         naming=draft.naming(names[:200], species=species, totals=not words),
         missing_count=options.missing
         if options.missing is not None
@@ -414,7 +429,7 @@ def _are_leftovers(draft: Draft, counted: list[int], verdict: Verdict, down: boo
     others = [c for c, (role, _) in verdict.left_out.items() if role == "metadata"]
     others = [c for c in others if table.roles[c] not in (*SAMPLES, "name", "unnamed")]
     names = [table.header[column] for column in counted]
-    vouched = look_like_samples(names) if down else _kind_votes(names) > 0
+    vouched = look_like_samples(names) if down else kind_votes(names) > 0
     chosen = options.columns or options.keep or options.shape or vouched
     return not chosen and 0 < len(counted) < 3 and len(counted) < len(others) + (not down)
 
@@ -434,12 +449,9 @@ def _question(
     def reading(meaning: str, more: Sequence[int], keep: Sequence[int]) -> Reading:
         # Each run of counts is a block. Only columns that are not counted can part two.
         chosen = sorted([*counted, *more]) * bool(columns)
-        gaps = {*by_column.uncounted} - {*more}
-        ends = [n for n, (a, b) in enumerate(pairwise(chosen), 1) if gaps & {*range(a, b)}]
-        runs = [chosen[a:b] for a, b in pairwise([0, *ends, len(chosen)]) if a < b]
         left = [table.header[column] for column in columns] * (not chosen)
         options = {
-            "columns": tuple(":".join(draft.called(run[0], run[-1])) for run in runs),
+            "columns": draft.blocks(chosen, by_column.uncounted - {*more}),
             "ignore": (*left, *(labels[row] for row in rows if row not in keep)),
             "keep": tuple(dict.fromkeys(labels[row] for row in keep)),
         }
@@ -526,18 +538,14 @@ def _footnotes(draft: Draft, labels: list[str], columns: list[int]) -> dict[int,
 
 
 def _na_for_zero(draft: Draft, grid: Grid, inside: NDArray[np.bool_]) -> int | None:
-    """NA is nothing seen where it fills a whole line, is rare, or stands in place of all zeros.
+    """NA in a block is a lost trap, or a kind that nobody looked for, so nothing was seen.
 
-    `inside` marks the grid's entries that lie in the block of counts.
+    `inside` marks the grid's entries that lie in the block. A small one is better asked about.
     """
-    table, counted = draft.table, draft.of("count")
     missing = np.array([text.strip().casefold() in MISSING for text in grid.texts], dtype=bool)
     if not missing.any() or not (missing := missing[grid.text] & inside).any():
         return None
-    # A lost trap has no number at all, and nor has a kind that nobody looked for.
-    for line, length in ((grid.row, len(counted)), (grid.column, len(grid.keys))):
-        missing &= np.bincount(line, missing)[line] < max(length, 3)
-    cells = {row[column].strip() for row in table.head for column in counted[:300]}
-    zeros = any(not cell or number_in(cell) == 0 for cell in cells)
-    spread = not zeros and missing.sum() >= max(2, inside.sum() / 10)
-    return 0 if spread or missing.sum() <= RARE_MISSING * inside.sum() else None
+    cells = {row[column].strip() for row in draft.table.head for column in draft.of("count")[:300]}
+    for_zeros = missing.sum() > 1 and not any(not cell or number_in(cell) == 0 for cell in cells)
+    block = len(draft.of("count")) > 2 and np.sum(inside & ~missing) >= FEWEST
+    return 0 if for_zeros or block or missing.sum() <= RARE_MISSING * inside.sum() else None

@@ -18,8 +18,8 @@ from unseen.values.arguments import LARGEST_COUNT, is_missing
 JOINT = "\x1f"
 NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
-# Counts that are missing so rarely change no answer, whatever they stand for.
-RARE_MISSING = 0.01
+# Counts that are missing so rarely are gaps in the record, and no way to mark presence.
+RARE_MISSING = 0.05
 MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
 # Cover scales such as Braun-Blanquet's put these beside the numbers.
 COVER_CLASS = re.compile(r"r|[12][abm]|<\d[.,]?\d*%?|\d+[.,]?\d* ?%")
@@ -106,7 +106,7 @@ class Naming:
 
     def key(self, label: str) -> str:
         """Return what the spellings of one kind have in common."""
-        return " ".join(label.casefold().split()) if self.folds else label
+        return " ".join(label.casefold().split()).replace(". ", ".") if self.folds else label
 
     def labels(self, cells: Sequence[str], draws: Sequence[float], largest: float = 0) -> Named:
         """Name the distinct cells. `draws` holds the sum of each, and `largest` the top count.

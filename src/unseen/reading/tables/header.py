@@ -194,6 +194,9 @@ def _start(rows: list[list[str]], options: Options) -> int:
         return 0
     # A header may lack its corner cell. A title has one cell, and a row of group names has gaps.
     full = [n for n in top if filled[n] >= usual - (filled[n] > 1 or not rows[n][0])] or [0]
+    # A header may leave some columns unnamed, and so be less full than the records below it.
+    if any(map(is_number, rows[full[0]])) and full[0] and 3 * filled[0] > 2 * usual:
+        full = [0, *full] if _telling(rows[0]) and not any(map(is_number, rows[0])) else full
     # Lines such as "Site,Pond" may stand above a header that is wider, or that tells more.
     headers = [
         n
@@ -215,7 +218,8 @@ def _tops_numbers(rows: list[list[str]], place: int) -> bool:
 def _names_by_number(cells: list[str]) -> bool:
     """Tell "species,1,2,3" from "plots,10,10,12": names are not repeated."""
     numbers = list(filter(is_number, cells))
-    return len(cells) > 2 and (len({*numbers}) == len(numbers) or role_of(cells[0]) in KINDS)
+    many = len(cells) > 2 and 4 * len(numbers) >= len(cells)
+    return many and (len({*numbers}) == len(numbers) or role_of(cells[0]) in KINDS)
 
 
 def _asked_for(cells: list[str], options: Options) -> int:

@@ -201,17 +201,19 @@ def counts_in(
     options: Options,
     delimiter: str = "",
     missing: int | None = None,
+    rounds: bool = False,
 ) -> NDArray[Any]:
     """Return the count in each cell, or ask about the first that holds none. `where` locates it.
 
     For presence any positive amount is 1. Where shares will do, amounts come back as floats.
+    With `rounds`, a fraction goes up to the next count, since its kind was seen.
     """
     # A word such as "lost" may be ignored where it stands for a count.
     cells = [
         "" if cell.strip() in options.ignore and not is_number(cell) else cell for cell in cells
     ]
     read = numerals(cells, options.decimal, delimiter)
-    allowed = {"", *["missing"] * (missing is not None), *["fraction"] * options.shares}
+    allowed = {"", *["missing"] * (missing is not None), *["fraction"] * (options.shares or rounds)}
     if options.by_presence:
         allowed |= {"mark", "fraction", "two ways"}
     for place, (_, fault) in enumerate(read):
@@ -220,7 +222,7 @@ def counts_in(
             raise Question(problem, _answers(fault, cells[place]))
     values = np.array([each.value for each in read], dtype=float)
     values[np.isnan(values)] = missing or 0
-    amounts = (values % 1).any() and not options.by_presence
+    amounts = (values % 1).any() and not (options.by_presence or rounds)
     return values if amounts else np.ceil(values).astype(np.int64)
 
 
@@ -231,12 +233,17 @@ def _answers(fault: str, cell: str) -> list[Reading]:
             Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
             BY_PRESENCE,
         ]
-    if fault == "text" and cell.strip().replace(" ", "").isalpha():
+    if fault == "text" and not any(map(str.isdigit, cell)) and not cell.startswith("#"):
         return [Reading(f"{cell.strip()} means none", {"ignore": (cell.strip(),)})]
     if fault == "two ways":
         own, other = ".," if "." in cell else ",."
         return [Reading("thousands", {"decimal": other}), Reading("decimals", {"decimal": own})]
-    return [BY_PRESENCE] if fault in ("mark", "fraction") else []
+    if fault == "fraction":
+        return [
+            Reading("counts, with the few fractions rounded up", {"as_counts": True}),
+            BY_PRESENCE,
+        ]
+    return [BY_PRESENCE] if fault == "mark" else []
 
 
 BY_PRESENCE = Reading("presence, with the samples as units", {"presence": True})

@@ -55,6 +55,8 @@ SAMPLES = ("sample", "document")
 DETAILS = ("setting", "measure", "amount")
 TELLING = (*KINDS, *SAMPLES, "count")
 
+FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
+
 # What people write where they could not name the species, or saw none.
 UNIDENTIFIED = (
     *("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "??", "."),
@@ -127,10 +129,11 @@ def words_in(name: str) -> list[str]:
     return [word.casefold() for word in _WORDS.findall(name)]
 
 
+@lru_cache(maxsize=4096)
 def describes(name: str) -> bool:
     """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
     return bool(_WITH_UNIT.fullmatch(name)) or any(
-        re.fullmatch(_DESCRIBES, word) for word in words_in(name)
+        re.fullmatch(_DESCRIBES, word) or role_of(word) == "sample" for word in words_in(name)
     )
 
 
@@ -149,14 +152,15 @@ def is_numbered_kind(label: str) -> bool:
     return re.fullmatch(_NUMBERED_KIND, label) is not None
 
 
+@lru_cache(maxsize=4096)
 def is_latin(label: str) -> bool:
     return re.fullmatch(_LATIN, label) is not None
 
 
 def share_like(pattern: str | re.Pattern[str], labels: Sequence[str]) -> float:
     """Return the share of the first labels that match a pattern whole."""
-    filled = [label.strip() for label in labels[:200] if label.strip()]
-    return sum(re.fullmatch(pattern, label) is not None for label in filled) / (len(filled) or 1)
+    filled = list(filter(None, map(str.strip, labels[:200])))
+    return sum(map(bool, map(re.compile(pattern).fullmatch, filled))) / (len(filled) or 1)
 
 
 def look_like_species(labels: Sequence[str]) -> bool:
@@ -174,6 +178,7 @@ def look_like_samples(labels: Sequence[str]) -> bool:
     return share_like(_NUMBERED_SAMPLE, labels) > 0.5
 
 
+@lru_cache(maxsize=4096)
 def style_of(label: str) -> str:
     """Reduce a label to its form. Labels that one hand wrote for one purpose share a form.
 
