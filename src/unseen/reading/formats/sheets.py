@@ -120,15 +120,17 @@ def _repeating(found: dict[str, Survey], main: str) -> list[str]:
     whole, samples = found[main], _samples(found[main])
     others = {name: survey for name, survey in found.items() if name != main and survey.count.size}
     inside = {name: survey for name, survey in others.items() if _samples(survey) <= samples}
+    copies = [name for name, survey in others.items() if _is_copy(survey, whole)]
     if sum(survey.count.sum() for survey in inside.values()) == whole.count.sum():
-        return [*inside, *(n for n, each in others.items() if _totals(each) == _totals(whole))]
+        return [*inside, *copies]
     # A few small counts may be alike by chance.
-    return [
-        name
-        for name, survey in others.items()
-        if np.log2(survey.count).sum() >= FEWEST_ENTRIES
-        and (name in inside or _totals(survey) == _totals(whole))
-    ]
+    return [n for n in (*inside, *copies) if np.log2(others[n].count).sum() >= FEWEST_ENTRIES]
+
+
+def _is_copy(survey: Survey, main: Survey) -> bool:
+    """Tell the same cells in any order, or the same totals of the kinds."""
+    same = np.array_equal(np.sort(survey.count), np.sort(main.count))
+    return same or _totals(survey) == _totals(main)
 
 
 def _samples(survey: Survey) -> Counter[tuple[float, ...]]:

@@ -156,7 +156,8 @@ class Evidence:
             return None
         if lines.of_kinds:
             index = label in INDICES and self.core_is_kinds
-            named = role in NO_KINDS or index or (describes(label) and not is_latin(label))
+            worded = describes(label) or "sample" in map(role_of, words_in(label))
+            named = role in NO_KINDS or index or (worded and not is_latin(label))
             named = named and not (lines.words and label) and not self._is_code(label)
         else:
             named = role in NO_SAMPLES or "%" in label

@@ -70,8 +70,10 @@ def way_of(draft: Draft) -> str | None:
         placed = [c for c in placed if c in draft.taken]
     if bool(by_name) != bool(placed):
         # Some people write in the corner what stands beside it, and not what stands below.
-        way, other = (KINDS_DOWN, for_across - for_down), (KINDS_ACROSS, for_down - for_across)
-        shape, against = way if by_name else other
+        shape, sign = (KINDS_DOWN, -1) if by_name else (KINDS_ACROSS, 1)
+        against = sign * (for_down - for_across)
+        if 0 <= against < ENOUGH and not given:
+            against += sign * _lead_of_sums(draft, numbers)
         return shape if against < ENOUGH or given else None
     lead = for_down - for_across + _lead_of_sums(draft, numbers)
     # Kinds have names, where samples make do with numbers.

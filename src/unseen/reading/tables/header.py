@@ -263,7 +263,9 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
         return first[0] not in columns[0] and (
             bool(roles & {*TELLING, "name"}) or _stands_out(first[0], columns[0])
         )
-    if not first[0] and body and all(columns[0]):
+    # The corner above the labels may be blank, and several columns wide.
+    corner = columns[: next((c for c, cell in enumerate(first) if cell), 0)]
+    if body and corner and (all(corner[0]) or any(_are_labels(cells) for cells in corner[1:])):
         return True
     if not any(map(is_number, first)):
         return bool(roles) or not body or all(map(_is_unlike_repeats, first, columns))
@@ -271,6 +273,10 @@ def _is_header(first: list[str], body: list[list[str]]) -> bool:
     if roles & {*SPECIES, "feature"} or (len(first) > 2 and roles & {*KINDS, *SAMPLES, "name"}):
         return True
     return _numbers_columns(first)
+
+
+def _are_labels(cells: list[str]) -> bool:
+    return len({*cells}) > 0.8 * len(cells) > 4 and content_of(cells) == "text"
 
 
 def _numbers_columns(first: list[str]) -> bool:

@@ -133,7 +133,7 @@ def words_in(name: str) -> list[str]:
 def describes(name: str) -> bool:
     """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
     return bool(_WITH_UNIT.fullmatch(name)) or any(
-        re.fullmatch(_DESCRIBES, word) or role_of(word) == "sample" for word in words_in(name)
+        re.fullmatch(_DESCRIBES, word) for word in words_in(name)
     )
 
 
