@@ -44,6 +44,13 @@ def test_a_tiny_site_does_not_hold_the_others_back(by):
     assert compare(sites, q=0, by=by, method="chao")[-1]["size"] == pytest.approx(12)
 
 
+def test_a_small_site_whose_coverage_is_low_by_chance_does_not_set_the_level():
+    sites = {name: counts([12, 8, 4, 2, 1, 1]) for name in "abc"}
+    table = compare(sites | {"small": counts([2, 1, 1, 1, 1, 1, 1])}, q=0)
+    assert table[0]["size"] == pytest.approx(56)
+    assert compare(sites | {"small": counts([2, 1, 1, 1, 1, 1, 1])}, least=1)[0]["coverage"] < 0.7
+
+
 def test_of_two_sites_the_smaller_sets_the_size_however_small():
     sites = {"rich": SITES["rich"], "tiny": counts([2, 1, 1, 1, 1])}
     assert compare(sites, q=0, by="size").column("size") == [12, 12]

@@ -44,6 +44,7 @@ def compare(
     by: str = "coverage",
     size: float | None = None,
     coverage: float | None = None,
+    least: float | None = None,
     method: str | None = None,
     max_kinds: float | None = None,
     confidence: float = 0.95,
@@ -67,6 +68,8 @@ def compare(
         A total of draws, or of units for presence data.
     coverage
         A sample coverage, in place of `size`.
+    least
+        The size under which a site does not set the level, in place of the rule for tiny ones.
     method
         "chao" for iNEXT's curves, "chiu-chao" or "observed", in place of the default.
     max_kinds
@@ -117,9 +120,10 @@ def compare(
             f"No site can set a common {by}: each is empty, filtered, censored or without "
             "repeats. Give a size, or compare by size."
         )
-    least = tiny_below([each.size for each in sites.values()], presence.pop())
     # Of two sites, neither is the exception.
-    tiny = {n for n, each in sites.items() if each.size < least and len(sites) > 2 and not chao}
+    if least is None and len(sites) > 2 and not chao:
+        least = tiny_below([each.size for each in sites.values()], presence.pop(), by)
+    tiny = {name for name, sample in sites.items() if sample.size < (least or 0)}
     limiting = min(levels, key=lambda name: (name in tiny, levels[name]))
     table = tabulate(size=levels[limiting]) if by == "size" else tabulate(coverage=levels[limiting])
     text = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
@@ -131,13 +135,15 @@ def compare(
     return table
 
 
-def tiny_below(sizes: Collection[float], presence: bool) -> float:
+def tiny_below(sizes: Collection[float], presence: bool, by: str = "size") -> float:
     """Return the size under which a site is a tiny exception among sites of these `sizes`.
 
     >>> [tiny_below([3, typical, typical], presence=False) for typical in (20, 60, 300)]
     [5.0, 10, 30.0]
     """
-    typical, small = median(sizes), SMALL_UNITS if presence else SMALL_DRAWS
+    # A site's coverage is itself an estimate, and a small site's is often low by chance.
+    typical = median(sizes) * (2 if by == "coverage" else 1)
+    small = SMALL_UNITS if presence else SMALL_DRAWS
     spared = sorted(sizes)[round(MOST_TINY * len(sizes))]
     return min(max(typical / 10, min(typical / 4, small)), spared)
 

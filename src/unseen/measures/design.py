@@ -173,7 +173,8 @@ def compare_factor(
         options: dict[str, Any] = {"method": method, "max_kinds": max_kinds, "q": q}
         ask: Callable[..., Table] = partial(compare, confidence=confidence, **options)
         common = footing.size if by == "size" and size is None else size
-        table = tested = ask(samples, by=by, size=common, coverage=coverage)
+        least = min((sizes[name] for name in footing.shares), default=None)
+        table = tested = ask(samples, by=by, size=common, coverage=coverage, least=least)
         if by == "coverage":
             modelled = sizes_at(table, {n: samples[n] for n in footing.shares})
             tested = Table(row for row in table if row["sample"] not in modelled)
