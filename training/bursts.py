@@ -12,9 +12,8 @@ from unseen.measures.authorship import looseness, rarity, tallies
 
 PARTS = 10
 LENGTHS, CANONS = (100, 400, 2_000, 10_000), (20_000, 1_000_000)
-# Texts differ in how far they stray. Each test allows for this share of them. With that, the three
-# together raise false alarms on at most about 5% of the passages of other sources.
-TEXTS_COVERED = (0.9875, 0.99, 0.99)
+# Texts differ in how far they stray. The allowance is for the loosest of a hundred.
+TEXTS_COVERED = 0.99
 
 
 def _counted(words: np.ndarray) -> dict[int, int]:
@@ -80,5 +79,5 @@ def fit(corpus: Path) -> np.ndarray:
         shape = _variances(squares, noise, terms) * terms.any(axis=1)
         own = [_variances(squares[m], noise[m], (shape @ terms)[None, m]) for m in members]
         scales = np.sqrt(own).reshape(-1, 2).max(axis=1)
-        constants.append([centre, *shape * (scales.mean() + reach[test] * scales.std(ddof=1)) ** 2])
+        constants.append([centre, *shape * (scales.mean() + reach * scales.std(ddof=1)) ** 2])
     return np.array(constants)
