@@ -197,3 +197,45 @@ def test_a_further_sheet_of_amounts_casts_doubt_on_the_first(tmp_path):
     path = workbook(tmp_path / "a.xlsx", first=community(), second=community(1) * 0.7)
     with pytest.raises(InputError, match="no raw counts"):
         read(path)
+
+
+def test_whole_densities_from_different_volumes_are_asked_about(saved):
+    table = community().mul(np.linspace(6, 40, 12), axis=0).astype(int)
+    with pytest.raises(InputError, match="as densities do"):
+        read(saved(table.to_csv()))
+
+
+def test_reads_that_were_filtered_below_ten_are_counts(saved):
+    table = 7 * community() + np.random.default_rng(0).integers(0, 7, (12, len(SPECIES)))
+    table = table.where(table >= 10, 0)
+    assert draws(read(saved(table.to_csv()))) == table.sum().sum()
+
+
+def test_an_id_parts_the_samples_of_one_site(saved):
+    rows = melted(community()).rename(columns={"plot": "ID"})
+    rows.insert(1, "site", np.where(rows["ID"] < "P4", "north", "south"))
+    assert len(read(rows_of(rows, saved))) == 12
+
+
+def test_darwin_core_records_of_families_are_counted(saved):
+    rows = [f"{n},Syll{'aeiou'[n * n % 5]}idae,family" for n in range(60)]
+    found = read(saved("\n".join(["occurrenceID,scientificName,taxonRank", *rows])))
+    assert (found["data"].kinds, draws(found)) == (3, 60)
+    assert "names of any rank" in found.notes[0]
+
+
+def test_a_corner_may_name_what_stands_beside_it(saved):
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(rng.lognormal(0, 2, (40, 1)) * rng.gamma(2, 0.5, (40, 12)))
+    table = pd.DataFrame(counts, [f"Taxon| {'ab' * (n % 7)}{n}x" for n in range(40)])
+    table.columns = [f"{'Long' * (n % 3)}{'ABCDEFGHIJKL'[n]} river" for n in range(12)]
+    with pytest.raises(InputError, match="do not fit the heading"):
+        read(saved(table.rename_axis("Site").to_csv()))
+
+
+def test_a_header_of_several_rows_may_have_a_wide_blank_corner(saved):
+    table = community().T.rename_axis("species").reset_index()
+    table.insert(0, "family", ["Carabidae"] + [""] * (len(SPECIES) - 1))
+    top = ",,Wood,,,,,,Field,,,,,\n,," + ",".join("123456" * 2)
+    found = read(saved(top + "\n" + table.to_csv(index=False, header=False)))
+    assert (found.names[6], draws(found)) == ("Field 1", community().sum().sum())

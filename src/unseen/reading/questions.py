@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from unseen.reading.account import Totals
 from unseen.reading.options import REPEATABLE, Options
-from unseen.reading.plan import LayoutError, NoCounts, Question, Reading
+from unseen.reading.plan import NoCounts, Question, Reading
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import Note
@@ -58,7 +58,7 @@ def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
         lines.append(f"  {meaning}: {totals}{' in the first rows' * cut}")
         lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
     if not trials:
-        lines = [str(question), *map(str, failures[:1] * isinstance(question, LayoutError))]
+        lines = [str(question), *{str(each) for each in failures[-1:]} - {str(question)}]
     asked = type(question)("\n".join(filter(None, [*lines, *hints])), question.readings)
     asked.problem, asked.trials = question.problem, trials
     asked.plans = trials[0].found.plans if trials else ()

@@ -15,6 +15,7 @@ import numpy as np
 from unseen.reading.tables.vocabulary import (
     DETAILS,
     describes,
+    has_epithet,
     is_latin,
     is_numbered_kind,
     is_total,
@@ -212,6 +213,9 @@ class Evidence:
             return Vote(6)
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):
             return Vote(6 if is_numbered_kind(label) else 3)
+        # A genus may end in any way, so among Latin names the epithet will do.
+        if self.lines.of_kinds and self.core_is_kinds and has_epithet(label):
+            return Vote(1)
         style = self._style(label)
         others = self.styles - Counter([style] * (label in self.labels))
         total = others.total()

@@ -45,11 +45,16 @@ def plan_known(draft: Draft) -> Plan | None:
             draft.remarks.append(f"{options.spell(role, draft.called(*columns))} would {meaning}")
     cell = [] if options.count else terms.first([layout.cell])
     draft.give("metadata", cell, "a cell counts once")
+    # A survey of families or genera would lose most of its records to the rule for species.
+    coarse = layout.scientific and len(table.head) >= 50 and terms.share_of_species(kind) < 1 / 3
+    draft.remarks += ["counted names of any rank, since few are of species"] * (
+        coarse and bool(kind)
+    )
     is_local = kind == [terms.columns.get(layout.local)]
     plan = long.finished(
         draft,
         layout.name,
-        conditions=_conditions(draft, layout, terms.columns),
+        conditions=_conditions(draft, layout, terms.columns, any_rank=coarse),
         holds=long.unasked_holding(draft),
         blank_count=1,
         missing_count=1 if options.missing is None else options.missing,
@@ -122,10 +127,12 @@ class Terms:
         return max(keys, key=species) if layout.scientific else keys[0]
 
 
-def _conditions(draft: Draft, layout: Layout, columns: dict[str, int]) -> list[Condition]:
+def _conditions(
+    draft: Draft, layout: Layout, columns: dict[str, int], any_rank: bool
+) -> list[Condition]:
     """Whoever names the kind's column, such as that of families, chooses its rank too."""
     rules = {term: (values, "of absence") for term, values in layout.absent.items()}
-    rules |= {} if layout.scientific and draft.options.kind else layout.left_out
+    rules |= {} if any_rank or (layout.scientific and draft.options.kind) else layout.left_out
     conditions = [
         Condition(columns[term], *rule) for term, rule in rules.items() if term in columns
     ]

@@ -52,7 +52,6 @@ WORDS_FOR_NO_COUNTS = {
     "relative",
     "mean",
     "log",
-    "id",
     "unit",
     "type",
     "class",
@@ -76,6 +75,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
     words = set(words_in(name))
     worded = any(role_of(word) == "count" for word in words - NUMBERS)
     worded = worded and not words & WORDS_FOR_NO_COUNTS and not words >= {"species", "count"}
+    worded = worded and role_of(name) != "name"
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
     of_sample = _is_of_sample(draft, column)
@@ -217,9 +217,9 @@ def _entries(draft: Draft) -> Entries:
     table, counted = draft.table, draft.of("count")
     cells = table.cells(counted[0]) if counted else ["1"] * len(table.head)
     values = np.nan_to_num([each.value for each in table.numerals(cells, draft.options)])
-    sums = np.bincount(encode(table.keys([*draft.group, *draft.of("sample", "unit")]))[1], values)
+    _, sample = encode(table.keys([*draft.group, *draft.of("sample", "unit")]))
     kinds = draft.levels(*draft.of("kind"))
-    return Entries(values[values > 0], sums[sums > 0], kinds, _lists_once(draft))
+    return Entries(values[values > 0], sample[values > 0], kinds, _lists_once(draft))
 
 
 def _lists_once(draft: Draft) -> bool:

@@ -52,6 +52,8 @@ def find_sample(draft: Draft) -> None:
         key = sorted([*finer, *key]) if draft.levels(*finer) > 1 else key
     if named and options.metadata is None:
         key = sorted([*_larger_places(draft, key), *key])
+    if named and not options.regroups:
+        key = _finer_identifier(draft, key) or key
     rivals = named if key else _unnamed_places(draft)
     key = key or _likeliest(draft, rivals)
     if rivals and not key:
@@ -68,6 +70,16 @@ def find_sample(draft: Draft) -> None:
         runs = [column for column in _candidates(draft) if in_runs(draft, column)]
         flags = [options.spell("sample", table.called(c)) for c in runs if draft.levels(c) > 1]
         draft.remarks += [f"{flag} would split it" for flag in flags[: draft.are_species()]]
+
+
+def _finer_identifier(draft: Draft, key: list[int]) -> list[int]:
+    """Where a kind is counted twice at a place, an ID before it may name the place's samples."""
+    kind = draft.of("kind")
+    if not draft.of("count") or draft.distinct([*kind, *key]) >= 0.95:
+        return []
+    names = [c for c in draft.named("name") if c < min(kind) and draft.distinct([c]) < 0.5]
+    nested = [c for c in names if draft.levels(c, *key) == draft.levels(c) > draft.levels(*key)]
+    return [column for column in nested if draft.distinct([column, *kind]) >= 0.95][:1]
 
 
 def _finest(draft: Draft, named: list[int]) -> list[int]:

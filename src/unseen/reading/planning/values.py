@@ -6,15 +6,14 @@ thin out.
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unseen.reading.plan import Holding, NoCounts, Question, Reading
 from unseen.reading.planning.draft import Draft
 from unseen.reading.tables.table import BY_PRESENCE
-from unseen.values.arguments import Floats
+from unseen.values.arguments import Floats, Integers
 
 AS_COUNTS = Reading("raw counts", {"as_counts": True})
 # So many numbers must agree before a pattern among them is believed.
@@ -31,11 +30,16 @@ class Entries(NamedTuple):
     """The positive numbers of a table, or of its head."""
 
     values: Floats
-    sums: NDArray[Any]
-    """Those of the samples."""
+    sample: Integers
+    """The code of each one's sample."""
     kinds: int
     once: bool = True
     """Whether a kind has one value in each sample."""
+
+    @property
+    def sums(self) -> Floats:
+        sums = np.bincount(self.sample, self.values).astype(float)
+        return sums[sums > 0]
 
     @property
     def fill(self) -> float:
@@ -119,6 +123,8 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
         return "", False
     if 1 < least <= most / 4 and np.mean(values % least == 0) > 0.9:
         return f"are multiples of {least:.0f}, as if scaled up", True
+    if _scaled_by_sample(entries):
+        return "go up in steps of each sample's smallest, as densities do", False
     # Large flocks are guessed in fives too, but nobody counts four birds as five.
     uses = np.bincount(np.minimum(values, 11).astype(int), minlength=11)
     if uses[5] > 5 * (uses[4] + 1) and uses[10] > 5 * (uses[8] + uses[9] + 1):
@@ -128,6 +134,17 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
     if most <= LONGEST_SCALE and n <= MOST_SCORED * len(sums) and stop_short(values, entries.fill):
         return f"stop short at {most:.0f}, as the classes of a scale do", False
     return "", False
+
+
+def _scaled_by_sample(entries: Entries) -> bool:
+    """Each sample's singletons then tie at some larger number, and nothing lies just above it."""
+    least = np.full(entries.sample.max() + 1, np.inf)
+    np.minimum.at(least, entries.sample, entries.values)
+    own = least[entries.sample]
+    scaled, ratio = own > 3, entries.values / own
+    ties = np.sum(scaled & (ratio == 1)) - np.sum((least > 3) & (least < np.inf))
+    between = np.sum(scaled & (ratio > 1) & (ratio < 1.8))
+    return bool(scaled.mean() > 0.5 and ties >= max(FEWEST, 10 * between))
 
 
 def stop_short(values: Floats, fill: float) -> bool:

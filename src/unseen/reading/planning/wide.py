@@ -210,9 +210,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         np.isin(grid.row, [row.place for row in rows]) | np.isin(grid.column, [*by_column.left_out])
     )
     inside = block & ((values := _values(draft, grid)) > 0)
-    sums = np.bincount((grid.column if down else grid.row)[inside], values[inside])
-    kinds = len(np.unique((grid.row if down else grid.column)[inside]))
-    entries = Entries(values[inside], sums[sums > 0], kinds)
+    kinds = int(np.count_nonzero(np.bincount((grid.row if down else grid.column)[inside])))
+    entries = Entries(values[inside], (grid.column if down else grid.row)[inside], kinds)
     names = labels if down else [table.header[column] for column in counted]
     species = draft.are_species() if down else not words
     plan = draft.finished(

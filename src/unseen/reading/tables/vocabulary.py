@@ -157,6 +157,13 @@ def is_latin(label: str) -> bool:
     return re.fullmatch(_LATIN, label) is not None
 
 
+def has_epithet(label: str) -> bool:
+    return (
+        re.fullmatch(rf"[A-Z][a-z]{{3,}}[ _.]+(?=[a-z]{{5}}){_EPITHET}(?<![^uin]s)", label)
+        is not None
+    )
+
+
 def share_like(pattern: str | re.Pattern[str], labels: Sequence[str]) -> float:
     """Return the share of the first labels that match a pattern whole."""
     filled = list(filter(None, map(str.strip, labels[:200])))
