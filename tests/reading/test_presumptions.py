@@ -239,3 +239,32 @@ def test_a_header_of_several_rows_may_have_a_wide_blank_corner(saved):
     top = ",,Wood,,,,,,Field,,,,,\n,," + ",".join("123456" * 2)
     found = read(saved(top + "\n" + table.to_csv(index=False, header=False)))
     assert (found.names[6], draws(found)) == ("Field 1", community().sum().sum())
+
+
+def test_sums_of_guilds_in_a_style_of_their_own_are_asked_about(saved):
+    table = community(sites=30)
+    for n, guild in enumerate(["Native_Forb", "Native_Herb", "Alien_Forb"]):
+        table[guild] = ([0] * 8 + [3 + n, 1]) * 3
+    with pytest.raises(InputError, match="Native_Forb"):
+        read(saved(table.to_csv()))
+
+
+@pytest.mark.parametrize(("corner", "kind"), [("", "org{}"), ("SampleID", "Bacteria;Bacilli;g{}")])
+def test_lineages_or_named_samples_settle_the_way_a_table_runs(corner, kind, saved):
+    counts = np.random.default_rng(0).geometric(0.01, (30, 8))
+    table = pd.DataFrame(counts, pd.Index(map(kind.format, range(30)), name=corner))
+    assert len(read(saved(table.add_prefix("sample").to_csv()))) == 8
+
+
+def test_what_stands_beyond_a_stale_total_is_asked_about(saved):
+    table = community(sites=30)
+    table["Total"] = table.sum(axis=1) + 1
+    table["Flightless"] = ([0] * 8 + [3, 1]) * 3
+    with pytest.raises(InputError, match=r"Flightless \(stands beyond the total"):
+        read(saved(table.to_csv()))
+
+
+def test_numbers_with_a_ceiling_of_100_are_asked_about(saved):
+    table = (community() * 7 + (community() > 0) * np.arange(len(SPECIES))).clip(upper=100)
+    with pytest.raises(InputError, match="never pass it"):
+        read(saved(table.to_csv()))

@@ -179,6 +179,12 @@ class Lines:
                     votes[line] = [Vote(-1, reason)]
                 break
         unchecked = any(why == NAMED_TOTAL for why in verdict.left_out.values())
+        # The counts end at a total near the edge, whether or not it adds up.
+        last = max((line for line in named if 4 * lines.index(line) > 3 * len(lines)), default=None)
+        for line in lines[lines.index(last) + 1 :] if last is not None and unchecked else ():
+            unsure = line in votes and line not in kept and score_of(votes[line]) > SURE
+            if unsure and bits[line] and evidence.label_vote(line).weight <= 0:
+                votes[line] = [Vote(-1, "stands beyond the total", anywhere=True)]
         # What a total sums is counted, and what it passes over is in doubt.
         for line in votes.keys() - {*kept}:
             if line in summed and score_of(votes[line]) > SURE:

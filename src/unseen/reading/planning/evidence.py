@@ -104,7 +104,10 @@ class Evidence:
         if self._is_covariate(line):
             return [Vote(-6, f"{UNLIKE}, and it is seldom zero")]
         skewed = has_zeros or (values.min() <= 3 and values.max() >= 3 * values.min())
-        named_kind = self.lines.of_kinds and self.core_is_kinds and label.weight >= 3
+        named_kind = self.lines.of_kinds and self.core_is_kinds and not plain
+        named_kind = named_kind and (
+            label.weight >= 3 or look_like_species([self.lines.labels[line]])
+        )
         if not (odd or plain or named_kind) and self._is_level(values):
             return [label, *numbers, Vote(-2, "is not skewed, as counts are")]
         if skewed and score_of(numbers) > -4:
@@ -128,7 +131,11 @@ class Evidence:
         values, label = self.values[line], self.lines.labels[line]
         rare = self.lines.of_kinds and len(values) >= 8 and self.zeros[line] > 0.7
         lower = label[:1].islower() and share_like("[a-z].*", self.labels) < 0.5
-        return bool(rare and not lower and (values.max() > 1 or 10 * values.sum() <= len(values)))
+        # Several last lines in one odd style may be sums, of guilds or the like.
+        alone = self.styles[self._style(label)] <= 2 or line not in self.seen[-12:]
+        return bool(
+            rare and alone and not lower and (values.max() > 1 or 10 * values.sum() <= len(values))
+        )
 
     def _is_amid_counts(self, line: int) -> bool:
         """A line that is mostly zeros, among others that are, is a kind whatever its name."""

@@ -75,6 +75,9 @@ def find_unnamed_kind(draft: Draft) -> None:
         return
     best = max(rivals, key=lambda c: (look_like_kinds(table.cells(c)), draft.levels(c)))
     uses = sorted(Counter(table.cells(best)).values())
+    # A kind turns up in several places, unlike the label of a transect.
+    if draft.levels(*placed) > 2 and _goes_with(draft, placed[0], [best]):
+        return
     if not look_like_kinds(table.cells(best)):
         uneven = len(uses) >= 15 and uses[-1] >= 3 * uses[len(uses) // 3]
         coded = len(uses) > 4 and kind_votes([*dict.fromkeys(table.cells(best))]) > 1

@@ -278,7 +278,7 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
         filled = 2 * cells.count("") < len(cells)
         # A place holds several kinds, unlike a kind's code, and is no order or family.
         holds = draft.levels(column, *kind) > 1.1 * levels and share_like(FAMILY, cells) < 0.5
-        if (splits or unseen) and filled and holds and not is_date(draft, column):
+        if ((splits and holds) or unseen) and filled and not is_date(draft, column):
             found.append(column)
     return found
 

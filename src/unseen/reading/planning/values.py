@@ -129,6 +129,8 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
     uses = np.bincount(np.minimum(values, 11).astype(int), minlength=11)
     if uses[5] > 5 * (uses[4] + 1) and uses[10] > 5 * (uses[8] + uses[9] + 1):
         return "heap at 5 and 10, as cover does", False
+    if most == 100 and min(np.sum(values == most), np.sum((values > 70) & (values % 5 > 0))) > 2:
+        return "reach 100 again and again but never pass it, as cover does", False
     if most <= 100 and _in_steps(values):
         return "take only a few steps, as the midpoints of cover classes do", False
     if most <= LONGEST_SCALE and n <= MOST_SCORED * len(sums) and stop_short(values, entries.fill):

@@ -60,8 +60,11 @@ def way_of(draft: Draft) -> str | None:
     if look_like_kinds(down) and look_like_kinds(across) and not given:
         numbered = [all(map(is_numbered_kind, labels[:20])) for labels in (down, across)]
         return WIDE[numbered.index(True)] if sum(numbered) == 1 else None
+    # OTUs are kinds, whatever the corner says.
+    if share_like(LINEAGE, down) > 0.8 and not (given or look_like_kinds(across)):
+        return KINDS_DOWN
     for_down, for_across = (
-        kind_votes(kinds) + _sample_votes(samples)
+        kind_votes(kinds) + _sample_votes(samples, kinds)
         for kinds, samples in ((down, across), (across, down))
     )
     by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
@@ -118,11 +121,11 @@ def kind_votes(labels: list[str]) -> int:
     return (2 + (len(labels) >= 20)) * (coded or look_like_species(labels))
 
 
-def _sample_votes(labels: list[str]) -> int:
+def _sample_votes(labels: list[str], others: list[str]) -> int:
     if look_like_samples(labels):
         return 3
     coded = share_like(CODE_OF_SAMPLE, labels) > 0.8 and not look_like_kinds(labels)
-    return 2 * (coded and len(labels) > 1)
+    return 2 * (coded and len(labels) > 1 and not look_like_samples(others))
 
 
 def _are_named(labels: list[str], others: list[str]) -> bool:
@@ -548,5 +551,5 @@ def _na_for_zero(draft: Draft, grid: Grid, inside: NDArray[np.bool_]) -> int | N
         return None
     cells = {row[column].strip() for row in draft.table.head for column in draft.of("count")[:300]}
     for_zeros = missing.sum() > 1 and not any(not cell or number_in(cell) == 0 for cell in cells)
-    block = len(draft.of("count")) > 2 and np.sum(inside & ~missing) >= FEWEST
+    block = len(draft.of("count")) > 5 and np.sum(inside & ~missing) >= FEWEST
     return 0 if for_zeros or block or missing.sum() <= RARE_MISSING * inside.sum() else None
