@@ -134,8 +134,8 @@ def _log_missed_table(n: float, k: Floats, m: Floats) -> Floats:
     least_to_come = np.minimum.accumulate(k[::-1])[::-1]
     in_doubt = np.searchsorted(least_to_come, SURELY_SEEN * n / np.maximum(m, 1e-9), side="right")
     many = in_doubt > len(k) // 2
-    for rows in (many, ~many):
-        last = in_doubt[rows].max(initial=0)
+    for rows in filter(np.any, (many, ~many)):
+        last = in_doubt[rows].max()
         table[rows, :last] = log_missed(n, k[:last], m[rows, None])
     return table
 

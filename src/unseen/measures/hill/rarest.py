@@ -45,10 +45,12 @@ class Rarest:
     def chance_new(self, size: Floats) -> Floats:
         """Estimate 1 − coverage."""
         shares, flat = self.k * self.f / self.sightings, size.ravel()
-        chance = between_whole_sizes(
-            np.minimum(flat, self.n - 1), lambda m: still_new(self.n, self.k, m) @ shares
-        )
-        if (late := flat > self.n - 1).any():
+        chance, late = np.full(len(flat), self.seen(1) / self.sightings), flat > self.n - 1
+        if not late.all():
+            chance[~late] = between_whole_sizes(
+                flat[~late], lambda m: still_new(self.n, self.k, m) @ shares
+            )
+        if late.any():
             further, step = (
                 np.maximum(flat[late] - self.n, 0),
                 np.minimum(flat[late] - self.n + 1, 1),

@@ -15,14 +15,12 @@ from unseen.measures.hill.units import ByUnits
 from unseen.measures.hill.within import (
     Classes,
     allow_for_commonest,
-    hill_number,
-    mean_powers,
     of_commonest,
     possible,
     rarefied_chance,
     rarefied_hill,
 )
-from unseen.measures.rarefaction import between_whole_sizes, rarefied_chance_new
+from unseen.measures.rarefaction import rarefied_chance_new
 from unseen.measures.richness import richness
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, Estimate
@@ -139,17 +137,11 @@ class Site:
 
     def values(self, q: Floats, size: Floats) -> Floats:
         """The Hill numbers alone. Within the sample they are much cheaper without their limits."""
-        values, classes = np.empty(len(q)), self.classes
+        values = np.empty(len(q))
         quick = (size <= self.n) & (size >= 1) & np.isin(q, (0, 1, 2)) & (not self.sample.censored)
         for order in np.unique(q[quick]).tolist():
-
-            def at_whole(m: Floats, q: float = order) -> Floats:
-                powers, log_scale = mean_powers(self.n, classes.k, m, q)
-                return hill_number(classes, q, powers @ classes.f, log_scale)
-
             asked = quick & (q == order)
-            blocks = classes.blocks(size[asked])
-            values[asked] = np.concatenate([between_whole_sizes(m, at_whole) for m in blocks])
+            values[asked] = rarefied_hill(self.classes, order, size[asked], limits=False).value
         if not quick.all():
             values[~quick] = self._by_order(q[~quick], size[~quick]).value
         return values

@@ -106,16 +106,21 @@ class Classes:
         return margin, below, above
 
 
-def rarefied_hill(classes: Classes, q: float, size: Floats) -> Band:
+def rarefied_hill(classes: Classes, q: float, size: Floats, limits: bool = True) -> Band:
     """Estimate the Hill number of a sample of `size`, from the mean of Σ share^q.
 
-    Chao et al. (2014), for any order. No draws show no kinds.
+    Chao et al. (2014), for any order. No draws show no kinds. Without `limits`, which cost more
+    than the value, the band is that value three times.
     """
 
     def at_whole(m: Floats) -> Floats:
-        powers, log_scale = mean_powers(classes.n, classes.counts, np.maximum(m, 1), q)
-        band = np.transpose(hill_band(classes, q, powers, log_scale))
-        return band * (m > 0)[:, None]
+        counts = classes.counts if limits else classes.k
+        powers, log_scale = mean_powers(classes.n, counts, np.maximum(m, 1), q)
+        if limits:
+            band = hill_band(classes, q, powers, log_scale)
+        else:
+            band = Band(*[hill_number(classes, q, powers @ classes.f, log_scale)] * 3)
+        return np.transpose(band) * (m > 0)[:, None]
 
     return possible(classes, size, _along(classes, size, at_whole))
 
