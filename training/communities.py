@@ -16,6 +16,7 @@ from unseen.measures.relatives import THRESHOLDS
 ORDERS = (0, 1, 2)
 # Fresh samples for each site, and fewer if they would hold more cells than this.
 FRESH, MOST_CELLS = 900, 2_000_000
+FRESH_UNITS = 400
 DRAWS_IN_UNIT = 20
 
 
@@ -58,6 +59,12 @@ class Community:
         self.chances = -np.expm1(-DRAWS_IN_UNIT * self.p) if design.presence else self.p
         self.sizes = np.ceil(np.multiply(multiples, design.size))
         self.coverages = _coverages(self.chances.ravel(), self.sizes)
+        self.clumped = bool(design.clump or design.gradient)
+        if self.clumped and len(self.p) == 1:
+            self._surveys = [self._fresh_units(multiple) for multiple in multiples]
+            seen = [(each > 0).any(axis=1).mean(axis=0) for each in self._surveys]
+            shares = self._surveys[-1].sum(axis=(0, 1)) if design.presence else self.p[0]
+            self.coverages = np.array(seen) @ shares / shares.sum()
 
     def survey(self) -> object:
         """Draw every site's sample, and give it the tree or traits."""
@@ -78,11 +85,21 @@ class Community:
     def truth(self, values: np.ndarray) -> np.ndarray:
         """For one site, by order and question: at the sizes, then at their coverages.
 
-        For several, by measure (gamma, alpha, beta), order and coverage. Clumps and gradients
-        change what a sample of some size holds, so there the target is the mean of the `values`.
+        For several, by measure (gamma, alpha, beta), order and coverage. With clumps or gradients,
+        the truth is what so many units show. Rarefying their draws, and beta, describe samples
+        like the one at hand, so there the target is the mean of the `values`.
         """
-        if self.design.clump or self.design.gradient:
-            return np.nanmean(values, axis=0)
+        if self.clumped:
+            truth = np.nanmean(values, axis=0)
+            if len(self.p) == 1:
+                whole = np.tile(self.design.presence | (self.sizes >= self.design.size), 2)
+                shown = [self._of_sums(self._sums(*self._shares(each))) for each in self._surveys]
+                truth[:, whole] = np.tile(np.transpose(shown), 2)[:, whole]
+            return truth
+        return self.by_draws()
+
+    def by_draws(self) -> np.ndarray:
+        """The truth for independent draws or units."""
         alpha = np.transpose([self._hill(self.chances[:, None], m) for m in self.sizes])
         if len(self.p) == 1:
             return np.hstack([alpha, alpha])
@@ -145,11 +162,45 @@ class Community:
         for sites, (m, part) in product(lists, ((below, 1 - size % 1), (below + 1, size % 1))):
             if part:
                 counts, weights = self._items(self._fresh(sites, m))
-                p = counts / m
-                terms = (p > 0, -xlogy(p, p), p**2, p)
-                sums += part * np.array([(t * weights).sum(axis=2).mean(axis=1) for t in terms])
+                sums += part * self._sums(counts / m, weights)
+        return self._of_sums(sums)
+
+    def _sums(self, p: np.ndarray, weights: np.ndarray | int) -> np.ndarray:
+        terms = (p > 0, -xlogy(p, p), p**2, p)
+        return np.array([(t * weights).sum(axis=2).mean(axis=1) for t in terms])
+
+    def _of_sums(self, sums: np.ndarray) -> np.ndarray:
         kinds, entropy, squares, total = sums
         return np.array([kinds, total * np.exp(entropy / total), total**2 / squares]) @ self.layers
+
+    def _shares(self, surveys: np.ndarray) -> tuple[np.ndarray, np.ndarray | int]:
+        if self.design.presence:
+            counts, weights = self._items(surveys.astype(np.float32))
+            return counts / surveys.shape[1], weights
+        counts, weights = self._items(surveys.sum(axis=1))
+        return counts / surveys.sum(axis=(1, 2))[:, None], weights
+
+    def _fresh_units(self, multiple: float) -> np.ndarray:
+        """Return the counts of many surveys with so many times the units, by unit and kind."""
+        design = self.design
+        if design.presence:
+            size = int(np.ceil(multiple * design.size))
+            return np.array([self._sample(self.p[0], size) for _ in range(FRESH_UNITS)])
+        surveys = [
+            np.vstack([self._sample(self.p[0], design.size) for _ in range(int(np.ceil(multiple)))])
+            for _ in range(FRESH_UNITS)
+        ]
+        return self.rng.binomial(surveys, multiple) if multiple < 1 else np.array(surveys)
+
+    def population(self) -> np.ndarray:
+        """Return the first site's own Hill numbers, by order."""
+        p = self.chances[0]
+        if "tree" in self.design.dimension:
+            held = -np.expm1(np.log1p(-p.clip(max=1 - 1e-16)) @ self.below.T)
+            shares, weights = (held if self.design.presence else p @ self.below.T), self.lengths
+            return self._of_sums(self._sums(shares[None, None], weights))
+        shares = np.minimum(p @ self.alike, 1)[:, None]
+        return self._of_sums(self._sums(shares, p / shares))
 
     def _fresh(self, sites: np.ndarray, size: int) -> np.ndarray:
         """Deal many samples from one stock with the true shares. Its luck would otherwise pass

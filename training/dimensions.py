@@ -11,30 +11,37 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from training.communities import ORDERS, Community, Design
-from training.overlap import between
+from training.metacommunities import between
 from unseen.measures.beta import related_samples
 from unseen.measures.hill.margins import CONSTANTS, Doubt, margins
 from unseen.measures.hill.partition import Partition
 from unseen.measures.hill.related import RelatedSite
 
 SEED = 2027
-DESIGNS, TRIALS, MULTIPLES = 42, 32, (0.4, 1, 2)
-# Where the search starts, and each constant's range.
+# The last `IN_PLOTS` of the designs are single sites whose counts lie in plots.
+DESIGNS, IN_PLOTS, TRIALS, MULTIPLES = 120, 40, 24, (0.4, 1, 2)
+# Where the search starts, and each constant's range. Those of the shape are kept short, since they
+# act mostly beyond these questions.
 START = {
     "pairs_counts": (1, 0, 2),
     "pairs_presence": (1, 0, 2),
+    "pairs_at_size": (1, 0.5, 3),
     "pairs_beta": (1, 0, 4),
     "step": (0.5, 0, 1),
-    "fall": (0.5, 0.1, 1),
+    "fall": (0.5, 0.3, 1),
     "rise": (0.5, 0, 2),
     "prior_freedom": (5, 1, 20),
-    "shape_from": (2, 0.3, 10),
-    "shape_at_coverage": (1.5, 1, 4),
-    "shape_beta": (2, 1, 6),
+    "shape_from": (2, 0.3, 3),
+    "shape_beta": (3, 1, 5),
     "shape_correlation": (0.5, 0, 0.95),
+    "clumps_at_size": (1, 0.2, 3),
+    "clumps_at_coverage": (1, 0.2, 3),
+    "below": (1, 0.5, 4),
+    "beta_below": (1, 0.5, 4),
+    "beta_above": (1, 0.5, 4),
 }
-# A question costs as much if it holds this far below 95%, as if it is this much too wide.
-SHORT, WIDE = 0.04, 0.25
+# A question costs as much if it holds this far below 95%, as if it is this much wider than is free.
+SHORT, WIDE, FREE = 0.035, 0.2, 1.08
 
 
 class Record(NamedTuple):
@@ -47,8 +54,10 @@ class Record(NamedTuple):
     doubt: Doubt
 
 
-def random_design(rng: np.random.Generator) -> Design:
-    sites, kinds = rng.choice([1, 1, 1, 2, 2, 3, 4]), round(between(rng, 40, 300))
+def random_design(rng: np.random.Generator, in_plots: bool) -> Design:
+    sites, kinds = rng.choice([1, 1, 1, 1, 2, 2, 3, 5]), round(between(rng, 60, 700))
+    if in_plots:
+        sites, kinds = 1, min(kinds, 300)
     dimensions = [
         "tree",
         "undated tree",
@@ -57,22 +66,22 @@ def random_design(rng: np.random.Generator) -> Design:
         *["species"] * 2 * int(sites > 1),
     ]
     presence, spread = (
-        rng.random() < 0.4,
+        rng.random() < 0.4 and not in_plots,
         rng.choice([rng.uniform(0.6, 2.2), -rng.uniform(0.6, 1.3)]),
     )
     design = Design(
         dimension=rng.choice(dimensions),
         kinds=kinds,
         spread=spread,
-        size=round(between(rng, 8, 30) if presence else max(kinds * between(rng, 0.5, 6), 60)),
+        size=round(between(rng, 6, 40) if presence else max(kinds * between(rng, 0.4, 8), 60)),
         presence=presence,
         efforts=(1, *rng.choice([1, 1.5, 3], sites - 1)),
-        turnover=rng.uniform(0.4, 2) * (sites > 1),
+        turnover=rng.uniform(0.2, 2.2) * (sites > 1),
         tau=rng.uniform(0.1, 0.4),
     )
     if design.dimension == "traits":
-        design = design._replace(kinds=min(kinds, 120))
-    if rng.random() < 0.65:
+        design = design._replace(kinds=min(kinds, 160 // min(sites, 2)))
+    if rng.random() < 0.65 and not in_plots:
         return design
     if presence:
         return design._replace(gradient=rng.uniform(0.1, 0.8))
@@ -90,10 +99,12 @@ def trial(community: Community) -> tuple[np.ndarray, list[Doubt]]:
         doubts = [site.doubt(q, m, bool(i)) for q in orders for i, m in enumerate(sizes)]
         return np.hstack([each.reshape(len(orders), -1) for each in values]), doubts
     found = Partition(samples, 0.95, chao=False, seed=0)
-    sizes = np.nan_to_num(found.sizes_at(community.coverages), nan=found.pooled.n)
+    sizes = found.sizes_at(community.coverages)
+    lost = np.isnan(sizes.sum(axis=0))
+    sizes[:, lost] = found.pooled.n
     values = [found.values(q, sizes) for q in orders]
     doubts = [found.doubts(q, sizes, each.gamma) for q, each in zip(orders, values, strict=True)]
-    return np.swapaxes(values, 0, 1), [
+    return np.where(lost, np.nan, np.swapaxes(values, 0, 1)), [
         doubt for each in zip(*doubts, strict=True) for doubt in each
     ]
 
@@ -122,9 +133,14 @@ def fit(records: list[Record]) -> dict[str, float]:
     room = np.where(np.isfinite(most), [log_value, np.log(most) - log_value], np.inf)
 
     def mean(each: np.ndarray) -> np.ndarray:
-        return np.bincount(question, each) / TRIALS
+        """A coverage that a survey cannot reach has no answer."""
+        answered = np.isfinite(each)
+        return np.bincount(question, np.where(answered, each, 0)) / np.bincount(question, answered)
 
     typical = np.sqrt(mean(error**2)) + 1e-6
+    # The coverage of twice the sample is the default, so a miss there counts double.
+    default = mean(doubt.by_coverage) * (np.arange(len(typical)) % len(MULTIPLES) == 2)
+    short = SHORT / (1 + default)
 
     def cost(point: np.ndarray) -> float:
         found = margins(doubt, 0.95, dict(zip(START, point, strict=True)))
@@ -132,7 +148,7 @@ def fit(records: list[Record]) -> dict[str, float]:
         inside = np.minimum(found[0] + error, found[1] - error) / typical[question]
         held = mean(expit(inside / 0.1))
         width = mean(np.minimum(found, room).sum(axis=0)) / (3.92 * typical)
-        faults = np.maximum(0.95 - held, 0) / SHORT, np.maximum(width - 1, 0) / WIDE
+        faults = np.maximum(0.95 - held, 0) / short, np.maximum(width - FREE, 0) / WIDE
         # No constant can mend the few questions that are far out.
         return float(np.log1p(np.square(faults).sum(axis=0) / 4).mean())
 
@@ -145,7 +161,10 @@ def fit(records: list[Record]) -> dict[str, float]:
 
 def records() -> list[Record]:
     generators = np.random.default_rng(SEED).spawn(DESIGNS)
-    return [record(random_design(rng), rng) for rng in generators]
+    return [
+        record(random_design(rng, place >= DESIGNS - IN_PLOTS), rng)
+        for place, rng in enumerate(generators)
+    ]
 
 
 if __name__ == "__main__":

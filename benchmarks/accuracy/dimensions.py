@@ -1,6 +1,6 @@
 """The limits of phylogenetic, functional and beta diversity, on simulated communities.
 
-python -m benchmarks.accuracy.dimensions [alpha] [beta] [plots] [TRIALS]
+python -m benchmarks.accuracy.dimensions [alpha] [beta] [plots] [fresh] [population] [TRIALS]
 
 No constant was fitted to these designs or this seed. Width is the mean width over that of ±1.96
 root mean square errors, and bias is in standard deviations.
@@ -15,6 +15,7 @@ import numpy as np
 
 import unseen
 from training.communities import ORDERS, Community, Design
+from training.dimensions import random_design
 
 KINDS, MULTIPLES = 200, (0.5, 1, 2)
 # The spread of the log abundances, the sample's size, and whether that is in units.
@@ -39,6 +40,10 @@ def scored(design: Design, trials: int, rng: np.random.Generator) -> np.ndarray:
     community = Community(design, MULTIPLES, rng)
     value, low, high = np.swapaxes([answers(community) for _ in range(trials)], 0, 1)
     truth = community.truth(value)
+    if community.clumped and len(community.p) > 1:
+        # Beta allows for clumps, so it must hold that of the communities, and alpha follows it.
+        truth[2] = community.by_draws()[2]
+        truth[1] = truth[0] / truth[2]
     held = ((low <= truth * (1 + 1e-9)) & (truth <= high * (1 + 1e-9))).mean(axis=0)
     error, bias = (
         np.sqrt(np.nanmean((value - truth) ** 2, axis=0)),
@@ -68,6 +73,30 @@ def plots() -> Iterator[tuple[str, Design]]:
     yield "tree, 2 plots on a gradient", clumped._replace(plots=2, gradient=0.5)
     two = clumped._replace(dimension="species", efforts=(1, 1), turnover=1)
     yield "species, two sites of 10 clumped plots", two
+    yield "tree, two sites of 4 clumped plots", two._replace(dimension="tree", plots=4)
+
+
+def fresh() -> Iterator[tuple[str, Design]]:
+    """Designs from training's ranges that nobody looked at while the constants were chosen."""
+    for rng in np.random.default_rng(1).spawn(12):
+        design = random_design(rng, in_plots=False)
+        yield "random designs", design._replace(kinds=min(design.kinds, 300))
+
+
+def population(trials: int) -> None:
+    """At q = 0 the population has a lower limit only."""
+    print("| Case | Held at q = 0 | 1 | 2 | Width at q = 1 | 2 |\n|---" + "|--:" * 5 + "|")
+    results = defaultdict(list)
+    for seed, (label, design) in enumerate(alpha()):
+        community = Community(design, MULTIPLES, np.random.default_rng(seed))
+        found = [unseen.diversity(community.survey()["site0"], ORDERS) for _ in range(trials)]
+        bands = np.array([[each.value, each.low, each.high] for each in found])
+        value, low, high = (bands - community.population()).swapaxes(0, 1)
+        width = np.median(high - low, axis=0) / (2 * 1.96 * np.sqrt((value**2).mean(axis=0)))
+        results[label].append([*((low <= 0) & (high >= 0)).mean(axis=0), *width[1:]])
+    for label, each in results.items():
+        held = " | ".join(f"{least:.0%}" for least in np.min(each, axis=0)[:3])
+        print(f"| {label} | {held} |", *(f"{w:.2f} |" for w in np.max(each, axis=0)[3:]))
 
 
 def show(cases: Iterator[tuple[str, Design]], trials: int) -> None:
@@ -79,15 +108,20 @@ def show(cases: Iterator[tuple[str, Design]], trials: int) -> None:
         else:
             results[f"{label}: gamma and alpha"].append(scores[:, :2].reshape(3, -1))
             results[f"{label}: beta"].append(scores[:, 2].reshape(3, -1))
-    print("| Case | Held | Worst | Width | Widest | Largest bias |\n|---" + "|--:" * 5 + "|")
+    print("| Case | Held | Worst | Under 90% | Width | Widest | Over 1.3 | Largest bias |")
+    print("|---" + "|--:" * 7 + "|")
     for label, scores in results.items():
         held, width, bias = np.hstack(scores)
-        widths = f"{width.mean():.2f} | {width.max():.2f} | {np.abs(bias).max():.1f}"
-        print(f"| {label} | {held.mean():.1%} | {held.min():.0%} | {widths} |", flush=True)
+        holds = f"{held.mean():.1%} | {held.min():.0%} | {(held < 0.9).sum()} of {len(held)}"
+        widths = f"{width.mean():.2f} | {width.max():.2f} | {(width > 1.3).sum()}"
+        print(f"| {label} | {holds} | {widths} | {np.abs(bias).max():.1f} |", flush=True)
 
 
 if __name__ == "__main__":
-    studies = {"alpha": alpha, "beta": beta, "plots": plots}
+    studies = {"alpha": alpha, "beta": beta, "plots": plots, "fresh": fresh}
     number = next((int(word) for word in sys.argv[1:] if word.isdigit()), 100)
     for study in [word for word in sys.argv[1:] if not word.isdigit()] or studies:
-        show(studies[study](), number)
+        if study == "population":
+            population(number)
+        else:
+            show(studies[study](), number)

@@ -1,20 +1,23 @@
 """Overlap and split effort on simulated sites.
 
-python -m benchmarks.accuracy.overlap [indices] [splits] [FOLDER]
+python -m benchmarks.accuracy.overlap [indices] [neutral] [niches] [plots] [curve] [splits]
 
-A FOLDER holds real tables as .npz files of `unit`, `kind` and `count`. Their sites then stand for
-populations, and are sampled anew.
+`python -m training.population TABLES --check` scores real tables.
 """
 
 import sys
-from functools import partial
+from collections import defaultdict
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 from scipy.special import entr
 
-from unseen.measures.overlap import INDICES, overlap_table
+from training.metacommunities import site_of
+from training.population import show
+from unseen.measures.beta import beta
+from unseen.measures.beta_curves import FAR
+from unseen.measures.joint import Joint, dissimilarity
+from unseen.measures.overlap import INDICES, rows_of_sets
 from unseen.measures.split import forecast_split
 from unseen.simulation.populations import lognormal, uniform, zipf
 
@@ -79,51 +82,107 @@ def named(rows):
     return {f"site {place}": row for place, row in enumerate(rows)}
 
 
-def index_case(p, sizes, presence, rng, trials):
+def index_case(p, sizes, presence, rng, trials, survey=survey):
     """For each index: held, mean error, the observed index's, width, and root mean square error."""
     truths = true_indices(chances(p) / chances(p).sum(axis=1, keepdims=True) if presence else p)
-    truth, found = np.array([truths[name] for name in INDICES]), []
-    for _ in range(trials):
-        counts = named(survey(p, sizes, presence, rng))
-        table = overlap_table(counts, units=named(sizes) if presence else None)
-        found.append([table.column(name) for name in ("observed", "value", "low", "high")])
-    observed, value, low, high = np.swapaxes(found, 0, 1)
-    held = (low - 1e-9 <= truth) & (truth <= high + 1e-9)
-    scores = [held, abs(value - truth), abs(observed - truth), high - low, (value - truth) ** 2]
+    units = sizes.tolist() if presence else [None] * len(sizes)
+    sets = [[*map(site_of, survey(p, sizes, presence, rng), units)] for _ in range(trials)]
+    rows = [
+        [[row[field] for field in ("observed", "value", "low", "high")] for row in own]
+        for joint in Joint.batches(sets)
+        for own in rows_of_sets(joint, INDICES, 0.95)
+    ]
+    observed, value, low, high = np.moveaxis(rows, 2, 0) - [truths[name] for name in INDICES]
+    scores = [(low < 1e-9) & (high > -1e-9), abs(value), abs(observed), high - low, value**2]
     return np.nanmean(scores, axis=1) ** np.c_[[1, 1, 1, 1, 0.5]]
 
 
-def show(results):
-    print("| Index | Held | Worst | Under 90% | Error | As observed | Width | Called for |")
-    print("|---" + "|--:" * 7 + "|")
-    for name, (held, *sizes, error) in zip(INDICES, np.transpose(results, (2, 1, 0)), strict=True):
-        cells = " | ".join(f"{np.nanmean(each):.3g}" for each in (*sizes, 2 * 1.96 * error))
-        missed = f"{np.sum(held < 0.9)} of {len(held)}"
-        print(f"| {name} | {held.mean():.1%} | {held.min():.0%} | {missed} | {cells} |")
-
-
-def indices(rng, trials=40):
-    cases, results = list(product(SHAPES, SHARING, SURVEYS)), []
-    for shape, sharing, (sizes, presence) in cases:
-        p = sites(SHAPES[shape], sharing, rng, len(sizes))
-        results.append(index_case(p, np.array(sizes), presence, rng, trials))
-    show(results)
+def report(cases, results):
+    show(INDICES, results)
     for case, index in np.argwhere(np.array(results)[:, 0] < 0.9):
         print(INDICES[index], *cases[case], f"{results[case][0, index]:.0%}")
 
 
-def real(folder, rng, trials=20):
-    """Take three pairs of each table's sites of 500 draws or more, and draw a fifth as many."""
+def indices(rng, trials=200):
+    cases, results = list(product(SHAPES, SHARING, SURVEYS)), []
+    for shape, sharing, (sizes, presence) in cases:
+        p = sites(SHAPES[shape], sharing, rng, len(sizes))
+        results.append(index_case(p, np.array(sizes), presence, rng, trials))
+    report(cases, results)
+
+
+def islands(theta, immigrants, rng, count, residents=100_000):
+    """Hubbell's neutral model: sites draw on one log-series pool, and drift apart."""
+    pool = rng.dirichlet(np.full(40 * theta, 1 / 40)) + 1e-300
+    counts = rng.multinomial(residents, rng.dirichlet(immigrants * pool, count))
+    return counts[:, counts.any(axis=0)] / residents
+
+
+def neutral(rng, trials=200):
+    cases, results = list(product((10, 50, 200), (30, 300, 3000, 100_000), SURVEYS)), []
+    for theta, immigrants, (sizes, presence) in cases:
+        p = islands(theta, immigrants, rng, len(sizes))
+        results.append(index_case(p, np.array(sizes), presence, rng, trials))
+    report(cases, results)
+
+
+def niches(rng, trials=200):
+    """Kinds with bell-shaped responses to two gradients. No family in training is like these."""
+    cases, results = list(product((60, 1500), (0.1, 0.5, 1.5), (20_000, 10**6), SURVEYS)), []
+    for kinds, apart, residents, (sizes, presence) in cases:
+        off = rng.normal(0, apart, (len(sizes), 1, 2)) - rng.normal(0, 1.5, (kinds, 2))
+        p = rng.pareto(1.1, kinds) * np.exp(-(off**2).sum(axis=2) / rng.gamma(3, 0.5, kinds))
+        p = rng.multinomial(residents, p / p.sum(axis=1, keepdims=True)) / residents
+        results.append(index_case(p[:, p.any(axis=0)], np.array(sizes), presence, rng, trials))
+    report(cases, results)
+
+
+def plots(rng, trials=100):
+    """Each site's 800 draws lie in 4 or 15 plots, in clumps of geometric size."""
+    cases = list(product(("lognormal", "Zipf"), SHARING[:4], (4, 15), (1, 2, 5)))
     results = []
-    for path in sorted(folder.glob("*.npz")):
-        unit, kind, count = (np.load(path)[name] for name in ("unit", "kind", "count"))
-        large = np.flatnonzero(np.bincount(unit, count) >= 500)
-        for _ in range(3 * int(count.max() > 1 and len(large) > 1)):
-            pair = rng.choice(large, 2, replace=False)
-            table = np.array([np.bincount(kind, count * (unit == each)) for each in pair])
-            table, sizes = table[:, table.any(axis=0)], table.sum(axis=1)
-            results.append(index_case(table / sizes[:, None], sizes / 5, False, rng, trials))
-    show(results)
+    for shape, sharing, units, clump in cases:
+
+        def clumped(p, sizes, _, rng, units=units, clump=clump):
+            clumps = rng.poisson(p[:, None] * 800 / units / clump, (len(p), units, p.shape[1]))
+            return clumps + rng.negative_binomial(clumps + 1e-12, 1 / clump)
+
+        p = sites(SHAPES[shape], sharing, rng)
+        results.append(index_case(p[:, p.any(axis=0)], p[:, 0], False, rng, trials, clumped))
+    report(cases, results)
+
+
+def beta_at(p, coverage):
+    """The true beta at q = 0 and 2, from the chances that each kind is seen, and seen twice."""
+    found = []
+    for shares in (p.mean(axis=0), p.ravel() / len(p)):
+        sizes = np.geomspace(1, 1e9, 400)
+        m = np.interp(coverage, 1 - (1 - shares) ** sizes[:, None] @ shares, sizes)
+        found.append([(1 - (1 - shares) ** m).sum(), 1 / (1 / m + (1 - 1 / m) * shares @ shares)])
+    return (len(p) * np.divide(*found)).clip(1, len(p))
+
+
+def curve(rng, trials=40, levels=(0.9, 0.99, 0.999)):
+    """Sørensen and Morisita-Horn at stated coverages, within twice the samples and beyond."""
+    results = defaultdict(list)
+    for shape, sharing in product(SHAPES, SHARING[:4]):
+        p = sites(SHAPES[shape], sharing, rng)
+        p = p[:, p.any(axis=0)]
+        truth = np.transpose([beta_at(p, level) for level in levels])
+        found = defaultdict(list)
+        for _ in range(trials):
+            table = beta(named(rng.multinomial((600, 900), p)), (0, 2), coverage=levels)
+            for row, true in zip(table[2::7], truth.ravel(), strict=True):
+                held = row["low"] - 1e-9 <= true <= row["high"] + 1e-9
+                ends = dissimilarity([row["low"], row["high"]], 2, 1 - row["q"])
+                found[row["q"], row["coverage"]].append((held, np.ptp(ends), FAR in row["notes"]))
+        for question, each in found.items():
+            results[question].append(np.nanmean(each, axis=0))
+    print("| q | Coverage | Past twice the samples | Held | Worst | Width |\n" + "|--:" * 6 + "|")
+    for (q, level), each in results.items():
+        held, width, far = np.transpose(each)
+        cells = f"{far.mean():.0%} | {held.mean():.1%} | {held.min():.0%} | {width.mean():.2f}"
+        print(f"| {q:g} | {level} | {cells} |")
 
 
 def split_trial(t, sharing, rng):
@@ -153,6 +212,6 @@ def splits(rng, trials=100):
 
 
 if __name__ == "__main__":
-    studies = {"indices": indices, "splits": splits}
+    studies = {study.__name__: study for study in (indices, neutral, niches, plots, curve, splits)}
     for name in sys.argv[1:] or studies:
-        studies.get(name, partial(real, Path(name)))(np.random.default_rng(1))
+        studies[name](np.random.default_rng(1))

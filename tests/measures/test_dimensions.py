@@ -144,7 +144,10 @@ def test_clumped_units_widen_the_limits():
             [alone.high - alone.low, split[0, 2] - split[0, 1], overlap.high - overlap.low]
         )
 
-    assert (widths(sites) > 2 * widths(dict(sites))).all()
+    alone, split, overlap = widths(sites) / widths(dict(sites))
+    # These sites are alike, so without its clumps beta is close to 1, where its limits are cut off.
+    assert min(alone, overlap) > 2
+    assert split > 1.5
 
 
 @pytest.mark.parametrize("dimension", ["tree", "traits", "beta"])
@@ -201,8 +204,8 @@ def test_pairs_are_the_same_in_any_batches_and_without_limits(monkeypatch):
     rows = np.random.default_rng(0).poisson(np.outer([1, 2, 1, 3], COUNTS))
     sites, heard = dict(zip("abcd", rows, strict=True)), []
     whole = values(beta(sites, pairs=True), "gamma")
-    monkeypatch.setattr("unseen.measures.beta.TOGETHER", 0)
-    monkeypatch.setattr("unseen.measures.beta.MOST_KEPT", 5000)
+    monkeypatch.setattr("unseen.measures.beta_curves.TOGETHER", 0)
+    monkeypatch.setattr("unseen.measures.beta_curves.MOST_KEPT", 5000)
     bare = values(beta(sites, pairs=True, confidence=None, progress=heard.append), "gamma")
     assert bare[:, 0] == pytest.approx(whole[:, 0])
     assert np.isnan(bare[:, 1:]).all()

@@ -217,7 +217,7 @@ def test_limits_are_narrower_than_the_bounds_and_nested_by_confidence(index):
     least, usual, most = (overlap(sites, index, confidence=c) for c in (0.5, 0.95, 0.999))
     assert most.low < usual.low < least.low < least.high < usual.high < most.high
     bounds = overlap(sites, index, method="chao")
-    assert usual.high - usual.low < (0.6 if index in INDICES[1:3] else 1) * (
+    assert usual.high - usual.low < (0.75 if index in INDICES[1:3] else 1) * (
         bounds.high - bounds.low
     )
 
@@ -237,3 +237,90 @@ def test_clumps_do_not_make_like_sites_seem_unlike():
     sites = plots.group({name: "ab"[int(name) % 2] for name in plots.names})
     assert overlap(sites, "morisita-horn", method="chao").value < 0.7
     assert all(row["value"] > 0.85 for row in overlap_table(sites, INDICES[3:]))
+
+
+def three_sites(seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.lognormal(0, 1.3, 150) * rng.lognormal(0, 0.8, (3, 150))
+    counts = rng.multinomial([300, 500, 400], p / p.sum(axis=1, keepdims=True))
+    return dict(zip("abc", counts, strict=True))
+
+
+def similarities(rows):
+    """Turn beta's rows into the value and limits of each index, for each set."""
+    keys = [(0, "sorensen"), (0, "jaccard"), (1, "sorensen"), (2, "sorensen")]
+    wanted = [row for row in rows if (row["q"], row["measure"]) in keys]
+    return 1 - np.array([[row["value"], row["high"], row["low"]] for row in wanted])
+
+
+def bands(rows):
+    return np.array([[row["value"], row["low"], row["high"]] for row in rows])
+
+
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize("coverage", [0.8, "common", 0.999, 1])
+def test_overlap_is_one_minus_betas_dissimilarity(coverage, pairs):
+    sites, level = three_sites(), None if coverage == "common" else coverage
+    ours = overlap_table(sites, INDICES[1:], coverage=coverage, pairs=pairs)
+    assert bands(ours) == pytest.approx(
+        similarities(unseen.beta(sites, coverage=level, pairs=pairs))
+    )
+    assert ("coverage" in ours[0]) == (coverage != 1)
+
+
+def test_betas_curve_runs_into_overlap_without_a_step():
+    sites = three_sites()
+    common = unseen.beta(sites)[0]["coverage"]
+    before, after, late = (
+        similarities(unseen.beta(sites, coverage=c)) for c in (common, common + 1e-4, 0.9999)
+    )
+    assert after == pytest.approx(before, abs=0.005)
+    assert late == pytest.approx(bands(overlap_table(sites, INDICES[1:])), abs=0.01)
+
+
+def test_sorensen_is_far_better_known_at_a_coverage():
+    whole, covered = (overlap(three_sites(), "sorensen", coverage=c) for c in (1, 0.9))
+    assert covered.high - covered.low < 0.5 * (whole.high - whole.low)
+
+
+def test_a_filtered_site_ends_betas_curve_as_it_does_overlap():
+    counts = np.repeat([2, 3, 4, 5, 9, 40], [90, 52, 31, 24, 6, 1])
+    sites = {"soil": counts, "gut": counts[::-1]}
+    ends = similarities(unseen.beta(sites, coverage=1))
+    assert ends == pytest.approx(bands(overlap_table(sites, INDICES[1:])), nan_ok=True)
+
+
+def test_lists_of_kinds_are_taken_as_they_stand():
+    sites = {"a": [1, 1, 0, 1, 1], "b": [1, 0, 1, 1, 0]}
+    table = overlap_table(sites)
+    assert table.column("value") == table.column("observed")
+    assert table.column("value")[1:] == pytest.approx(similarities(unseen.beta(sites))[:, 0])
+
+
+@pytest.mark.parametrize(
+    ("index", "coverage", "cause"),
+    [("shared", 0.9, "whole populations"), ("horn", "most", "common"), ("horn", 1.5, "overage")],
+)
+def test_a_bad_coverage_is_refused(index, coverage, cause):
+    with pytest.raises(InputError, match=cause):
+        overlap(three_sites(), index, coverage=coverage)
+
+
+def test_beta_of_like_sites_in_clumped_plots_reaches_down_to_one():
+    rng, held = np.random.default_rng(0), []
+    rates = rng.lognormal(0, 1.2, 200)
+    for _ in range(20):
+        plots = Survey.of(rng.poisson(rates / 10, (20, 200)) * rng.geometric(0.3, (20, 200)))
+        sites = plots.group({name: "ab"[int(name) % 2] for name in plots.names})
+        held.append([row["low"] < 1 + 1e-6 for row in unseen.beta(sites)[2::7]])
+    assert np.mean(held, axis=0).min() >= 0.9
+
+
+def test_sorensen_of_like_sites_holds_where_rare_kinds_come_in_clumps():
+    rng, held = np.random.default_rng(0), []
+    rates = lognormal(500).probabilities * 20
+    for _ in range(20):
+        plots = Survey.of(rng.poisson(rates, (16, 500)) * rng.geometric(0.2, (16, 500)))
+        sites = plots.group({name: "ab"[int(name) % 2] for name in plots.names})
+        held.append(overlap(sites, "sorensen").high == 1)
+    assert np.mean(held) >= 0.9

@@ -7,51 +7,40 @@ numbers: the iNEXT.beta3D standardization. Ecological Monographs 93, e1588.
 """
 
 import math
-from collections import deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import combinations, product
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from unseen.measures.batch import UNANSWERED, Row, Table
+from unseen.measures.beta_curves import ALONE, Answer, Partitions
 from unseen.measures.factor import level_differences
-from unseen.measures.hill.answers import OUT_OF_REACH, questions
-from unseen.measures.hill.partition import Partition, observed_split
-from unseen.measures.hill.rarest import Rarest, fitted_together
+from unseen.measures.hill.answers import questions
+from unseen.measures.hill.partition import observed_split
 from unseen.measures.hill.related import (
     Related,
     RelatedSpectrum,
     SharedNote,
     checked_order,
-    few_units,
 )
-from unseen.measures.joint import LabelledSites, dissimilarity
+from unseen.measures.joint import (
+    AS_OBSERVED,
+    LabelledSites,
+    dissimilarity,
+    only_lists,
+    powers_at,
+)
 from unseen.measures.relatives import unrelated
 from unseen.values.arguments import Floats, Seed, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
 from unseen.values.notes import Note, listing
 from unseen.values.survey import Survey
 
-DISSIMILARITIES = ("sorensen", "jaccard", "sorensen-turnover", "jaccard-turnover")
+DISSIMILARITIES = tuple(powers_at(0))
 MEASURES = ("gamma", "alpha", "beta", *DISSIMILARITIES)
 MOST_PAIRS = 50_000
-# Sets go through the model together until they hold this many items.
-TOGETHER = 2**16
-# While the common coverage is found, sets with this many items in all are kept for their answers.
-MOST_KEPT = 2**22
-
-ALONE = "Beta diversity needs two or more sites, and this group has one."
-FAR = Note(
-    "far-beyond",
-    "This coverage takes more than twice the samples, where the limits rest on the model.",
-)
-AS_OBSERVED = Note(
-    "as-observed",
-    "These are the samples as they stand, with no interval. Kinds that were missed make sites "
-    "seem more different than they are.",
-)
 Sets = list[tuple[Row, list[str]]]
 
 
@@ -79,7 +68,8 @@ def beta(
     q
         The orders.
     coverage
-        One or several. By default, the highest that all sets reach with twice the effort.
+        One or several. By default, the highest that all sets reach with twice the effort. For
+        species at q = 0, 1 and 2, a coverage of 1 gives the populations' beta, as `overlap` does.
     pairs
         Take every two sites, not all of them together.
     within
@@ -112,19 +102,21 @@ def beta(
     samples, seed = related_samples(sites), int(np.random.default_rng(rng).integers(2**62))
     orders = [checked_order(each) for each in questions(np.ravel(q), None, None)[0].tolist()]
     (sets, empty), report = _sets(samples, pairs, within), progress or (lambda _: None)
-    answers: Iterator[_Answer | Note]
+    answers: Iterator[Answer | Note]
     if _as_observed(samples, method, coverage):
         answers = (_observed(samples, names, orders) for _, names in sets)
         levels, done = np.array([np.nan]), 0.0
     else:
-        partitions = _Partitions(samples, sets, confidence, method == "chao", seed)
+        partitions = Partitions(
+            samples, [names for _, names in sets], confidence, method == "chao", seed
+        )
         # Finding the coverage takes about this part of the time.
         done = 0.0 if coverage is not None else 0.1 if confidence else 0.25
         if coverage is None:
             levels = partitions.common_coverage(lambda share: report(done * share))
-        elif ((levels := questions(0, None, np.ravel(coverage))[1]) == 1).any():
-            raise InputError("Beta needs a coverage below 1. For whole populations, use overlap.")
-        answers = partitions.answers(orders, levels)
+        else:
+            levels = questions(0, None, np.ravel(coverage))[1]
+        answers = partitions.answers(orders, levels, beyond=coverage is not None)
     table = Table()
     for place, ((label, names), answer) in enumerate(zip(sets, answers, strict=True)):
         table += _rows(label, len(names), orders, levels, answer, empty)
@@ -226,18 +218,11 @@ def _sets(
     return sets, tuple(Note("empty", f"{n} is empty, and is left out.", about=n) for n in empty)
 
 
-class _Answer(NamedTuple):
-    bands: Floats
-    """By order, measure (gamma, alpha, beta), field (value, low, high) and coverage."""
-    notes: list[tuple[Note, ...]]
-    """For each coverage."""
-
-
 def _as_observed(samples: Mapping[str, Any], method: str | None, coverage: object) -> bool:
     """Amounts, and lists of kinds, do not say what was missed."""
     present = [sample for sample in samples.values() if sample is not None]
     amounts = not all(isinstance(sample, RelatedSpectrum) for sample in present)
-    listed = not amounts and all(s.k[-1] == 1 == (s.units or 1) for s in present)
+    listed = not amounts and only_lists(present)
     if method == "observed" and coverage is not None:
         raise InputError('"observed" takes the samples as they are. Give it no coverage.')
     if method == "observed" or ((amounts or listed) and method != "chao" and coverage is None):
@@ -250,117 +235,13 @@ def _as_observed(samples: Mapping[str, Any], method: str | None, coverage: objec
     return False
 
 
-def _observed(samples: Mapping[str, Any], names: list[str], orders: list[float]) -> _Answer | Note:
+def _observed(samples: Mapping[str, Any], names: list[str], orders: list[float]) -> Answer | Note:
     if len(names) < 2:
         return MethodError(ALONE).note
     sites, bands = [samples[name] for name in names], np.full((len(orders), 3, 3, 1), np.nan)
     bands[:, :, 0, 0] = np.transpose(observed_split(sites, np.array(orders)))
     about_all = (note for note in sites[0].notes if isinstance(note, SharedNote))
-    return _Answer(bands, [(*about_all, AS_OBSERVED)])
-
-
-class _Partitions:
-    """Each set's Partition, or the reason why it has none."""
-
-    def __init__(
-        self,
-        samples: Mapping[str, Any],
-        sets: Sets,
-        confidence: float | None,
-        chao: bool,
-        seed: int,
-    ) -> None:
-        self.samples, self.sets = samples, [names for _, names in sets]
-        self.confidence, self.chao, self.seed = confidence, chao, seed
-        self._kept: deque[Partition | MethodError] = deque()
-
-    def common_coverage(self, report: Callable[[float], object]) -> Floats:
-        reached, refusals, items = [], [], 0
-        for place, found in enumerate(self._made(0)):
-            if isinstance(found, Partition):
-                reached.append(found.coverage_after(np.array([2.0])))
-                items += found.items
-            else:
-                refusals.append(found)
-            if items <= MOST_KEPT or not place:
-                self._kept.append(found)
-            report((place + 1) / len(self.sets))
-        if not reached:
-            raise refusals[0]
-        return np.asarray(np.min(reached, axis=0))
-
-    def answers(self, orders: list[float], levels: Floats) -> Iterator[_Answer | Note]:
-        rest = self._made(len(self._kept))
-        for names in self.sets:
-            found = self._kept.popleft() if self._kept else next(rest)
-            if isinstance(found, MethodError):
-                yield found.note
-                continue
-            sizes = found.sizes_at(levels)
-            lost, notes = np.isnan(sizes.sum(axis=0)), tuple(self._remarks(found, names))
-            far = (sizes[0] > 2.001 * found.pooled.n) | (sizes[1] > 2.001 * found.joint.n)
-            sizes[:, lost], bands = 1, np.full((len(orders), 3, 3, len(levels)), np.nan)
-            for band, q in zip(bands, orders, strict=True):
-                if self.confidence:
-                    band[:] = found.split(q, sizes)
-                else:
-                    band[:, 0] = found.values(q, sizes)
-            bands[..., lost] = np.nan
-            reach = zip(lost.tolist(), far.tolist(), strict=True)
-            yield _Answer(bands, [notes + (OUT_OF_REACH,) * a + (FAR,) * b for a, b in reach])
-
-    def _made(self, start: int) -> Iterator[Partition | MethodError]:
-        batch: deque[Partition | MethodError] = deque()
-        lists, items = list[Rarest](), 0
-        for place, names in enumerate(self.sets[start:], start + 1):
-            try:
-                sites = _usable(self.samples, names, self.chao)
-                found = Partition(sites, self.confidence or 0.95, self.chao, self.seed)
-                batch.append(found)
-                lists += found.pooled, found.joint
-                items += found.items
-            except MethodError as error:
-                batch.append(error)
-            if items >= TOGETHER or place == len(self.sets):
-                for each, model in zip(lists, fitted_together(lists) if lists else [], strict=True):
-                    each.model = model
-                lists, items = [], 0
-                while batch:
-                    yield batch.popleft()
-
-    def _remarks(self, found: Partition, names: list[str]) -> Iterator[Note]:
-        yield from (note for note in found.sites[0].notes if isinstance(note, SharedNote))
-        for name in names:
-            site = self.samples[name]
-            own = (*site.diagnosis.notes, *few_units(site.units_of_part))
-            yield from (note.about(name) for note in own)
-        presence = bool(found.joint.units)
-        if found.unequal and self.chao and presence:
-            text = f"Only the first {found.least:,} units of each site are used."
-            yield Note("first-units", text, units=found.least)
-        elif found.unequal and not self.chao:
-            size = f", of {found.least:,} {'units' if presence else 'draws'}"
-            size = size if len(self.sets) == 1 else " beside it"
-            text = f"So that sites weigh the same, each is thinned to the smallest sample{size}."
-            yield Note("thinned", text, size=found.least)
-
-
-def _usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[RelatedSpectrum]:
-    if len(names) < 2:
-        raise MethodError(ALONE)
-    for name in names:
-        if samples[name].diagnosis.filtered and not chao:
-            raise MethodError(
-                f"{name} seems to have lost its rarest kinds, so no coverage can be told. "
-                "Use unfiltered counts, or the method chao to take them as they are."
-            )
-        if samples[name].diagnosis.sample.size < 2:
-            raise MethodError(
-                f"{name} is a single draw or unit, too small for beta. Leave it out with --ignore."
-            )
-    if not chao and all(samples[name].part.counts.max() == 1 for name in names):
-        raise MethodError("No kind was seen twice at any one site, so no coverage can be told.")
-    return [samples[name] for name in names]
+    return Answer(bands, [(*about_all, AS_OBSERVED)])
 
 
 def _rows(
@@ -368,7 +249,7 @@ def _rows(
     count: int,
     orders: list[float],
     levels: Floats,
-    answer: _Answer | Note,
+    answer: Answer | Note,
     empty: tuple[Note, ...],
 ) -> Iterator[Row]:
     if isinstance(answer, Note):
@@ -377,7 +258,7 @@ def _rows(
             yield label | asked | UNANSWERED | {"notes": (*empty, answer)}
         return
     for q, split in zip(orders, answer.bands, strict=True):
-        stretched = (dissimilarity(split[2], count, power) for power in (1 - q, q - 1, 1, -1))
+        stretched = (dissimilarity(split[2], count, power) for power in powers_at(q).values())
         bands = np.array([*split, *stretched]).transpose(2, 0, 1).tolist()
         for coverage, own, notes in zip(levels.tolist(), bands, answer.notes, strict=True):
             for measure, (value, low, high) in zip(MEASURES, own, strict=True):

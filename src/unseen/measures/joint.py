@@ -1,6 +1,6 @@
 """Several sites side by side: how many kinds have each pattern of counts. It stays sparse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -21,6 +21,14 @@ from unseen.values.survey import Counts, Survey
 LabelledSites = Mapping[str, Any]
 # The number of sampling units: one for all sites, or one for each name.
 Units = int | Mapping[str, int] | None
+# Sets of sites are worked out together until they hold this many counts, which stay in the cache.
+TOGETHER = 2**16
+
+AS_OBSERVED = Note(
+    "as-observed",
+    "These are the samples as they stand, with no interval. Kinds that were missed make sites "
+    "seem more different than they are.",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,22 @@ class SiteCounts:
     @cached_property
     def notes(self) -> tuple[Note, ...]:
         return tuple(note.about(self.name) for note in self.diagnosis.notes)
+
+    @property
+    def in_plots(self) -> bool:
+        """Whether it adds up the counts of several units."""
+        return bool(self.replicates) and not self.sample.units
+
+    @cached_property
+    def as_presence(self) -> "SiteCounts":
+        """Count each kind once in each plot, which no clump can change."""
+        assert self.replicates
+        (unit, kind, _), units = self.replicates.cells, self.replicates.units
+        counts = np.bincount(kind)
+        diagnosis = Spectrum.from_counts(counts, units=units).diagnosis
+        return SiteCounts(
+            self.name, self.kinds, counts, diagnosis, Replicates(unit, kind, None, units)
+        )
 
     @cached_property
     def by_unit(self) -> Any:
@@ -95,6 +119,22 @@ class Joint:
         kept, pattern, f = patterns_of(site, kind, x)
         return Joint(sites, site[kept], pattern, x[kept].astype(float), f, members)
 
+    @staticmethod
+    def batches(sets: Iterable[Sequence[SiteCounts]]) -> Iterator["Joint"]:
+        """Join each run of sets that are alike in form, a few at a time."""
+        batch: list[Sequence[SiteCounts]] = []
+        counts, last = 0, None
+        for sites in sets:
+            form = len(sites), all(site.in_plots for site in sites)
+            if batch and (counts >= TOGETHER or form != last):
+                yield Joint.of_sets(batch)
+                batch, counts = [], 0
+            batch.append(sites)
+            last = form
+            counts += sum(len(site.kinds) for site in sites)
+        if batch:
+            yield Joint.of_sets(batch)
+
     def in_sets(self, values: Floats) -> Floats:
         """Lay out a value of each site with a row for each set."""
         return values.reshape(-1, self.members)
@@ -145,6 +185,13 @@ class Joint:
         return np.unique(self.totals, return_inverse=True)
 
     @cached_property
+    def classes_by_set(self) -> tuple[Integers, Floats, Integers]:
+        """Each set's distinct totals, with the set first, and each pattern's place among them."""
+        totals, classes = self.classes
+        keys, places = np.unique(self.set_of_pattern * len(totals) + classes, return_inverse=True)
+        return keys // len(totals), totals[keys % len(totals)], places
+
+    @cached_property
     def draws(self) -> Floats:
         return self.by_site(self.x)
 
@@ -163,8 +210,10 @@ class Joint:
         return self.sites[0].sample.units is not None
 
     @cached_property
-    def filtered(self) -> bool:
-        return any(site.diagnosis.filtered for site in self.sites)
+    def filtered(self) -> NDArray[np.bool_]:
+        """For each set, whether a site has lost its rarest kinds."""
+        lost = np.reshape([site.diagnosis.filtered for site in self.sites], (-1, self.members))
+        return np.asarray(lost.any(axis=1))
 
     @cached_property
     def notes(self) -> tuple[Note, ...]:
@@ -208,9 +257,19 @@ def _multipliers(places: int) -> Integers:
     return np.random.default_rng(0).integers(-(2**63), 2**63, places) | 1
 
 
+def powers_at(q: float) -> dict[str, float]:
+    """Name each `dissimilarity`, with its power."""
+    return {"sorensen": 1 - q, "jaccard": q - 1, "sorensen-turnover": 1, "jaccard-turnover": -1}
+
+
 def dissimilarity(beta: ArrayLike, sites: int, power: float) -> Floats:
     """Stretch beta to run from 0 to 1: (β^e − 1)/(N^e − 1), and ln β/ln N at e = 0."""
     return np.asarray(boxcox(np.asarray(beta, float), power) / boxcox(sites, power))
+
+
+def only_lists(samples: Iterable[Spectrum]) -> bool:
+    """Whether these just name each site's kinds, and so do not say what was missed."""
+    return all(sample.k[-1] == 1 == (sample.units or 1) for sample in samples)
 
 
 def survey_of_sites(sites: LabelledSites, units: Units = None, amounts: bool = False) -> Survey:

@@ -2,53 +2,52 @@
 
 The number shared, Sørensen's index and Jaccard's compare the lists of kinds. Horn's index and
 Morisita-Horn compare the kinds' shares, and every site weighs the same, whatever its sample's size.
-The last four are one minus `beta`'s dissimilarities at q = 0, 1 and 2, for whole populations.
+The last four are one minus `beta`'s dissimilarities at q = 0, 1 and 2, and are worked out there.
 """
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 from math import comb, inf, nan
 
 import numpy as np
 
 from unseen.measures import overlap_bounds as bounds
 from unseen.measures.batch import Row, Table
+from unseen.measures.hill import population
+from unseen.measures.hill.matching import Measured, morisita_horn
 from unseen.measures.joint import (
+    AS_OBSERVED,
     Joint,
     LabelledSites,
     SiteCounts,
     Units,
     aligned,
+    dissimilarity,
+    only_lists,
+    powers_at,
     survey_of_sites,
     without_empty,
 )
-from unseen.measures.overlap_bounds import Measured
-from unseen.measures.overlap_model import corrected, signs_of
-from unseen.values.arguments import check_confidence, choose
+from unseen.values.arguments import Floats, check_confidence, choose
 from unseen.values.errors import InputError
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note
+from unseen.values.survey import Survey
 
 LOWER_BOUND = Note(
     "lower-bound",
     "The number shared is a lower bound: any number of very rare kinds may be shared too.",
 )
-ASSUMED_TAIL = Note(
-    "assumed-tail",
-    "Sørensen and Jaccard count kinds too rare to see, so their limits rest on an assumed tail. "
-    "Horn and Morisita-Horn hardly do, and nor does beta, at a stated coverage.",
-)
-WITHHELD = Note(
-    "needs-rare-kinds",
-    "Shared kinds, Sørensen and Jaccard need the rarest classes, so they are withheld.",
-)
-AS_KEPT = Note("as-kept", "Horn and Morisita-Horn describe the counts that were kept.")
-BY_KINDS = {"shared": LOWER_BOUND, "sorensen": ASSUMED_TAIL, "jaccard": ASSUMED_TAIL}
-INDICES = (*BY_KINDS, "horn", "morisita-horn")
+# The order and the dissimilarity of `beta` that each index is one minus.
+SIMILARITIES = {
+    "sorensen": (0, "sorensen"),
+    "jaccard": (0, "jaccard"),
+    "horn": (1, "sorensen"),
+    "morisita-horn": (2, "sorensen"),
+}
+INDICES = ("shared", *SIMILARITIES)
 MOST_PAIRS = 500_000
-# Pairs are worked out together until they hold this many counts, which stay in the cache.
-TOGETHER = 2**16
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +62,7 @@ def overlap(
     index: str,
     *,
     units: Units = None,
+    coverage: float | str = 1,
     method: str | None = None,
     confidence: float = 0.95,
 ) -> Overlap:
@@ -77,6 +77,9 @@ def overlap(
         "shared", "sorensen", "jaccard", "horn" or "morisita-horn".
     units
         The number of sampling units, for all sites or for each, if the counts are frequencies.
+    coverage
+        Below 1, compare samples of that coverage, as `beta` does, and not whole populations.
+        "common" is the highest that twice the effort reaches.
     method
         "chao" gives SpadeR's values, with wider limits that need no model.
     confidence
@@ -94,17 +97,20 @@ def overlap(
     >>> similarity.observed, round(similarity.value, 2)
     (0.75, 0.64)
     """
-    [row] = overlap_table(sites, [index], units=units, method=method, confidence=confidence)
+    [row] = overlap_table(
+        sites, [index], units=units, coverage=coverage, method=method, confidence=confidence
+    )
     value, low, high = row["value"], row["low"], row["high"]
     return Overlap(value, low, high, index, row["notes"], confidence, row["observed"])
 
 
 def overlap_table(
     sites: LabelledSites,
-    indices: Sequence[str] = INDICES,
+    indices: Sequence[str] | None = None,
     *,
     pairs: bool = False,
     units: Units = None,
+    coverage: float | str = 1,
     method: str | None = None,
     confidence: float = 0.95,
     progress: Callable[[float], object] | None = None,
@@ -113,10 +119,10 @@ def overlap_table(
 
     Parameters
     ----------
-    sites, units, method, confidence
+    sites, units, coverage, method, confidence
         As for `overlap`.
     indices
-        The indices to give, by default all five.
+        The indices to give, by default all five. At a coverage there is no "shared".
     pairs
         Take every two sites. A pair with an empty site gets rows of NaN and a note.
     progress
@@ -132,7 +138,8 @@ def overlap_table(
     >>> overlap_table(sites, ["shared"], pairs=True).column("value")
     [2.0, nan, nan]
     """
-    names = [indices] if isinstance(indices, str) else indices
+    usual = INDICES if coverage == 1 else tuple(SIMILARITIES)
+    names = [indices] if isinstance(indices, str) else usual if indices is None else indices
     for name in names:
         choose(dict.fromkeys(INDICES), name, "index")
     check_confidence(confidence)
@@ -142,86 +149,110 @@ def overlap_table(
             f"{len(survey.names):,} sites make more than the limit of {MOST_PAIRS:,} pairs. "
             "Pool the sites into groups, or take fewer at a time."
         )
-    found, chao = aligned(survey), choose({"default": False, "chao": True}, method or "default")
+    chao = choose({"default": False, "chao": True}, method or "default")
+    if coverage != 1:
+        return _at_coverage(survey, names, coverage, pairs, method, confidence, progress)
+    found = aligned(survey)
+    present, empty = without_empty(found)
     if not pairs or len(found) < 2:
-        present, notes = without_empty(found)
         if len(present) < 2:
             raise InputError(f"Overlap needs two or more sites with counts; found {len(present)}.")
-        [numbers] = _measured([present], names, confidence, chao)
-        return Table(_rows({"sites": len(present)}, present, notes, names, numbers))
-    table, rows = Table(), comb(len(found), 2) * len(names)
-    for batch in _batches(found):
-        whole = [present for _, present, notes in batch if not notes]
-        answers = iter(_measured(whole, names, confidence, chao) if whole else [])
-        for label, present, notes in batch:
-            if notes:
-                blank = dict.fromkeys(Measured._fields, nan)
-                table += (label | {"index": name, **blank, "notes": notes} for name in names)
-            else:
-                table += _rows(label, present, (), names, next(answers))
-        if progress and rows:
-            progress(len(table) / rows)
+        sets: Iterator[Sequence[SiteCounts]] = iter([present])
+    else:
+        sets = combinations(present, 2)
+    listed = not chao and only_lists(site.sample for site in present)
+    answers = chain.from_iterable(
+        rows_of_sets(joint, names, confidence, chao, listed) for joint in Joint.batches(sets)
+    )
+    if not pairs:
+        label = {"sites": len(present)}
+        return Table(label | row | {"notes": empty + row["notes"]} for row in next(answers))
+    table, blank = Table(), dict.fromkeys(Measured._fields, nan)
+    for done, (first, second) in enumerate(combinations(found, 2), 1):
+        if found[first] and found[second]:
+            rows = next(answers)
+        else:
+            _, notes = without_empty({first: found[first], second: found[second]})
+            rows = [{"index": name, **blank, "notes": notes} for name in names]
+        table += ({"first": first, "second": second} | row for row in rows)
+        if progress:
+            progress(done / comb(len(found), 2))
     return table
 
 
-def _batches(
-    found: dict[str, SiteCounts | None],
-) -> Iterator[list[tuple[Row, list[SiteCounts], tuple[Note, ...]]]]:
-    """List the pairs, each with its label, its sites with counts, and notes on the empty ones."""
-    batch: list[tuple[Row, list[SiteCounts], tuple[Note, ...]]] = []
-    counts = 0
-    for first, second in combinations(found, 2):
-        present, notes = without_empty({first: found[first], second: found[second]})
-        batch.append(({"first": first, "second": second}, present, notes))
-        counts += sum(len(site.kinds) for site in present)
-        if counts >= TOGETHER:
-            yield batch
-            batch, counts = [], 0
-    yield batch
-
-
-def _measured(
-    sets: Sequence[Sequence[SiteCounts]], names: Sequence[str], confidence: float, chao: bool
-) -> list[list[list[float]]]:
-    """Return the fields of `Measured`, for each set and index."""
-    joint, found = Joint.of_sets(sets), dict[str, Measured]()
-    needed = {"sorensen" if name == "jaccard" else name for name in names}
-    if "shared" in needed or (chao and "sorensen" in needed):
-        found["shared"] = bounds.shared(joint, confidence)
-    needed.discard("shared")
+def rows_of_sets(
+    joint: Joint, names: Sequence[str], confidence: float, chao: bool = False, listed: bool = False
+) -> Iterator[list[Row]]:
+    """Yield each set's rows for whole populations, or as they stand if its kinds are `listed`."""
+    orders = sorted({SIMILARITIES[name][0] for name in names if name != "shared"})
+    found, count = dict[str, Floats](), joint.members
+    if "shared" in names or (chao and 0 in orders):
+        common = bounds.shared(joint, confidence)
+        found["shared"] = np.array(common)
+        found["shared"][1:3, joint.filtered] = np.outer([nan, 1], common.observed[joint.filtered])
     if chao:
-        published: dict[str, Callable[[], Measured]] = {
-            "sorensen": lambda: bounds.sorensen(joint, found["shared"], confidence),
-            "horn": lambda: bounds.horn(joint, confidence),
-            "morisita-horn": lambda: bounds.morisita_horn(joint, confidence, by_units=False),
-        }
-        found |= {name: published[name]().within_one() for name in needed}
-    elif needed:
-        signs = signs_of(joint)
-        found |= {name: corrected(joint, name, signs, confidence).within_one() for name in needed}
-    if "jaccard" in names:
-        count = joint.members
-        found["jaccard"] = Measured(*(c / (count - (count - 1) * c) for c in found["sorensen"]))
-    numbers = np.reshape([found[name] for name in names], (len(names), 4, len(sets)))
-    return list(numbers.transpose(2, 0, 1).tolist())
+        published: list[Callable[[], Measured]] = [
+            lambda: bounds.sorensen(joint, common, confidence),
+            lambda: bounds.horn(joint, confidence),
+            lambda: morisita_horn(joint, confidence, by_units=False),
+        ]
+        betas = [population.as_beta(joint, q, published[q]()) for q in orders]
+    else:
+        betas = [*population.beta_of(joint, orders, confidence)] if orders else []
+    for name in {*names} - {"shared"}:
+        q, measure = SIMILARITIES[name]
+        alike = 1 - dissimilarity(betas[orders.index(q)], count, powers_at(q)[measure])
+        found[name] = alike[[0, 1, 3, 2]]
+    numbers = np.reshape([found[name] for name in names], (len(names), 4, len(joint.filtered)))
+    for place, own in enumerate(numbers.transpose(2, 0, 1).tolist()):
+        sites, rows = joint.sites[place * count : (place + 1) * count], list[Row]()
+        remarks = population.remarks(sites, 0), population.remarks(sites, 1)
+        for name, (observed, value, low, high) in zip(names, own, strict=True):
+            notes = remarks[name in ("horn", "morisita-horn")]
+            if listed:
+                value, notes = observed, (AS_OBSERVED,)
+                low, high = (observed, inf) if name == "shared" else (0.0, 1.0)
+            elif name == "shared" and not joint.filtered[place]:
+                notes = (*notes[:-1], LOWER_BOUND)
+            band = {"observed": observed, "value": value, "low": low, "high": high}
+            rows.append({"index": name, **band, "notes": notes})
+        yield rows
 
 
-def _rows(
-    label: Row,
-    sites: Sequence[SiteCounts],
-    notes: tuple[Note, ...],
+def _at_coverage(
+    survey: Survey,
     names: Sequence[str],
-    numbers: list[list[float]],
-) -> Iterator[Row]:
-    notes += tuple(note for site in sites for note in site.notes)
-    filtered = any(site.diagnosis.filtered for site in sites)
-    for name, (observed, value, low, high) in zip(names, numbers, strict=True):
-        if name not in BY_KINDS:
-            remarks = (AS_KEPT,) * filtered
-        elif filtered:
-            low, high = (observed, inf) if name == "shared" else (0.0, 1.0)
-            value, remarks = nan, (WITHHELD,)
-        else:
-            remarks = (BY_KINDS[name],)
-        band = {"observed": observed, "value": value, "low": low, "high": high}
-        yield label | {"index": name, **band, "notes": notes + remarks}
+    coverage: float | str,
+    pairs: bool,
+    method: str | None,
+    confidence: float,
+    progress: Callable[[float], object] | None,
+) -> Table:
+    """Turn `beta`'s rows into similarities."""
+    from unseen.measures.beta import beta
+
+    if "shared" in names:
+        raise InputError("The number shared is for whole populations. Give it no coverage.")
+    if np.ndim(coverage) or (isinstance(coverage, str) and coverage != "common"):
+        raise InputError(f'The coverage must be one number, or "common"; found {coverage!r}.')
+    orders = sorted({SIMILARITIES[name][0] for name in names})
+    level = None if coverage == "common" else coverage
+    asked = {"method": method, "confidence": confidence, "progress": progress}
+    estimated = beta(survey, orders, coverage=level, pairs=pairs, **asked)  # type: ignore[arg-type]
+    found: dict[tuple[str, ...], dict[tuple[float, str], Row]] = {}
+    for row, seen in zip(
+        estimated, beta(survey, orders, pairs=pairs, method="observed"), strict=True
+    ):
+        pair = (row["first"], row["second"]) if pairs else ()
+        found.setdefault(pair, {})[row["q"], row["measure"]] = row | {"observed": seen["value"]}
+    table = Table()
+    for key, rows in found.items():
+        label: Row = {"first": key[0], "second": key[1]} if key else {"sites": len(survey)}
+        for name in names:
+            row = rows[SIMILARITIES[name]]
+            alike = (1 - row[field] for field in ("observed", "value", "high", "low"))
+            band = dict(zip(Measured._fields, alike, strict=True))
+            table.append(
+                label | {"index": name, "coverage": row["coverage"], **band, "notes": row["notes"]}
+            )
+    return table

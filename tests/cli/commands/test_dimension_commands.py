@@ -112,7 +112,7 @@ def test_a_factor_is_tested_with_groups_as_replicates(run, design, tmp_path):
         ("rarefy --draw --tree beetles.nwk", "prints counts"),
         ("beta --matrix -q 0 -q 1", "one -q"),
         ("beta --factor stand", "--within"),
-        ("beta --coverage 1", "below 1"),
+        ("beta --coverage 1 --tree beetles.nwk", "below 1"),
         ("beta --coverage 0.9 --method observed", "no coverage"),
         ("entropy -q 2 --method zhang", "Shannon"),
     ],

@@ -50,6 +50,13 @@ def test_overlap_has_a_row_for_every_pair(awkward):
     ]
 
 
+def test_overlap_gives_sorensen_at_a_coverage_beside_the_populations(examples):
+    woods = examples / "woods.csv"
+    [known] = rows("overlap", woods, "--index", "sorensen", "--coverage", "common")
+    said = f"At a coverage of {known['coverage']:.3f}, sorensen is {known['value']:.3f}"
+    assert said in str(rows("overlap", woods)[1]["notes"])
+
+
 def test_split_takes_draws_or_multiples(examples):
     woods = examples / "woods.csv"
     [row] = rows("split", woods, "--add", "alder", 840, "--add", "cedar", 250)

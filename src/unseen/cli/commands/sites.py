@@ -16,14 +16,18 @@ from unseen.cli.source import Source, reading_options
 from unseen.measures.accumulation import Incidence, accumulation, rows_by_group
 from unseen.measures.area import AreaCurves, habitat_loss
 from unseen.measures.area.maps import mapped_loss, plot_loss
-from unseen.measures.batch import EMPTY, Row, rows_by_sample
+from unseen.measures.batch import EMPTY, Row, Table, rows_by_sample
+from unseen.measures.hill.population import ASSUMED_TAIL
 from unseen.measures.overlap import INDICES, overlap_table
 from unseen.measures.split import compare_splits, forecast_split, split_row
 from unseen.reading.points import points_in
-from unseen.values.errors import InputError
+from unseen.values.display import for_people
+from unseen.values.errors import InputError, MethodError
 from unseen.values.notes import Note
 from unseen.values.survey import Survey
 
+# With more sites, overlap at a coverage costs more than all the rest, and must be asked for.
+MOST_BESIDE = 100
 USUAL_AREAS = (0.1, 0.25, 0.5, 0.75, 0.9)
 COLUMNS = (
     *("area", "present", "present_low", "present_high"),
@@ -57,6 +61,10 @@ def accumulate_command(
     plot.save(lambda plots: [partial(plots.accumulation_curve, table, confidence=confidence)])
 
 
+def coverage_level(text: str) -> float | str:
+    return text if text == "common" else float(text)
+
+
 @click.command("overlap")
 @reading_options
 @click.option(
@@ -67,6 +75,13 @@ def accumulate_command(
     help="An index to estimate; by default, all.",
 )
 @click.option("--pairs", is_flag=True, help="Compare every two sites, not all of them at once.")
+@click.option(
+    "--coverage",
+    type=coverage_level,
+    default="1",
+    metavar="C",
+    help="Compare samples of this coverage, or of the 'common' one, not whole populations.",
+)
 @click.option("--method", type=click.Choice(["chao"]), help="chao gives SpadeR's values.")
 @confidence_option
 @format_option
@@ -74,8 +89,28 @@ def overlap_command(source: Source, indices: tuple[str, ...], form: str, **optio
     """Estimate the kinds that sites share, and how similar the sites are."""
     sites = source.survey(as_draws=True, compares=True)
     with progress_bar("Comparing") as progress:
-        table = overlap_table(sites, indices or INDICES, progress=progress, **options)
+        table = overlap_table(sites, indices or None, progress=progress, **options)
+    if not options["pairs"] and len(sites) <= MOST_BESIDE:
+        _add_common_coverage(table, sites, options["confidence"])
     emit(table, form)
+
+
+def _add_common_coverage(table: Table, sites: Survey, confidence: float) -> None:
+    """Beside the wide limits for the populations' lists, say what the samples do tell."""
+    rows = [row for row in table if ASSUMED_TAIL in row["notes"]]
+    if not rows:
+        return
+    try:
+        names = [row["index"] for row in rows]
+        known = overlap_table(sites, names, coverage="common", confidence=confidence)
+    except MethodError:
+        return  # Such samples have no coverage, and the populations' rows stand alone.
+    for row, other in zip(rows, known, strict=True):
+        figures = {name: other[name] for name in ("coverage", "value", "low", "high")}
+        text = "At a coverage of {}, {index} is {} ({} to {}).".format(
+            *map(for_people, figures.values()), index=row["index"]
+        )
+        row["notes"] += (Note("at-coverage", text, **figures),)
 
 
 @click.command("split")

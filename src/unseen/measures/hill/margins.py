@@ -66,7 +66,8 @@ class Draws:
         linear = own if self.units else first**2 @ self._clumped
         if not self.units:
             # A kind whose draws all lie in one unit goes with it, which no slope shows.
-            apart = np.maximum(linear, own * self._lonely ** max(1 - q, 0))
+            found, expected = self.lonely + 1
+            apart = np.maximum(linear, own * (found / expected) ** max(1 - q, 0))
         between = Spread.of((self._by_unit @ first.T).T, self.replicates.units)
         together = between.variance + apart - linear
         return np.array([own, pairs, apart, together, together**2 / between.freedom])
@@ -90,13 +91,13 @@ class Draws:
         return np.asarray((squares + self.x**2 * (parts @ parts)).clip(0) / (1 - parts @ parts))
 
     @cached_property
-    def _lonely(self) -> float:
-        """The kinds in just one unit, over those that independent draws would leave so."""
+    def lonely(self) -> Floats:
+        """The kinds in just one unit, and those that independent draws would leave so."""
         assert self.replicates
         k, place = np.unique(self.x, return_inverse=True)
         parts = self.replicates.sizes / self.x.sum()
         expected = [(parts**times).sum() for times in k] @ np.bincount(place)
-        return float((self.replicates.unique.sum() + 1) / (expected + 1))
+        return np.array([self.replicates.unique.sum(), expected])
 
 
 def doubt_of(
@@ -143,12 +144,18 @@ def margins(doubt: Doubt, confidence: float, c: Mapping[str, float]) -> Floats:
     beta = np.isfinite(doubt.squares)
     # At high orders, second differences come from the power, which the logarithm undoes.
     twice = np.where(doubt.presence, c["pairs_presence"], c["pairs_counts"])
+    twice *= np.where(doubt.by_coverage, 1, c["pairs_at_size"])
     twice = np.where(beta, c["pairs_beta"], twice) / np.maximum(doubt.q - 1, 1) ** 3
     variance = (own + _by_units(doubt, confidence, c)) * own / (own + twice * doubt.pairs + 1e-300)
     # A sum of few squares that is small by chance also seems to vary little. High orders have few.
     rise = np.sqrt(doubt.pairs / doubt.squares) * np.minimum(doubt.q / 2, 1)
     steps = np.fmax(c["step"] * doubt.steps, [c["fall"] * doubt.fall, c["rise"] * rise])
-    return np.asarray(np.hypot(wilson_margin(variance, steps, z), _by_shape(doubt, c)))
+    # The size that a coverage takes beyond the sample errs more on the high side. That raises a
+    # Hill number, and lowers beta, since alpha's list is the further extrapolated.
+    further = np.minimum(doubt.further.max(axis=0), 1) * doubt.by_coverage / np.maximum(doubt.q, 1)
+    lean = np.where(beta, [[c["beta_below"]], [c["beta_above"]]], [[c["below"]], [1.0]])
+    sampling = wilson_margin(variance * lean**further, steps, z)
+    return np.asarray(np.hypot(sampling, _by_shape(doubt, c)))
 
 
 def _by_units(doubt: Doubt, confidence: float, c: Mapping[str, float]) -> Floats:
@@ -163,15 +170,17 @@ def _by_units(doubt: Doubt, confidence: float, c: Mapping[str, float]) -> Floats
     freedom = doubt.freedom + c["prior_freedom"]
     drawn = doubt.together + (doubt.apart - doubt.together) * c["prior_freedom"] / freedom
     student = (Spread(drawn, freedom).margin(confidence) / normal_quantile(confidence)) ** 2
-    return np.asarray(np.maximum(student - doubt.own, 0) * known)
+    # At q = 0 a clump comes or goes whole, and it moves the coverage less than the count of kinds.
+    whole = np.where(doubt.by_coverage, c["clumps_at_coverage"], c["clumps_at_size"])
+    weight = whole ** (np.maximum(1 - doubt.q, 0) * (1 - doubt.presence))
+    return np.asarray(np.maximum(student - doubt.own, 0) * known * weight)
 
 
 def _by_shape(doubt: Doubt, c: Mapping[str, float]) -> Floats:
     """Close to the sample, the counts fix the curve whatever the shape of the tail."""
     part = doubt.further**2 / (doubt.further**2 + c["shape_from"] ** 2)
-    # A rarer tail adds kinds at a size, and also takes a larger size for a coverage.
-    at_coverage = np.where(np.isfinite(doubt.squares), c["shape_beta"], c["shape_at_coverage"])
-    part *= np.where(doubt.by_coverage, at_coverage, 1)
+    # A rarer tail also takes a larger size for a coverage, and more so for alpha than for gamma.
+    part *= np.where(np.isfinite(doubt.squares), c["shape_beta"], 1)
     up, down = np.minimum(doubt.shape, 1e100) * part[:, None]
     # Gamma's list and alpha's lack largely the same kinds, so their shapes err together.
     down = down[::-1]

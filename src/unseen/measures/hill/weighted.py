@@ -25,10 +25,6 @@ from unseen.values.estimate import Band, normal_quantile
 HIGHEST_ORDER = 20
 # Questions times items in one step.
 BLOCK = 2**19
-# A guard against a clock that stands still, where no item was seen twice.
-SLOWEST = 0.5
-# The slopes of diversity and coverage are taken between a size and this part of it.
-EARLIER = 0.85
 
 
 class Effects(NamedTuple):
@@ -102,7 +98,8 @@ class Weighted:
     def effects_at_coverage(self, q: float, size: Floats) -> Effects:
         """A draw moves the value at a size, and also the size that the coverage takes."""
         if size.tobytes() not in self._chances:
-            earlier = np.where(size > 20, np.round(size * EARLIER), np.maximum(size * EARLIER, 1))
+            # Slopes are taken over as many draws as a count of that size varies by.
+            earlier = np.maximum(np.floor(size - np.sqrt(size)), 1)
             now, before = self.rarest.chance_new(np.array([size, earlier]))
             found = earlier, np.log(before / now), *self.rarest.chance_effects(size)
             self._chances = {size.tobytes(): found}
@@ -264,7 +261,7 @@ class Weighted:
         least = self.rarest.k.min()
         weight = self._weight_seen(least) / self.rarest.seen(least)
         twice = self._weight_seen(least + 1) / np.maximum(weight, 1e-12 * self.total)
-        return weight, np.clip((twice + 1) / (self.rarest.seen(least + 1) + 1), SLOWEST, 1e3)
+        return weight, np.minimum((twice + 1) / (self.rarest.seen(least + 1) + 1), 1e3)
 
     @cached_property
     def _weights_on_grid(self) -> Floats:

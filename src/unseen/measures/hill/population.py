@@ -1,31 +1,50 @@
-"""The default for Sørensen, Horn and Morisita-Horn: correct an estimate by what the counts show.
+"""The end of beta's curve: the beta of whole populations of species, at q = 0, 1 and 2.
 
-Bounds must allow for every community, and are wide. So a small network reads how the kinds of each
-total count are spread over the sites, and gives the quantiles of the estimate's error, in units of
-its doubt. That doubt vanishes as samples grow complete. `python -m training.overlap` fits it.
+`beta` runs into it as coverage nears 1, and `overlap` gives it as similarities. Bounds must allow
+for every community, and are wide. So a small network reads how the kinds of each total count are
+spread over the sites, and gives the quantiles of a first estimate's error, in units of its doubt.
+That doubt vanishes as samples grow complete. `python -m training.population` fits the network.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.special import boxcox, inv_boxcox
 
 from unseen.forecasting.network import Z95
-from unseen.measures.joint import Joint, dissimilarity
-from unseen.measures.overlap_bounds import Measured, horn, morisita_horn
+from unseen.measures.hill.matching import Measured, horn, morisita_horn
+from unseen.measures.joint import Joint, SiteCounts, dissimilarity
 from unseen.values.arguments import Floats
 from unseen.values.estimate import normal_quantile
+from unseen.values.notes import Note
 
 PARAMETERS = Path(__file__).with_suffix(".npz")
+ORDERS = (0, 1, 2)
 # The least total count in each class of kinds.
 EDGES = np.array([1, 2, 3, 4, 6, 10, 20, 50, 200])
 LAYERS = 3
 
+ASSUMED_TAIL = Note(
+    "assumed-tail",
+    "The populations' Sørensen and Jaccard (q = 0) count kinds too rare to see, so their limits "
+    "are wide, and rest on an assumed tail. At a stated coverage they are far better known.",
+)
+WITHHELD = Note(
+    "needs-rare-kinds",
+    "Shared kinds, Sørensen and Jaccard (q = 0) need the rarest classes, so they are withheld.",
+)
+AS_KEPT = Note(
+    "as-kept", "Horn and Morisita-Horn (q = 1 and 2) describe the counts that were kept."
+)
+
+Parameters = Mapping[str, Mapping[str, Floats]]
+
 
 class Start(NamedTuple):
-    """What is to be corrected, for each set. For Sørensen, the scale is 1 − ln β/ln N at q = 0."""
+    """What is to be corrected, for each set: 1 − ln β/ln N, or Morisita-Horn at q = 2."""
 
     observed: Floats
     centre: Floats
@@ -33,26 +52,62 @@ class Start(NamedTuple):
     signs: Floats
 
 
-def corrected(joint: Joint, index: str, signs: Floats, confidence: float) -> Measured:
-    """Estimate an index for each set, given the sets' `signs_of`."""
-    start = start_of(joint, index, signs)
-    errors = quantiles(_trained()[index], start.signs, normal_quantile(confidence), index)
-    found = np.clip([start.observed, *(start.centre + start.doubt * each for each in errors)], 0, 1)
-    # Nothing that was seen says that such sites share anything.
-    found[1:3] *= found[0] > 0
-    if index == "sorensen":
-        found = 1 - dissimilarity(joint.members ** (1 - found), joint.members, 1)
-    return Measured(*found)
+def beta_of(
+    joint: Joint, orders: Sequence[float], confidence: float, parameters: Parameters | None = None
+) -> Floats:
+    """Return beta by order, field (observed, value, low, high) and set."""
+    signs, count, z, betas = signs_of(joint), joint.members, normal_quantile(confidence), []
+    lists = joint
+    if all(site.in_plots for site in joint.sites):
+        plots = [site.as_presence for site in joint.sites]
+        lists = Joint.of_sets([plots[i : i + count] for i in range(0, len(plots), count)])
+    for q in map(int, orders):
+        # Which kinds a site holds is told by their presence in its plots, whatever their clumps.
+        by_presence = q == 0 and lists is not joint
+        start = start_of(lists, q, signs_of(lists)) if by_presence else start_of(joint, q, signs)
+        middle, low, high = quantiles((parameters or _trained())[str(q)], start.signs, z, q)
+        if q == 1 and lists is not joint:
+            # As far as the rarest kinds come in clumps, only the bounds can be trusted.
+            once, lonely = (
+                each.in_sets(each.by_site(each.x == 1)).sum(1) for each in (joint, lists)
+            )
+            clumped = (1 - (once + 1) / (lonely + 1)) ** 2
+            low, high = low - clumped * (low + 0.5).clip(0), high + clumped * (0.5 - high).clip(0)
+        moved = start.centre + start.doubt * np.array([middle, low, high])
+        alike = np.vstack([start.observed, moved]).clip(0, 1)
+        # Nothing that was seen says that such sites share anything.
+        alike[1:3] *= alike[0] > 0
+        if q == 0:
+            alike = 1 - dissimilarity(count ** (1 - alike), count, 1)
+        betas.append(as_beta(joint, q, Measured(*alike)))
+    return np.array(betas)
 
 
-def start_of(joint: Joint, index: str, signs: Floats) -> Start:
-    if index == "sorensen":
+def as_beta(joint: Joint, q: int, similarity: Measured) -> Floats:
+    """Turn Sørensen, Horn or Morisita-Horn into beta. The first needs the rarest kinds."""
+    observed, value, low, high = similarity
+    apart = 1 - np.clip([observed, value, np.fmax(high, value), np.fmin(low, value)], 0, 1)
+    if q == 0:
+        apart[1:, joint.filtered] = [[np.nan], [0], [1]]
+    beta = inv_boxcox(apart * boxcox(joint.members, 1 - q), 1 - q).clip(1, joint.members)
+    return np.where(apart == 1, joint.members, beta)
+
+
+def remarks(sites: Sequence[SiteCounts], q: float) -> tuple[Note, ...]:
+    notes = tuple(note for site in sites for note in site.notes)
+    if any(site.diagnosis.filtered for site in sites):
+        return (*notes, AS_KEPT if q else WITHHELD)
+    return notes if q else (*notes, ASSUMED_TAIL)
+
+
+def start_of(joint: Joint, q: int, signs: Floats) -> Start:
+    if q == 0:
         observed, centre, doubt, *own = _by_chao(joint)
     else:
-        found = horn(joint, 0.95) if index == "horn" else morisita_horn(joint, 0.95, by_units=True)
+        found = horn(joint, 0.95) if q == 1 else morisita_horn(joint, 0.95, by_units=True)
         observed, value, low, high = found
         doubt = np.minimum(high - low, 1) + 1e-9
-        centre = (low.clip(0) + np.minimum(high, 1)) / 2 if index == "horn" else value.clip(0, 1)
+        centre = (low.clip(0) + np.minimum(high, 1)) / 2 if q == 1 else value.clip(0, 1)
         own = [(each - centre) / doubt for each in found]
     room = [centre / doubt, (1 - centre) / doubt]
     columns = [observed, centre, np.log(doubt), *np.arcsinh([*room, *own])]
@@ -141,7 +196,7 @@ def _by_class(joint: Joint) -> list[Floats]:
 
 
 def quantiles(
-    parameters: Mapping[str, Any], signs: Any, z: float, index: str, xp: Any = np
+    parameters: Mapping[str, Any], signs: Any, z: float, q: int, xp: Any = np
 ) -> tuple[Any, Any, Any]:
     """Return the error's median and limits. Training passes PyTorch as `xp`.
 
@@ -153,17 +208,21 @@ def quantiles(
         hidden = hidden @ parameters[f"weights{layer}"] + parameters[f"bias{layer}"]
         if layer < LAYERS - 1:
             hidden = hidden * (0.5 + 0.5 * xp.tanh(hidden / 2))
-    middle = hidden[:, 0] * (index != "morisita-horn")
+    middle = hidden[:, 0] * (q != 2)
     powers = 1.5 + xp.tanh(hidden[:, 3:])
     margins = xp.exp(hidden[:, 1:3].clip(-9, 3) - 1) * (z / Z95) ** powers
     return middle, middle - margins[:, 0], middle + margins[:, 1]
 
 
-@cache
-def _trained() -> dict[str, dict[str, Floats]]:
+def by_order(saved: Mapping[str, Floats]) -> Parameters:
     found: dict[str, dict[str, Floats]] = {}
-    with np.load(PARAMETERS) as saved:
-        for key in saved:
-            index, name = key.split()
-            found.setdefault(index, {})[name] = saved[key].astype(float)
+    for key in saved:
+        q, name = key.split()
+        found.setdefault(q, {})[name] = saved[key].astype(float)
     return found
+
+
+@cache
+def _trained() -> Parameters:
+    with np.load(PARAMETERS) as saved:
+        return by_order(saved)
