@@ -268,3 +268,8 @@ def test_numbers_with_a_ceiling_of_100_are_asked_about(saved):
     table = (community() * 7 + (community() > 0) * np.arange(len(SPECIES))).clip(upper=100)
     with pytest.raises(InputError, match="never pass it"):
         read(saved(table.to_csv()))
+
+
+def test_samples_may_be_called_id_1_and_so_on(saved):
+    table = community().reset_index(drop=True).add_prefix("id_", axis=0).T
+    assert draws(read(saved(table.to_csv()))) == table.sum().sum()

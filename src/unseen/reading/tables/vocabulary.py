@@ -69,7 +69,7 @@ START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|вс
 _ROLE = re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in ROLES.items()))
 # A sign belongs to its name: +N is a treatment, and no count.
 _NOISE = re.compile(r"(?<=\S)\s*[(\[][^\d()\[\]]*2?[)\]]\s*$|(?!^[-+])[^\w%]|_")
-_IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:id)[\W_].*")
+_IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:id)[\W_]\D.*")
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
 _DESCRIBES = (
     r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
