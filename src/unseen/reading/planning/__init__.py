@@ -12,13 +12,27 @@ import numpy as np
 from unseen.reading.options import MOLECULES, PROSE, SHAPES, Options
 from unseen.reading.plan import LayoutError, Plan, Question, Reading
 from unseen.reading.planning import long, unlabelled, wide
+from unseen.reading.planning.counts import (
+    is_named_count,
+    may_count,
+    named_amounts,
+    names_taxa,
+    values_of,
+)
+from unseen.reading.planning.direction import (
+    KINDS_ACROSS,
+    KINDS_DOWN,
+    WIDE,
+    has_kinds_across,
+    sparse_block,
+    way_of,
+)
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
 from unseen.reading.planning.kinds import columns_of_names, find_kind, find_unnamed_kind, worded
 from unseen.reading.planning.known import plan_known
 from unseen.reading.planning.places import in_runs, is_date, places_beside
 from unseen.reading.planning.values import are_skewed
-from unseen.reading.planning.wide import KINDS_ACROSS, KINDS_DOWN, WIDE
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
 from unseen.reading.tables.stacking import one_name_a_row, without_repeats
@@ -82,7 +96,7 @@ def _shape(draft: Draft) -> str:
         if not (table.headed and draft.spare("text")):
             return options.shape
         find_kind(draft)
-        return wide.way_of(draft) or KINDS_DOWN
+        return way_of(draft) or KINDS_DOWN
     if not (options.kind or options.count or options.shape or options.columns):
         if columns := unlabelled.histogram_columns(table):
             if unlabelled.are_classes(draft, *columns):
@@ -100,16 +114,16 @@ def _shape(draft: Draft) -> str:
         span = {"shape": "records", "columns": (":".join(draft.called(names[0], names[-1])),)}
         readings = [Reading("each of those cells is one draw", span), *_by_column(draft)[:2]]
         raise draft.question(f"has the same names in the columns {draft.listed(names)}", readings)
-    if unnamed and wide.has_kinds_across(draft):
+    if unnamed and has_kinds_across(draft):
         latin = [column for column in draft.spare("text") if look_like_kinds(table.cells(column))]
         hosts = [draft.distinct([c]) < 0.5 for c in (*draft.named(*KINDS), *latin, *worded(draft))]
         if hosts and all(hosts):
             return KINDS_ACROSS
     find_kind(draft)
-    blocked = options.columns or options.shape in WIDE or wide.sparse_block(draft)
+    blocked = options.columns or options.shape in WIDE or sparse_block(draft)
     if not (draft.of("kind") or blocked or options.verbatim):
         find_unnamed_kind(draft)
-        if draft.of("kind") and any(long.is_named_count(draft, c) for c in draft.spare("numbers")):
+        if draft.of("kind") and any(is_named_count(draft, c) for c in draft.spare("numbers")):
             return "long"
     if options.shape or draft.of("count"):
         return options.shape or "long"
@@ -180,14 +194,14 @@ def _shape_with_kind(draft: Draft) -> str:
     placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
     if options.columns:
         return "long" if draft.of("sample", "unit") or draft.group else KINDS_DOWN
-    if not long.names_taxa(draft) or draft.of("sample", "unit", "order") or draft.group:
+    if not names_taxa(draft) or draft.of("sample", "unit", "order") or draft.group:
         return "long"
     numbers = draft.spare("numbers")
     if len(numbers) > 40:
         return _unless_contradicted(draft) if not placed or draft.distinct(kind) > 2 / 3 else "long"
-    named = [column for column in numbers if long.is_named_count(draft, column)]
+    named = [column for column in numbers if is_named_count(draft, column)]
     others = [c for c in numbers if c not in named and table.roles[c] in (None, "setting")]
-    likely = [c for c in others if table.roles[c] is None and long.may_count(draft, c)]
+    likely = [c for c in others if table.roles[c] is None and may_count(draft, c)]
     placed = [c for c in placed if draft.levels(c) > 1 or len(likely) < 3]
     distinct = draft.distinct(kind) > 2 / 3
     # Counts stand in one block, while the details of a record are a mixture.
@@ -197,7 +211,7 @@ def _shape_with_kind(draft: Draft) -> str:
         return "long"
     if not named:
         single = len(table.head) < 6 and any(table.roles[c] is None for c in others)
-        years = all(long.values_of(draft, c).min(initial=9999) >= 1850 for c in others)
+        years = all(values_of(draft, c).min(initial=9999) >= 1850 for c in others)
         is_wide = likely or len(others) > 1 or single
         return _unless_contradicted(draft) if is_wide and not years else "long"
     among = len(likely) > 4 and any(likely[0] < column < likely[-1] for column in named)
@@ -208,7 +222,7 @@ def _shape_with_kind(draft: Draft) -> str:
     ):
         return _unless_contradicted(draft)
     # Sites may be called N, S, E and W.
-    whole = [c for c in likely if not (long.values_of(draft, c) % 1).any()]
+    whole = [c for c in likely if not (values_of(draft, c) % 1).any()]
     if len(whole) > 1 or (whole and table.header[named[0]] == "N"):
         counted = [
             Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
@@ -239,7 +253,7 @@ def _is_derived(draft: Draft, column: int, others: list[int]) -> bool:
 
 
 def _unless_contradicted(draft: Draft) -> str:
-    if wide.way_of(draft) != KINDS_DOWN:
+    if way_of(draft) != KINDS_DOWN:
         corner = draft.table.header[draft.of("kind")[-1]]
         misfit = f"has labels that do not fit the heading {corner!r}"
         problem = misfit if corner else "does not say whether its rows or its columns are the kinds"
@@ -258,8 +272,8 @@ def _shape_without_kind(draft: Draft) -> str:
         return _shape_of_column(draft, filled[0]) if filled else "long"
     numbers = [c for c in draft.spare("numbers") if table.roles[c] in (None, "count")]
     if len(numbers) < 4:
-        numbers = [c for c in numbers if pattern_of(long.values_of(draft, c)) is None]
-    named = [column for column in numbers[:40] if long.is_named_count(draft, column)]
+        numbers = [c for c in numbers if pattern_of(values_of(draft, c)) is None]
+    named = [column for column in numbers[:40] if is_named_count(draft, column)]
     labels = [c for c in draft.spare("text") if table.roles[c] not in (*SAMPLES, *DETAILS)]
     placed = [*draft.of("sample", "unit"), *draft.group] or draft.named(*SAMPLES)
     # Several columns of counts make a block.
@@ -275,7 +289,7 @@ def _shape_without_kind(draft: Draft) -> str:
             numbers
         ) < 2:
             return "long"
-        if named or sum(long.may_count(draft, column) for column in others) < 4:
+        if named or sum(may_count(draft, column) for column in others) < 4:
             readings = [*_by_column(draft), *shapes(*WIDE[bool(placed) :])]
             raise draft.question("has a header that does not tell its layout", readings)
     if not options.columns and not placed and len(numbers) < 2 and (labels or not numbers):
@@ -286,7 +300,7 @@ def _shape_without_kind(draft: Draft) -> str:
         raise draft.question(
             "has a header that does not tell its layout", [*_by_column(draft), *shapes(*WIDE)]
         )
-    if way := wide.way_of(draft):
+    if way := way_of(draft):
         return way
     if placed:
         problem = f"has labels that do not fit the heading {table.header[placed[0]]!r}"
@@ -350,10 +364,10 @@ def _by_column(draft: Draft) -> list[Reading]:
         pairs[:0] = [(kind, [sample]) for kind, sample in best]
     open_count = not draft.of("count") and options.shape not in ("records", "items")
     numbers = draft.spare("numbers")[:40] * open_count
-    named = [[column] for column in numbers if long.is_named_count(draft, column)]
-    likely = [column for column in numbers if long.may_count(draft, column)]
-    likely.sort(key=lambda column: not are_skewed(long.values_of(draft, column)))
-    likely = [*long.named_amounts(draft, numbers), *likely]
+    named = [[column] for column in numbers if is_named_count(draft, column)]
+    likely = [column for column in numbers if may_count(draft, column)]
+    likely.sort(key=lambda column: not are_skewed(values_of(draft, column)))
+    likely = [*named_amounts(draft, numbers), *likely]
     first, *others = table.head
     unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
     may_be_header = not table.headed and unique and not any(map(is_number, first))

@@ -4,9 +4,9 @@ import re
 from collections import Counter
 
 from unseen.reading.plan import Reading
+from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.places import in_runs, is_date
-from unseen.reading.planning.wide import kind_votes
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
     FAMILY,

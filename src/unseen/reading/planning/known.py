@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from unseen.reading.plan import Condition, Plan, Question, Reading
 from unseen.reading.planning import long
+from unseen.reading.planning.counts import AS_RECORDS, may_count, values_of
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import LAYOUTS, Layout
 from unseen.reading.planning.places import find_sample
@@ -67,7 +68,7 @@ def plan_known(draft: Draft) -> Plan | None:
 
 def _ask_if_individuals(draft: Draft, column: int) -> None:
     """A flock's birds are no separate draws, but a trap's beetles are. The user must choose."""
-    table, values = draft.table, long.values_of(draft, column)
+    table, values = draft.table, values_of(draft, column)
     complete = len(values) == len(table.head)
     # One stray number among blanks does not make a table of counts.
     if (values > 1).sum() > (not complete):
@@ -76,7 +77,7 @@ def _ask_if_individuals(draft: Draft, column: int) -> None:
         raise Question(
             f"{table.source} gives {name} for {some} records, so a draw may be an individual or "
             "a record. Count records where individuals come in flocks or colonies.",
-            [Reading(meaning, {"count": draft.called(column)}), long.AS_RECORDS],
+            [Reading(meaning, {"count": draft.called(column)}), AS_RECORDS],
         )
 
 
@@ -97,7 +98,7 @@ class Terms:
         # A table of species by sites may borrow a standard's names for its first columns.
         borrowed = layout.scientific and not layout.count and not self.columns.keys() & RECORD_TERMS
         numbers = [c for c in self.draft.named(None) if self.table.contents[c] == "numbers"]
-        return not (borrowed and any(long.may_count(self.draft, column) for column in numbers))
+        return not (borrowed and any(may_count(self.draft, column) for column in numbers))
 
     def filled(self, keys: Sequence[str]) -> list[list[int]]:
         """List the columns of those keys that have values, and no other part yet."""

@@ -1,0 +1,298 @@
+"""Find the column that counts each row's kind, in a table with one kind in each row."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import pairwise
+
+import numpy as np
+
+from unseen.reading.options import OptionError
+from unseen.reading.plan import Question, Reading
+from unseen.reading.planning.direction import WIDE, sparse_block
+from unseen.reading.planning.draft import Draft, shapes
+from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
+from unseen.reading.planning.places import places_beside
+from unseen.reading.planning.unlabelled import LARGEST_RAREST
+from unseen.reading.planning.values import (
+    FEWEST,
+    are_skewed,
+    has_tail,
+    stop_short,
+)
+from unseen.reading.tables.table import ZEROS
+from unseen.reading.tables.vocabulary import (
+    SAMPLES,
+    SPECIES,
+    describes,
+    is_bare_total,
+    look_like_kinds,
+    role_of,
+    simplified,
+    words_in,
+)
+from unseen.values.arguments import Floats
+
+AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
+# Within a longer name these number a plot, a ring or an individual as often as they count.
+NUMBERS = {"n", "number", "individual", "individuo", "ind", "indiv", "freq", "frequency"}
+WORDS_FOR_NO_COUNTS = {
+    "rel",
+    "relative",
+    "mean",
+    "log",
+    "unit",
+    "type",
+    "class",
+    "per",
+}
+MOST_SCORES = 7
+
+
+def values_of(draft: Draft, column: int) -> Floats:
+    """Return the numbers in a column's head. Blanks and NA are left out."""
+    cells = list(filter(None, draft.table.cells(column)))
+    distinct = list(dict.fromkeys(cells))
+    read = dict(zip(distinct, draft.table.numerals(distinct, draft.options), strict=True))
+    return np.array([read[c].value for c in cells if not math.isnan(read[c].value)], dtype=float)
+
+
+def is_named_count(draft: Draft, column: int) -> bool:
+    table, name = draft.table, draft.table.header[column]
+    words = set(words_in(name))
+    worded = any(role_of(word) == "count" for word in words - NUMBERS)
+    worded = worded and not words & WORDS_FOR_NO_COUNTS and not words >= {"species", "count"}
+    worded = worded and role_of(name) != "name"
+    if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
+        return False
+    of_sample = _is_of_sample(draft, column)
+    if name != "#" and simplified(name) not in ("number", "n"):
+        return not (of_sample and any(may_count(draft, c) for c in draft.spare("numbers")[:40]))
+    # These may as well number the rows, and N may be a latitude or nitrogen.
+    values = values_of(draft, column)
+    serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
+    serial = serial or len(np.unique(values)) == len(values) > 2 * FEWEST
+    measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
+    northing = len(values) > 4 and values.min() > max(LARGEST_RAREST, 0.9 * values.max())
+    return not (of_sample or serial or measured or northing)
+
+
+def named_amounts(draft: Draft, columns: list[int]) -> list[int]:
+    names = {c: [draft.table.header[c], *words_in(draft.table.header[c])[:1]] for c in columns}
+    named = [column for column in columns if "amount" in map(role_of, names[column])]
+    # Humidity and cloud come in percentages too, but stay the same from row to row.
+    return [c for c in named if not (_is_of_sample(draft, c) or _changes(draft, c) < 0.25)]
+
+
+def _changes(draft: Draft, column: int) -> float:
+    cells = [cell for cell in draft.table.cells(column) if cell not in (*ZEROS, "NA")]
+    return float(np.mean([a != b for a, b in pairwise(cells)])) if len(cells) > FEWEST else 1
+
+
+def _is_of_sample(draft: Draft, column: int) -> bool:
+    """Tell a number that the rows of a sample repeat, such as how many hosts were examined."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    if not place or draft.levels(column) < 2:
+        return False
+    rows = Counter(draft.table.keys([column, *place]))
+    # Ones agree by chance, and a few sites may have been surveyed twice.
+    repeats = sum(n - 1 for (cell, *_), n in rows.items() if cell not in ("", "0", "1", "NA"))
+    ones = sum(n - 1 for (cell, *_), n in rows.items() if cell == "1")
+    recurring = len(draft.table.head) - draft.levels(*place)
+    return repeats >= max(FEWEST / 2, ones) and repeats + ones >= 0.9 * recurring
+
+
+def may_count(draft: Draft, column: int) -> bool:
+    """Tell whether numbers that no name explains could be counts, or amounts."""
+    table, values = draft.table, values_of(draft, column)
+    role, name = table.roles[column], table.header[column]
+    if role not in (None, "count", "total") and simplified(name) not in ("value", "values"):
+        return False
+    if not values.size or values.min() < 0 or (describes(name) and np.mean(values <= 1) < 0.1):
+        return False
+    assigned = pattern_of(values) is not None or (values.min() >= 1850 and values.max() <= 2100)
+    steady = values.min() > 1 and evenness_in_bits(values) >= 12
+    keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
+    described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
+    unlike = assigned or steady or described or (values == 1).all()
+    return not (unlike or _is_of_sample(draft, column))
+
+
+def by_unit(draft: Draft) -> list[Reading]:
+    """A table of one sample has presence data only in the units of some other column."""
+    kind, placed = draft.of("kind"), draft.of("sample") and draft.levels(*draft.of("sample")) > 1
+    columns = [] if placed else [*places_beside(draft, kind), *draft.named("setting")]
+    return [
+        Reading(f"presence in each {draft.table.header[c]}", {"unit": draft.called(c)})
+        for c in [column for column in columns if draft.levels(column) > 1][:3]
+    ]
+
+
+def names_taxa(draft: Draft) -> bool:
+    """Whoever names a column such as user_id wants its rows counted, whatever else they hold."""
+    kind = draft.of("kind")
+    if draft.options.verbatim or not draft.options.kind:
+        return not draft.options.kind
+    named = any(draft.table.roles[c] in (*SPECIES, "feature", "word") for c in kind)
+    return named or look_like_kinds(draft.table.cells(kind[-1]))
+
+
+def is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
+    """Tell whether each kind has one row for each place and occasion, as in a table of counts."""
+    key, rows = [*draft.of("kind", "sample", "unit"), *draft.group], len(draft.table.head)
+    design = [
+        c
+        for c in draft.spare()
+        if c not in besides and (2 * draft.levels(c) <= rows or draft.table.roles[c] in SAMPLES)
+    ]
+    design = [c for c in design if draft.table.contents[c] == "text" or not may_count(draft, c)]
+    return draft.distinct([*key, *design]) >= 0.9
+
+
+def _has_individuals(draft: Draft) -> bool:
+    """Tell rows that each have an identifier, while their kinds recur within a place."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    identified = any(draft.distinct([column]) == 1 for column in draft.named("name"))
+    return identified and draft.distinct([*draft.of("kind"), *place]) < 0.8
+
+
+def find_count(draft: Draft) -> bool:
+    """Give the count its column, if there is one. Return whether it holds amounts."""
+    table, options, taxa = draft.table, draft.options, names_taxa(draft)
+    numbers = draft.spare("numbers")
+    named = [
+        column for column in draft.spare("numbers", "nothing") if is_named_count(draft, column)
+    ]
+    exact = [column for column in named if table.roles[column] == "count"]
+    named = [c for c in exact or named if table.contents[c] == "numbers"] or exact
+    # Total_length is no count, and nor need Total_removed be.
+    totals = [c for c in draft.named("total") if c in numbers and is_bare_total(table.header[c])]
+    identifier = any(table.roles[column] == "name" for column in draft.of("kind")) and not taxa
+    if (identifier or (options.verbatim and options.kind)) and options.shape != "long":
+        if named and not (table.head and draft.distinct(draft.of("kind")) == 1):
+            flag = options.spell("count", table.called(named[0]))
+            draft.remarks.append(f"each row is one draw, and {flag} would sum that column")
+            return False
+        totals = numbers = []
+    if len(named) == 1 or (totals and not named and taxa):
+        draft.give("count", named or totals[:1], "its name")
+        return False
+    if len(named) > 1:
+        raise _which_count(draft, named, "has several columns of counts")
+    listed = draft.distinct(draft.of("kind")) == 1 and not (
+        draft.spare("text") or table.in_database
+    )
+    if not (taxa or listed or options.shape == "long"):
+        return False
+    sizes = named_amounts(draft, numbers)
+    # An individual may have a biomass, but no cover.
+    if sizes and (is_tallied(draft, sizes) or "cover" in words_in(table.header[sizes[0]])):
+        draft.give("count", sizes[:1], "holds amounts, which are no counts")
+        return True
+    candidates = [column for column in numbers if may_count(draft, column)]
+    tallied = is_tallied(draft, candidates)
+    values = {column: values_of(draft, column) for column in candidates}
+    candidates = [c for c in candidates if values[c].min() < LARGEST_RAREST] or candidates
+    candidates.sort(key=lambda column: not are_skewed(values[column]))
+    candidates = _reasons_for_rows(draft, candidates)
+    tailed = [
+        c for c in candidates if has_tail(values[c]) and len(values[c]) > 0.9 * len(table.head)
+    ]
+    if taxa and len(tailed) == 1 and (tallied or not _has_individuals(draft)):
+        rivals = [c for c in candidates if not values[c].all()]
+        if _is_plain_count(draft, *tailed) and len(candidates) < 4 and len(rivals) < 2:
+            draft.give("count", tailed, "alone holds many ones and a long tail, as counts do")
+            return False
+    if taxa and tallied and len(candidates) == 1 and _are_amounts(draft, values[candidates[0]]):
+        draft.give("count", candidates, "holds amounts, and each kind has one row")
+        return False
+    if options.by_presence:
+        candidates = [column for column in candidates if not values[column].all() and tallied]
+    elif not tallied or _has_individuals(draft):
+        # In records of individuals, other numbers are their measurements or flags.
+        candidates = [
+            c
+            for c in candidates
+            if are_skewed(values[c]) and np.median(values[c]) and not _are_scores(values[c])
+        ]
+    if options.shape == "long" or not table.headed:
+        candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
+        if options.shape == "long" and not candidates:
+            raise OptionError(f"{table.source} has no column of counts.")
+    if len(candidates) == 1 and (
+        options.shape == "long" or (taxa and tallied and _is_plain_count(draft, *candidates))
+    ):
+        draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
+        return False
+    # Many columns that are mostly zero are no measurements of individuals.
+    if candidates := candidates or (
+        sparse_block(draft) if taxa and not options.by_presence else []
+    ):
+        raise _which_count(draft, candidates, "has numbers that may or may not be counts")
+    return False
+
+
+def _reasons_for_rows(draft: Draft, columns: list[int]) -> list[int]:
+    """Unless every kind is listed everywhere, a row is written because something was counted.
+
+    So columns with many zeros are counts only if they fill each other's gaps, as the sexes do.
+    """
+    table = draft.table
+    uses = sorted(Counter(table.keys(draft.of("kind"))).values())
+    if len(table.head) < FEWEST or uses[len(uses) // 5] > 2 or uses[-1] < 10:
+        return columns
+    values = {column: values_of(draft, column) for column in columns}
+    gappy = [c for c in columns if np.mean(values[c] == 0) > 0.3]
+    if np.mean([any(cell not in ZEROS for cell in row) for row in table.keys(gappy)]) > 0.9:
+        return columns
+    # A table may list the usual kinds everywhere, so only flags and scores are passed over.
+    return [c for c in columns if c not in gappy or len(np.unique(values[c])) > MOST_SCORES]
+
+
+def _are_amounts(draft: Draft, values: Floats) -> bool:
+    """Unlike an individual's size, a kind's amount may be zero, and a sample gives it once."""
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    once = draft.distinct([*draft.of("kind"), *place]) > 0.95 > draft.distinct(place)
+    return bool(place and np.mean(values % 1 > 0) > 0.2 and (once or np.mean(values == 0) > 0.2))
+
+
+def _are_scores(values: Floats) -> bool:
+    seen = values[values > 0]
+    return bool(seen.max() <= 2 or (seen.max() <= MOST_SCORES and stop_short(seen, fill=0)))
+
+
+def _is_plain_count(draft: Draft, column: int) -> bool:
+    """Tell whether the only numbers that could be counts are so beyond a reasonable doubt."""
+    name = draft.table.header[column]
+    alone = draft.spare("numbers", "text") == [column] and not draft.of("sample", "unit")
+    likely = alone or draft.options.by_presence or are_skewed(values_of(draft, column))
+    # A total or a number of something is a count, if it has the tail of one.
+    rest = re.sub("(?i)total|number", "", name) if has_tail(values_of(draft, column)) else name
+    return likely and not describes(rest) and name.casefold() not in ("x", "y", "z")
+
+
+def by_count(draft: Draft, columns: list[int]) -> list[Reading]:
+    meaning, header = "{} counts each row's kind", draft.table.header
+    return [Reading(meaning.format(header[c]), {"count": draft.called(c)}) for c in columns[:4]]
+
+
+def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
+    """Offer the likeliest columns alone, then none, then all together if they make a block."""
+    table, few = draft.table, len(columns) < 5
+    alone = by_count(draft, columns)
+    if len(columns) == 1 and (values_of(draft, columns[0]) % 1).any() and not draft.named(*SAMPLES):
+        alone += [
+            Reading(each.meaning, {**alone[0].options, **each.options}) for each in by_unit(draft)
+        ]
+    span = ":".join(draft.called(min(columns), max(columns)))
+    summed = {"count": draft.called(*columns)} if few else {"shape": "long", "columns": (span,)}
+    together = [
+        *shapes(*WIDE[: 1 + (not few)]),
+        Reading("together they count each row's kind", summed),
+    ]
+    if len(columns) == 1 or 3 * len(columns) < 2 * (max(columns) - min(columns) + 1):
+        readings = [*alone, AS_RECORDS]
+    else:
+        readings = [*alone, AS_RECORDS, *together] if few else [*together, AS_RECORDS, *alone[:1]]
+    return Question(f"{table.source} {problem}: {draft.listed(columns)}.", readings)
