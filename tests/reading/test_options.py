@@ -41,6 +41,7 @@ OPTIONS = {
     "ignore": "ash",
     "keep": "NA",
     "repeated": "apart",
+    "any_rank": True,
     "missing": 1,
     "as_counts": True,
     "decimal": ",",
@@ -76,6 +77,7 @@ OPTIONS = {
 # These are obeyed where they find nothing to do: no NA, no order, one sample, no second spelling.
 CONDITIONAL = {
     "repeated",
+    "any_rank",
     "missing",
     "as_counts",
     "decimal",

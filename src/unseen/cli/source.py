@@ -47,6 +47,9 @@ OPTIONS = [
         "--keep", metavar="NAME", multiple=True, help="A column or row to count after all."
     ),
     click.option("--repeated", metavar="add|apart", help="What to do with lines of one name."),
+    click.option(
+        "--any-rank", is_flag=True, help="Count rows without a species by their lowest rank."
+    ),
     click.option("--missing", type=int, metavar="0|1", help="The count that NA stands for."),
     click.option(
         "--as-counts", is_flag=True, help="Numbers that look like cover or 0/1 are counts."

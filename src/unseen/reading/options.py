@@ -62,6 +62,7 @@ class Keywords:
     ignore: Names = ()
     keep: Names = ()
     repeated: str | None = None
+    any_rank: bool = False
     missing: int | None = None
     as_counts: bool = False
     decimal: str | None = None

@@ -81,7 +81,8 @@ def _hold_species(plan: Plan, column: Field) -> bool:
     """Products, too, have names of the form "Red shirt". Their column's name tells."""
     roles = {role_of(column.name), *map(role_of, words_in(column.name))}
     unnamed = role_of(column.name) == "unnamed" or simplified(column.name) == "name"
-    return bool(roles & {*SPECIES}) or (plan.naming.species and unnamed)
+    epithet = "epithet" in words_in(column.name)
+    return bool(roles & {*SPECIES}) or epithet or (plan.naming.species and unnamed)
 
 
 def _draw(plan: Plan, kind: str) -> str:

@@ -36,6 +36,7 @@ def read_database(source: Any, workspace: Workspace) -> Part:
     workspace.used.add("table")
     options.refuse("order", "ordered", because="A database's rows have no order")
     options.refuse("decimal", because="A database has typed columns")
+    options.refuse("any_rank", because="A database counts its values as they stand")
     with opened(source, options) as relation:
         table = relation.text_table()
         if not table.head:

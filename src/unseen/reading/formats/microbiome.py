@@ -90,6 +90,7 @@ def read_shared(file: File, workspace: Workspace) -> Part:
                     )
                 yield number, [cells[1], *cells[3:]] + [""] * (len(header) - len(cells))
 
+    options.refuse("any_rank", because=f"{file.source} gives its kinds no higher ranks")
     table = _table(file, ["sample", *header[3:]], rows)
     plan, grid = plan_for(table, replace(options, shape=options.shape or "samples-by-kinds"))
     others = [label for label in labels if label != chosen]

@@ -24,12 +24,19 @@ from unseen.reading.planning.direction import (
     KINDS_DOWN,
     WIDE,
     has_kinds_across,
+    sample_votes,
     sparse_block,
     way_of,
 )
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.kinds import columns_of_names, find_kind, find_unnamed_kind, worded
+from unseen.reading.planning.kinds import (
+    columns_of_names,
+    find_kind,
+    find_unnamed_kind,
+    numbered_like,
+    worded,
+)
 from unseen.reading.planning.known import plan_known
 from unseen.reading.planning.places import in_runs, is_date, places_beside
 from unseen.reading.planning.values import are_skewed
@@ -75,6 +82,10 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
         return unlabelled.plan_lists(draft), None
     if not draft.of("kind"):
         _find_only_label(draft)
+    kind = draft.of("kind")
+    if not (options.kind or options.shape) and (names := numbered_like(draft, kind[-1])):
+        alone = Reading(f"only {draft.listed(kind)}", {"kind": draft.called(*kind)})
+        raise _which_names(draft, names, [alone])
     return long.plan_long(draft), None
 
 
@@ -111,9 +122,7 @@ def _shape(draft: Draft) -> str:
         draft.give("count", [table.column("f")], "as in zipfR's lists")
     unnamed = not (options.kind or options.count or options.shape)
     if unnamed and (names := columns_of_names(draft)):
-        span = {"shape": "records", "columns": (":".join(draft.called(names[0], names[-1])),)}
-        readings = [Reading("each of those cells is one draw", span), *_by_column(draft)[:2]]
-        raise draft.question(f"has the same names in the columns {draft.listed(names)}", readings)
+        raise _which_names(draft, names, _by_column(draft)[:2])
     if unnamed and has_kinds_across(draft):
         latin = [column for column in draft.spare("text") if look_like_kinds(table.cells(column))]
         hosts = [draft.distinct([c]) < 0.5 for c in (*draft.named(*KINDS), *latin, *worded(draft))]
@@ -128,6 +137,12 @@ def _shape(draft: Draft) -> str:
     if options.shape or draft.of("count"):
         return options.shape or "long"
     return _shape_with_kind(draft) if draft.of("kind") else _shape_without_kind(draft)
+
+
+def _which_names(draft: Draft, names: list[int], others: list[Reading]) -> Question:
+    span = {"shape": "records", "columns": draft.blocks(names)}
+    readings = [Reading("each of those cells is one draw", span), *others]
+    return draft.question(f"has the same names in the columns {draft.listed(names)}", readings)
 
 
 def _shape_without_header(draft: Draft) -> str:
@@ -206,7 +221,8 @@ def _shape_with_kind(draft: Draft) -> str:
     distinct = draft.distinct(kind) > 2 / 3
     # Counts stand in one block, while the details of a record are a mixture.
     mixed = [c for c in draft.spare("text") if likely and likely[0] < c < likely[-1]]
-    several = len(likely) > 4 and draft.distinct(kind) > 0.2
+    revisited = wide.has_occasions(draft) and sample_votes([table.header[c] for c in likely], [])
+    several = len(likely) > 4 and (draft.distinct(kind) > 0.2 or revisited)
     if placed or not (distinct or several) or 2 * len(mixed) > len(likely):
         return "long"
     if not named:

@@ -6,16 +6,27 @@ The block is the run of lines with the most votes. A line beside it is left out 
 evidence, and is doubtful on weak evidence.
 """
 
-from collections.abc import Collection, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from hashlib import shake_128
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from unseen.reading.plan import Role
-from unseen.reading.planning.evidence import COUNTLIKE, SURE, TEXT, UNLIKE, Evidence, Vote, score_of
+from unseen.reading.planning.evidence import (
+    COUNTLIKE,
+    MOST_LOOKED_AT,
+    SURE,
+    TEXT,
+    UNLIKE,
+    Evidence,
+    Vote,
+    score_of,
+)
 from unseen.reading.tables.vocabulary import (
     is_total,
 )
@@ -24,6 +35,8 @@ from unseen.values.arguments import Floats, Integers
 # Lines this far from both edges are counts, unless they sum their neighbours.
 EDGE = 80
 NAMED_TOTAL: tuple[Role, str] = ("total", "named as a total")
+# Two words other than "Carex sp.", and then something more that makes no hybrid.
+LONGER_NAME = re.compile(r"([^\W\d_]+[ _.]+(?!spp)[^\W\d_]{3,})[ _.,:(-]+(?!x )[^\W\d_]\D*")
 APART = "stands apart from the counts"
 
 
@@ -76,7 +89,24 @@ class Lines:
             verdict.left_out.pop(line, None)
         if self.of_kinds:
             verdict.units = evidence.ceiling(verdict)
+            counted = sorted({*lines} - verdict.uncounted)
+            verdict.doubtful |= {n: why for n, why in self._parts(counted) if n not in kept}
         return verdict
+
+    def _parts(self, lines: Sequence[int]) -> Iterator[tuple[int, str]]:
+        """Find the lines that add to the name of another species, and never exceed it."""
+        named = {self.labels[line]: line for line in lines[:MOST_LOOKED_AT] if not self.words}
+        longer = filter(None, map(LONGER_NAME.fullmatch, named))
+        for label, name in islice(((m[0], m[1]) for m in longer if m[1] in named), EDGE):
+            part, whole = (self._along(named[each]) for each in (label, name))
+            if np.count_nonzero(part) > 2 and (part <= whole).all():
+                yield named[label], f"may be a part of {name}"
+
+    def _along(self, line: int) -> Floats:
+        own = self.line == line
+        return np.bincount(self.place[own], np.nan_to_num(self.value[own]), self.length).astype(
+            float
+        )
 
     def margins(self, lines: Sequence[int]) -> list[int]:
         """Find the outer lines that sum the others in most places, as a stale total still does."""

@@ -32,7 +32,7 @@ from unseen.reading.tables.vocabulary import (
     simplified,
     words_in,
 )
-from unseen.values.arguments import Floats
+from unseen.values.arguments import Floats, encode
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
 # Within a longer name these number a plot, a ring or an individual as often as they count.
@@ -175,6 +175,11 @@ def find_count(draft: Draft) -> bool:
             draft.remarks.append(f"each row is one draw, and {flag} would sum that column")
             return False
         totals = numbers = []
+    for scaled in [*named, *totals, *named_amounts(draft, numbers)][:3] if taxa else ():
+        if raw := [column for column in numbers[:40] if _is_scaled_from(draft, scaled, column)]:
+            why = f"{table.header[scaled]} is this, scaled up"
+            draft.give("count", raw[:1], why)
+            return False
     if len(named) == 1 or (totals and not named and taxa):
         draft.give("count", named or totals[:1], "its name")
         return False
@@ -233,6 +238,31 @@ def find_count(draft: Draft) -> bool:
     return False
 
 
+def _is_scaled_from(draft: Draft, scaled: int, raw: int) -> bool:
+    """Tell what was counted in a subsample from the total that was worked out from it.
+
+    The rows of one sample share the factor between the two, however their counts differ.
+    """
+    table = draft.table
+    if raw == scaled or "1" not in table.cells(raw):
+        return False
+    large, small = (
+        np.array([each.value for each in table.numerals(table.cells(c), draft.options)])
+        for c in (scaled, raw)
+    )
+    rows = np.flatnonzero((large > 0) & (small > 0))
+    if len(rows) < FEWEST or (small[rows] % 1).any() or np.mean(large[rows] < small[rows]) > 0.05:
+        return False
+    # Without a named place, a sample's rows follow one another.
+    _, sample = encode(table.keys(draft.of("sample", "unit") or draft.named(*SAMPLES)))
+    rows = rows[np.argsort(sample[rows], kind="stable")]
+    factor, a, b = large[rows] / small[rows], slice(None, -1), slice(1, None)
+    telling = (np.diff(sample[rows]) == 0) & (np.diff(small[rows]) != 0)
+    telling &= (factor[a] > 1) | (factor[b] > 1)
+    shared = np.isclose(factor[a], factor[b], rtol=0.02)[telling]
+    return len(shared) >= FEWEST / 2 and bool(shared.mean() > 0.7)
+
+
 def _reasons_for_rows(draft: Draft, columns: list[int]) -> list[int]:
     """Unless every kind is listed everywhere, a row is written because something was counted.
 
@@ -285,8 +315,9 @@ def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
         alone += [
             Reading(each.meaning, {**alone[0].options, **each.options}) for each in by_unit(draft)
         ]
-    span = ":".join(draft.called(min(columns), max(columns)))
-    summed = {"count": draft.called(*columns)} if few else {"shape": "long", "columns": (span,)}
+    parts = sorted(c for c in columns if table.roles[c] != "total") or columns
+    spans = draft.blocks(parts, draft.named("total", "setting", "measure"))
+    summed = {"count": draft.called(*parts)} if few else {"shape": "long", "columns": spans}
     together = [
         *shapes(*WIDE[: 1 + (not few)]),
         Reading("together they count each row's kind", summed),

@@ -42,7 +42,7 @@ def way_of(draft: Draft) -> str | None:
     if share_like(LINEAGE, down) > 0.8 and not (given or look_like_kinds(across)):
         return KINDS_DOWN
     for_down, for_across = (
-        kind_votes(kinds) + _sample_votes(samples, kinds)
+        kind_votes(kinds) + sample_votes(samples, kinds)
         for kinds, samples in ((down, across), (across, down))
     )
     by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
@@ -99,7 +99,7 @@ def kind_votes(labels: list[str]) -> int:
     return (2 + (len(labels) >= 20)) * (coded or look_like_species(labels))
 
 
-def _sample_votes(labels: list[str], others: list[str]) -> int:
+def sample_votes(labels: list[str], others: list[str]) -> int:
     if look_like_samples(labels):
         return 3
     coded = share_like(CODE_OF_SAMPLE, labels) > 0.8 and not look_like_kinds(labels)

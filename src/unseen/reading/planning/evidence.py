@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from unseen.reading.tables.vocabulary import (
+    ABBREVIATED,
     DETAILS,
     describes,
     has_epithet,
@@ -74,6 +75,12 @@ class Evidence:
         cells = rank[lines.line[chosen]], lines.place[chosen] // stride
         self.matrix = np.zeros((len(self.seen), -(-lines.length // stride)))
         self.matrix[cells] = lines.value[chosen]
+        gaps = np.isnan(self.matrix)
+        gaps[cells] &= ~lines.text[chosen]
+        # Where most lines have many NAs and no zero, NA is how the table writes a zero.
+        for_zeros = (4 * gaps.sum(axis=1) > gaps.shape[1]) & ~(self.matrix == 0).any(axis=1)
+        if 3 * for_zeros.sum() > len(for_zeros) > 5:
+            self.matrix[gaps & ~(self.matrix % 1 > 0).any(axis=1, keepdims=True)] = 0
         texts = np.bincount(cells[0], lines.text[chosen], len(self.seen))
         self.texts = dict(zip(self.seen, texts.tolist(), strict=True))
         self.values = {n: v[~np.isnan(v)] for n, v in zip(self.seen, self.matrix, strict=True)}
@@ -221,7 +228,7 @@ class Evidence:
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):
             return Vote(6 if is_numbered_kind(label) else 3)
         # A genus may end in any way, so among Latin names the epithet will do.
-        if self.lines.of_kinds and self.core_is_kinds and has_epithet(label):
+        if self.lines.of_kinds and self.core_is_kinds and self._has_epithet(label):
             return Vote(1)
         style = self._style(label)
         others = self.styles - Counter([style] * (label in self.labels))
@@ -243,6 +250,11 @@ class Evidence:
         binomial = usual == "kind" and look_like_species([label[:1].upper() + label[1:]])
         weight = -1 if binomial else -3 if self.lines.of_kinds and usual != "Aa" else -2
         return Vote(weight + (others[style] > 2), UNLIKE)
+
+    def _has_epithet(self, label: str) -> bool:
+        """A genus may be cut to its initial, if another is too."""
+        cut = {name for name in self.labels if ABBREVIATED.match(name)} - {label}
+        return has_epithet(label) or bool(cut and ABBREVIATED.match(label))
 
     def _has_usual_form(self, label: str) -> bool:
         """Among names of families, one capital word is one more, however it ends."""

@@ -42,6 +42,7 @@ def find_kind(draft: Draft) -> None:
     named = named or worded(draft) * (not latin)
     latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
     latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
+    latin = [c for c in latin if not any(_pairs_with(draft, c, other) for other in latin)]
     identified = 0 in texts and table.roles[0] in ("unnamed", "name") and draft.distinct([0]) == 1
     if identified and draft.named("rank")[1:] and len(numbers) > 1 and not draft.named(*SAMPLES):
         # In a table of sequence variants, Species is just the last rank of the taxonomy.
@@ -51,11 +52,56 @@ def find_kind(draft: Draft) -> None:
         # A phylum is named in Latin too, and in more rows.
         finest = max(draft.levels(*key) for key in keys)
         keys = [key for key in keys if 5 * draft.levels(*key) > finest]
-        key = max(keys, key=lambda key: _merit(draft, key))
+        key = _best_key(draft, keys, named)
         _ask_if_coarse(draft, key)
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
+
+
+def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int]:
+    """Some columns name one organism in several ways. Others name its host, or its prey."""
+    best = max(keys, key=lambda key: _merit(draft, key))
+    others = [key for key in keys if _cross(draft, key, best)]
+    if not others:
+        return best
+    sides = [[key for key in keys if key not in others], others]
+    heads = [max(side, key=lambda key: _merit(draft, key)) for side in sides]
+    called = [any(key[-1] in named for key in side) for side in sides]
+    if sum(called) != 1:
+        both = " and ".join(map(draft.listed, heads))
+        raise draft.question(f"names two sets of species, in {both}", _as_kinds(draft, heads))
+    key, other = heads if called[0] else heads[::-1]
+    flag = draft.options.spell("kind", draft.called(*other))
+    draft.remarks.append(f"{flag} would count its other set of species")
+    return key
+
+
+def _cross(draft: Draft, one: list[int], other: list[int]) -> bool:
+    """Tell two keys that each take many values beside one value of the other."""
+    pairs = {
+        (a, b)
+        for a, b in zip(draft.table.keys(one), draft.table.keys(other), strict=True)
+        if all(all(cells) and not is_unidentified(cells[-1]) for cells in (a, b))
+    }
+    most = max(len({pair[side] for pair in pairs}) for side in (0, 1))
+    return len(pairs) > 1.5 * most + 2
+
+
+def _pairs_with(draft: Draft, column: int, other: int) -> bool:
+    """Tell a column of interactions, which puts another name before that of a species."""
+    ends = [
+        a.endswith(b) and " " in b.replace("_", " ") for a, b in draft.table.keys([column, other])
+    ]
+    return draft.levels(column) > 1.5 * draft.levels(other) and sum(ends) > 0.9 * len(ends)
+
+
+def _as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
+    placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
+    return [
+        Reading(f"kind: {draft.listed(key)}", {"kind": draft.called(*key), **placed})
+        for key in keys
+    ]
 
 
 def find_unnamed_kind(draft: Draft) -> None:
@@ -113,6 +159,18 @@ def columns_of_names(draft: Draft) -> list[int]:
     return run if len(run) > 3 and 2 * alike < len(table.head) and not rivals else []
 
 
+def numbered_like(draft: Draft, column: int) -> list[int]:
+    """List the columns such as hit1, hit2 and hit3 that go on with the names in one of them."""
+    table = draft.table
+    stems = [re.sub(r"\d+", "0", name) for name in table.header[: column + 200]]
+    run = [c for c, stem in enumerate(stems) if stem == stems[column] and "0" in stem]
+    own = {cell for cell in table.cells(column) if cell and not is_unidentified(cell)}
+    # The ranks of a taxonomy may be numbered, but they repeat a name only along a row.
+    moved = {b for c in run for a, b in table.keys([column, c]) if a != b} & own
+    together = run and run[-1] - run[0] < len(run) and stems[column].strip("0")
+    return run if together and len(moved) > 1 else []
+
+
 def worded(draft: Draft) -> list[int]:
     """List the columns of text with a word for species in a longer name."""
     header, texts = draft.table.header, draft.spare("text") * draft.table.headed
@@ -129,13 +187,11 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
         if draft.levels(column) > 2 * draft.levels(*key) + 1
         or _rows_named(draft, [column]) > 2 * _rows_named(draft, key) + FEW_ROWS
     ]
-    if finer:
-        placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
+    if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
-        readings = [
-            Reading(f"kind: {draft.listed(c)}", {"kind": draft.called(*c), **placed})
-            for c in choices
-        ]
+        readings = _as_kinds(draft, choices)
+        if _rows_named(draft, key) < _rows_named(draft, finer[:1]):
+            readings.insert(0, Reading("each at its lowest rank", {"any_rank": True}))
         raise draft.question(
             f"names many more kinds in other columns than in {draft.listed(key)}", readings
         )

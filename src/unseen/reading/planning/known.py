@@ -55,7 +55,7 @@ def plan_known(draft: Draft) -> Plan | None:
     plan = long.finished(
         draft,
         layout.name,
-        conditions=_conditions(draft, layout, terms.columns, any_rank=coarse),
+        conditions=_conditions(draft, layout, terms.columns, any_rank=coarse or options.any_rank),
         holds=long.unasked_holding(draft),
         blank_count=1,
         missing_count=1 if options.missing is None else options.missing,
@@ -63,7 +63,9 @@ def plan_known(draft: Draft) -> Plan | None:
         chain=terms.first(layout.chain) if is_local else None,
     )
     scientific = layout.scientific and len(kind) == 1 and terms.share_of_species(kind) >= 0.5
-    return replace(plan, naming=replace(plan.naming, scientific=scientific, totals=False))
+    naming = replace(plan.naming, scientific=scientific, any_rank=options.any_rank, totals=False)
+    species = naming.species or (layout.scientific and bool(kind))
+    return replace(plan, naming=replace(naming, species=species))
 
 
 def _ask_if_individuals(draft: Draft, column: int) -> None:
@@ -133,7 +135,7 @@ def _conditions(
 ) -> list[Condition]:
     """Whoever names the kind's column, such as that of families, chooses its rank too."""
     rules = {term: (values, "of absence") for term, values in layout.absent.items()}
-    rules |= {} if any_rank or (layout.scientific and draft.options.kind) else layout.left_out
+    rules |= {} if layout.scientific and (any_rank or draft.options.kind) else layout.left_out
     conditions = [
         Condition(columns[term], *rule) for term, rule in rules.items() if term in columns
     ]

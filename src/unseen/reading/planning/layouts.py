@@ -50,7 +50,7 @@ _RANK = {
         "above the rank of species",
     )
 }
-_SPECIES = ("species", "genus specificepithet", "scientificname")
+_SPECIES = ("species", "scientificname", "genus specificepithet")
 _AIRR = ("sequenceid junction", "sequenceid junctionaa", "sequenceid cloneid")
 _CHAIN = ("vcall jcall junction", "junction", "junctionaa")
 _KRAKEN = r" *\d+\.\d+\t\d+\t\d+\t{}[URDKPCOFGS-]\d*\t\d+\t.*\s*"

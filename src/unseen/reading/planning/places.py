@@ -268,9 +268,7 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
         )
         if column in kind or own or not (table.roles[column] in (None, "name") or worded):
             continue
-        if table.contents[column] == "numbers" and not (
-            all(map(is_whole, cells)) and in_runs(draft, column)
-        ):
+        if table.contents[column] == "numbers" and not _numbers_places(draft, column, kind):
             continue
         # In a long run of records, the head may show just a few samples.
         splits = draft.levels(column, *kind) > 1.2 * draft.levels(*kind)
@@ -281,6 +279,17 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
         if ((splits and holds) or unseen) and filled and not is_date(draft, column):
             found.append(column)
     return found
+
+
+def _numbers_places(draft: Draft, column: int, kind: Sequence[int]) -> bool:
+    """Numbers of places come in runs or, before the kind, give it one count on each visit."""
+    if not all(map(is_whole, draft.table.cells(column))):
+        return False
+    key = [*kind, *draft.named("setting")]
+    keyed = draft.of("count") and column < min(kind, default=0) and draft.distinct([column]) < 0.2
+    return in_runs(draft, column) or bool(
+        keyed and draft.distinct([column, *key]) >= 0.95 > 1.2 * draft.distinct(key)
+    )
 
 
 def is_date(draft: Draft, column: int) -> bool:

@@ -35,11 +35,17 @@ class Entries(NamedTuple):
     kinds: int
     once: bool = True
     """Whether a kind has one value in each sample."""
+    may_describe: bool = False
+    """Whether the columns could as well be traits, or classes of land cover."""
 
     @property
     def sums(self) -> Floats:
         sums = np.bincount(self.sample, self.values).astype(float)
         return sums[sums > 0]
+
+    @property
+    def caution(self) -> str:
+        return ". If its columns are traits or land cover, it is no survey" * self.may_describe
 
     @property
     def fill(self) -> float:
@@ -62,20 +68,22 @@ def holding(draft: Draft, entries: Entries) -> Holding:
         return "counts" if entries.nearly_whole else "amounts"
     if values.max() == 1 == values.min():
         listed = entries.once and len(entries.sums) > 1
-        return _presences(draft, len(values)) if listed else "counts"
+        return _presences(draft, entries) if listed else "counts"
     sign, sure = _sign_of_amounts(entries._replace(values=np.ceil(values)))
     if (fractions := values[values % 1 > 0]).size:
         # Tenths among numbers up to 100 are traces of cover.
         traces = values.max() <= 100 and np.any(fractions < 0.5) and len(fractions) > 1
         if entries.nearly_whole and not (sign or traces):
             return "amounts"
-        return amounts(draft, f"holds amounts such as {fractions[0]:.6g}, and no raw counts")
+        why = f"holds amounts such as {fractions[0]:.6g}, and no raw counts{entries.caution}"
+        return amounts(draft, why, sure=not entries.may_describe)
     if not sign:
         return "counts"
     if options.shares and not options.by_presence:
         flag = options.spell("as_counts", True)
         draft.remarks.append(f"its numbers {sign}, and {flag} would take them for counts")
-    return amounts(draft, f"may hold no counts: its numbers {sign}", [AS_COUNTS], sure)
+    why = f"may hold no counts: its numbers {sign}{entries.caution}"
+    return amounts(draft, why, [AS_COUNTS], sure and not entries.may_describe)
 
 
 def amounts(draft: Draft, why: str, others: Sequence[Reading] = (), sure: bool = True) -> Holding:
@@ -96,9 +104,9 @@ def amounts(draft: Draft, why: str, others: Sequence[Reading] = (), sure: bool =
     )
 
 
-def _presences(draft: Draft, ones: int) -> Holding:
+def _presences(draft: Draft, entries: Entries) -> Holding:
     """Ones are never counted as individuals. Their plain reading is presence in the samples."""
-    options, counted = draft.options, len(draft.of("count"))
+    options, counted, ones = draft.options, len(draft.of("count")), len(entries.values)
     # A column of counts may hold only ones. Pooled, it is forecast as presence anyway.
     pooled = counted == 1 and (options.pool or options.group) and not options.independent
     if options.by_presence or pooled or ones < FEWEST // 2:
@@ -106,9 +114,10 @@ def _presences(draft: Draft, ones: int) -> Holding:
     if options.shares or not (options.as_draws or options.wants == "spectra"):
         draft.remarks.append("it says only which kinds are present in each sample")
         return "presences"
-    problem = f"{draft.table.source} may hold no counts: it says only which kinds are present."
+    why = f"may hold no counts: it says only which kinds are present{entries.caution}"
     plain = (counted or ones >= SURE_LIST) and (options.wants == "spectra" or options.group)
-    raise Question(problem, [BY_PRESENCE, AS_COUNTS], presumed=bool(plain))
+    presumed = bool(plain) and not entries.may_describe
+    raise Question(f"{draft.table.source} {why}.", [BY_PRESENCE, AS_COUNTS], presumed=presumed)
 
 
 def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:

@@ -10,6 +10,7 @@ from unseen.reading.plan import LayoutError, Plan, Question, Reading
 from unseen.reading.planning.direction import (
     KINDS_DOWN,
     LINEAGE,
+    kind_votes,
     label_columns,
 )
 from unseen.reading.planning.doubts import judged, settled, values_in
@@ -27,9 +28,13 @@ from unseen.reading.tables.table import Grid
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
     is_latin,
+    is_occasion,
     look_like_kinds,
     share_like,
 )
+
+# For the classes of land cover beside sites, and the traits beside species.
+MOST_TRAITS = {False: 12, True: 60}
 
 
 def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
@@ -81,6 +86,7 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     inside = block & ((values := values_in(draft, grid)) > 0)
     kinds = int(np.count_nonzero(np.bincount((grid.row if down else grid.column)[inside])))
     entries = Entries(values[inside], (grid.column if down else grid.row)[inside], kinds)
+    entries = entries._replace(may_describe=_may_describe(draft, down))
     names = labels if down else [table.header[column] for column in counted]
     species = draft.are_species() if down else not words
     plan = draft.finished(
@@ -100,6 +106,15 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         else _na_for_zero(draft, grid, block),
     )
     return plan, grid
+
+
+def _may_describe(draft: Draft, down: bool) -> bool:
+    """A few columns under plain words may describe the rows. Kinds and sites look otherwise."""
+    names = [draft.table.header[column] for column in draft.of("count")]
+    if draft.options.shape or draft.options.columns or len(names) > MOST_TRAITS[down]:
+        return False
+    plain = share_like(r"[a-z][a-z_. -]{2,}" if down else r"[A-Za-z][a-z_. -]{3,}", names) > 0.7
+    return plain and (down or not kind_votes(names))
 
 
 def _label_rows(draft: Draft, down: bool) -> None:
@@ -187,6 +202,14 @@ def block_of(draft: Draft) -> set[int]:
     return block
 
 
+def has_occasions(draft: Draft) -> bool:
+    """Tell a table in which each kind has a row for each month or visit."""
+    table, kind = draft.table, draft.of("kind")
+    occasions = [c for c in table.with_role("setting") if is_occasion(table.header[c])]
+    occasions = [column for column in occasions if draft.distinct([column]) < 0.2]
+    return bool(kind) and draft.distinct([*kind, *occasions]) > 0.95 > draft.distinct(kind)
+
+
 def _are_apart(draft: Draft, kinds: list[str]) -> bool:
     """A few kinds that come twice are slips. Many may be OTUs, each under its lineage."""
     named = [kind for kind in kinds if kind and not is_unidentified(kind)]
@@ -195,6 +218,8 @@ def _are_apart(draft: Draft, kinds: list[str]) -> bool:
         return draft.options.repeated == "apart"
     if share_like(LINEAGE, named) > 0.5:
         return True
+    if has_occasions(draft):
+        return False
     if repeats >= max(10, len(named) / 5):
         readings = [
             Reading("lines of one name are one kind", {"repeated": "add"}),

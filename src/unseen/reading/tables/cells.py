@@ -21,14 +21,16 @@ MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
 # Counts that are missing so rarely are gaps in the record, and no way to mark presence.
 RARE_MISSING = 0.05
 MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
-# Cover scales such as Braun-Blanquet's put these beside the numbers.
-COVER_CLASS = re.compile(r"r|[12][abm]|<\d[.,]?\d*%?|\d+[.,]?\d* ?%")
+# Cover scales such as Braun-Blanquet's put these beside the numbers, and so do rough counts.
+COVER_CLASS = re.compile(r"r|[12][abm]|[<>~] ?\d+[.,]?\d*%?|[1-9]\d*\+|\d+[.,]?\d* ?%")
 # Masks for the first n bytes of eight, by which a short cell is its own 64-bit key.
 FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 
 _INVISIBLE = " \t\n\r\v\f\0\x85\xa0\u202f\u205f\u3000\ufeff" + "".join(
     map(chr, range(0x2000, 0x200C))
 )
+# Tallies such as males + females.
+_SUM = re.compile(r"\d{1,15}( ?\+ ?\d{1,15}){1,20}")
 _MAY_BE_TOTAL = re.compile(START_OF_TOTAL)
 _SPECIES_NAME = re.compile(
     r"([A-Z][a-zë-]+) (?:\([A-Z][a-z]+\) )?(?:(?:cf|aff)\.? |[x×] ?(?=[a-z]{3}))?"
@@ -99,6 +101,8 @@ class Naming:
     """Whether a row may be a total."""
     scientific: bool = False
     """Whether names are cut down to their species."""
+    any_rank: bool = False
+    """Whether one that has no species is cut down to its first word, or else left out."""
 
     @property
     def folds(self) -> bool:
@@ -124,9 +128,12 @@ class Naming:
         if dropped:
             labels = ["" if label in dropped else label for label in labels]
         if self.scientific:
-            labels = [label if label in self.keep else species_in(label) for label in labels]
+            labels = [label if label in self.keep else self._cut(label) for label in labels]
         labels, merged = self._commonest_spellings(labels, draws) if self.folds else (labels, [])
         return Named(labels, dropped, [] if self.fold_case else merged)
+
+    def _cut(self, label: str) -> str:
+        return species_in(label) or (f"{label.split()[0]} sp." if self.any_rank and label else "")
 
     def _no_kind(self, label: str, amount: float, largest: float) -> str | None:
         if self.species and is_unidentified(label):
@@ -224,7 +231,8 @@ def _numeral(cell: str, decimal: str | None) -> Numeral:
         return Numeral(math.nan, "missing")
     if word in MARKS or COVER_CLASS.fullmatch(word):
         return Numeral(MARKS.get(word, bool(word.strip("0.,% "))), "mark")
-    number = number_in(cell, decimal or ".,")
+    number = sum(map(Decimal, cell.split("+"))) if _SUM.fullmatch(cell) else None
+    number = number_in(cell, decimal or ".,") if number is None else number
     if number is None:
         return Numeral(math.nan, "text")
     faults = {
@@ -241,7 +249,7 @@ def content_of(cells: Sequence[str]) -> str:
     numbers = marks = text = 0
     for cell, times in Counter(cells).items():
         word = cell.strip().casefold()
-        if is_number(word.rstrip("+?%")):
+        if is_number(word.rstrip("+?%")) or _SUM.fullmatch(word):
             numbers += times
         elif word in MARKS or cell.strip() == "r":
             marks += times

@@ -26,6 +26,7 @@ from unseen.values.notes import listing, number_of, rows_left_out
 
 MOST_COLUMNS = 5_000_000
 MOST_TITLE_ROWS = 30
+MOST_LEVELS = 6
 COMMENT = re.compile(r"#+( |$)|##")
 NAME = re.compile(r"[^\W\d][\w.]*( [\w.]+){0,2}")
 CODED = re.compile(r"[\d@/:]")
@@ -64,9 +65,13 @@ def table_in(
     plain = [n for n, text in enumerate(texts) if options.lines or not COMMENT.match(text)]
     if not plain:
         raise LayoutError(f"{source} is empty.")
-    start = plain[_start([grid[n] for n in plain], options)]
-    start = start if options.lines else _last_of_header(grid, start)
-    header = _header(grid[start], grid[start + 1 :], options)
+    header = levelled = None if options.lines else _levels_joined(grid[plain[0] :])
+    if header:
+        start = next(n for n in range(plain[0], len(grid)) if _names_index(grid[n]))
+    else:
+        start = plain[_start([grid[n] for n in plain], options)]
+        start = start if options.lines else _last_of_header(grid, start)
+        header = _header(grid[start], grid[start + 1 :], options)
     for above in (
         reversed(grid[max(start - 4, 0) : start]) if header and not repeated_blocks(header) else ()
     ):
@@ -81,7 +86,7 @@ def table_in(
     head = [_fitted(cells, len(names)) for _, cells in below]
     spared = (*options.ignore, *_remarks_at_the_end(names, head))
     table = TextTable(source, name, names, head, partial(_even, source, names, ragged_rows, spared))
-    titles = rows_left_out(plain.index(start), "above the table")
+    titles = rows_left_out(0 if levelled else plain.index(start), "above the table")
     table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
     return replace(table, above=grid[:start], remarks=titles), first_line
 
@@ -92,6 +97,31 @@ def _remarks_at_the_end(names: list[str], head: list[list[str]]) -> list[str]:
     occasional = len(names) > 3 and len(cells) >= RARE and 2 * cells.count("") > len(cells)
     remarks = occasional and content_of(cells) != "numbers" and role_of(names[-1]) not in TELLING
     return names[-1:] * remarks
+
+
+def _names_index(cells: list[str]) -> bool:
+    """Tell a row that names the first columns, and leaves all the others blank."""
+    return 0 < _length(cells) < len(cells) and all(cells[: _length(cells)])
+
+
+def _levels_joined(rows: list[list[str]]) -> list[str] | None:
+    """Name the columns as pandas saves them: a row for each level, and then the index's names."""
+    depth = next((n for n, cells in enumerate(rows[:MOST_LEVELS]) if _names_index(cells)), 0)
+    if depth < 2 or len(rows) < depth + 3:
+        return None
+    index, width = rows[depth][: _length(rows[depth])], len(rows[depth])
+    levels = [_fitted(cells, width)[len(index) :] for cells in rows[:depth]]
+    # A level's name stands in the first column or, in a workbook, in the index's last.
+    corner = all(sum(map(bool, cells[: len(index)])) < 2 for cells in rows[:depth])
+    if not (corner and any(map(role_of, index)) and all(levels[-1]) and levels[0][0]):
+        return None
+    levels = [*map(_unmerged, levels)]
+    full = [" ".join(cells) for cells in zip(*levels, strict=True)]
+    apart = [level for level in levels if len({*level}) == len(level)]
+    # Under an ordinary header the second row is data, and the third may be an empty sample.
+    if len({*full}) < len(full) or (levels[0] in apart and any(map(is_number, levels[1]))):
+        return None
+    return [*index, *(apart[0] if apart else full)]
 
 
 def _last_of_header(rows: list[list[str]], start: int) -> int:
@@ -109,13 +139,19 @@ def _last_of_header(rows: list[list[str]], start: int) -> int:
 
 def _under_groups(header: list[str], above: list[str]) -> list[str]:
     """Tell repeated names apart by the row above, as with plots 1 and 2 of each habitat."""
-    groups: Iterator[str] = accumulate(_fitted(above, len(header)), lambda left, cell: cell or left)
+    groups = _unmerged(_fitted(above, len(header)))
     uses = Counter(filter(None, header))
     full = [
         f"{g} {name}".strip() if uses[name] > 1 else name
         for g, name in zip(groups, header, strict=True)
     ]
     return full if len({*full}) > len({*header}) else header
+
+
+def _unmerged(cells: list[str]) -> list[str]:
+    """A workbook writes a name only once for the columns that it spans."""
+    names: Iterator[str] = accumulate(cells, lambda left, cell: cell or left)
+    return list(names)
 
 
 def _even(

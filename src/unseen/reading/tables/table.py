@@ -1,5 +1,6 @@
 """A table of text cells: row by row, and as the sparse grid that a wide one makes."""
 
+import re
 from array import array
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -37,6 +38,7 @@ Scan = Callable[["DuckDBPyConnection", Sequence[int]], "DuckDBPyRelation"]
 HEAD_ROWS = 1000
 HEAD_CELLS = 100_000
 ZEROS = ("", "0", "0.0")
+MISSING_CODE = re.compile(r"-(1|9+)(\.0+)?")
 
 
 class Grid(NamedTuple):
@@ -208,10 +210,9 @@ def counts_in(
     For presence any positive amount is 1. Where shares will do, amounts come back as floats.
     With `rounds`, a fraction goes up to the next count, since its kind was seen.
     """
-    # A word such as "lost" may be ignored where it stands for a count.
-    cells = [
-        "" if cell.strip() in options.ignore and not is_number(cell) else cell for cell in cells
-    ]
+    # A word such as "lost", or a code such as -9, may be ignored where it stands for a count.
+    codes = {name for name in options.ignore if name.startswith("-") or not is_number(name)}
+    cells = ["" if cell.strip() in codes else cell for cell in cells]
     read = numerals(cells, options.decimal, delimiter)
     allowed = {"", *["missing"] * (missing is not None), *["fraction"] * (options.shares or rounds)}
     if options.by_presence:
@@ -233,7 +234,8 @@ def _answers(fault: str, cell: str) -> list[Reading]:
             Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
             BY_PRESENCE,
         ]
-    if fault == "text" and not any(map(str.isdigit, cell)) and not cell.startswith("#"):
+    word = fault == "text" and not any(map(str.isdigit, cell)) and not cell.startswith("#")
+    if word or (fault == "negative" and MISSING_CODE.fullmatch(cell.strip())):
         return [Reading(f"{cell.strip()} means none", {"ignore": (cell.strip(),)})]
     if fault == "two ways":
         own, other = ".," if "." in cell else ",."

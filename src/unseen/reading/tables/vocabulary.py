@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 _OF = "(name|code|id|no|nr|num|number)?"
+_OCCASION = "year|yr|month|day|date|time|hour|minute|timestamp|season|visit|jahr|ano|annee|mes|dia"
 _UNIT = "(m|km|cm|mm|ft|masl|c|deg|dd|m2|ha|g|kg)?"
 # Patterns match a name in lower case, without accents, spaces, punctuation or a bracketed unit.
 # Of several columns that could name the kind, the one whose role comes first here does.
@@ -38,8 +39,8 @@ ROLES = {
     "(class|percent|pct|value)?|percent(age)?|pct|proportion|share|rel(ative)?abund(ance)?|%"
     "|cobertura|recouvrement|deckung|biomassa?e?|densidade?",
     # A site may be named after one of these, as with Day and Night.
-    "setting": "(year|yr|month|day|date|time|hour|minute|timestamp|season|visit|rep|replicate|block"
-    "|jahr|ano|annee|mes|dia|elev|elevation|alt|altitude|depth|ph|temp|temperature|salinity|slope"
+    "setting": f"({_OCCASION}|rep|replicate|block"
+    "|elev|elevation|alt|altitude|depth|ph|temp|temperature|salinity|slope"
     f"|aspect|rainfall|precipitation|moisture|habitat|treatment|canopy|wind|weather)s?{_UNIT}",
     "measure": "(lat|latitude|lon|long|lng|longitude|easting|northing|area|distance|effort|observer"
     "|notes?|comments?|remarks?|length|weight|mass|size|confidence|rank|canopycover|windspeed"
@@ -86,6 +87,7 @@ _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
 _GENUS = "[A-Z][a-z]+(us|a|um|[ie]s|on|x|[eo]r|o|[aoy]s|e|ps)"
 _EPITHET = "[a-z]{2,}(us|a|um|[ie]s|i|ae|ns|ur|or|x|o|[lnrs]e|ops|on)"
+ABBREVIATED = re.compile(rf"[A-Z][._ ]+(?=[a-z]{{6}}){_EPITHET}(?<![^uin]s)(?![a-z])")
 _LATIN = (
     rf"({_GENUS}[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?|[A-Z]\. ?{_EPITHET}|[dk]__.*"
     r"|[A-Za-z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
@@ -135,6 +137,10 @@ def describes(name: str) -> bool:
     return bool(_WITH_UNIT.fullmatch(name)) or any(
         re.fullmatch(_DESCRIBES, word) for word in words_in(name)
     )
+
+
+def is_occasion(name: str) -> bool:
+    return re.fullmatch(_OCCASION, simplified(name)) is not None
 
 
 def is_bare_total(name: str) -> bool:
