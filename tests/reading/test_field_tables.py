@@ -118,7 +118,7 @@ def test_darwin_core_whose_head_shows_one_species():
     records.loc[1102, ["genus", "specificEpithet"]] = "Indet"
     survey = read_survey(records.drop(columns="scientificName"))
     assert len(survey.kinds) == 3
-    assert survey.plan.terms.kind == "species"
+    assert survey.plan.terms.kind.many == "species"
 
 
 @pytest.mark.parametrize("wide", [False, True])
@@ -200,3 +200,10 @@ def test_traits_and_land_cover_are_not_presumed_to_be_surveys(of_species, table)
     shares = shares if of_species else shares.rename(index="P{}".format).rename_axis("site")
     with pytest.raises(InputError, match="traits or land cover"):
         survey_in(shares, Options.of({}, wants="spectra", or_presence=True))
+
+
+def test_a_large_table_follows_the_same_rules(saved, as_if_large):
+    path = saved("genus,species,count\nParus,major,1+2\nParus,,4\nSitta,europaea,-9\n")
+    as_if_large()
+    assert totals(path, ignore="-9") == (1, 1, 3)
+    assert totals(path, ignore="-9", any_rank=True) == (1, 2, 7)
