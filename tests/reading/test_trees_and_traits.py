@@ -103,6 +103,13 @@ def test_one_triangle_in_any_order_is_a_matrix(tmp_path):
     assert read_distances(path).matrix.tolist() == [[0, 0.2, 0.3], [0.2, 0, 0.4], [0.3, 0.4, 0]]
 
 
+def test_a_matrix_may_have_its_names_above_only(tmp_path):
+    (path := tmp_path / "d.csv").write_text('"tit","jay","owl"\n0,0.2,0.3\n0.2,0,0.4\n0.3,0.4,0\n')
+    distances = read_distances(path)
+    assert distances.names == ["tit", "jay", "owl"]
+    assert distances.matrix.tolist() == [[0, 0.2, 0.3], [0.2, 0, 0.4], [0.3, 0.4, 0]]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

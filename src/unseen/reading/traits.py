@@ -91,7 +91,7 @@ def read_traits(
 
 
 def read_distances(source: Any, *, sheet: str | None = None) -> Distances:
-    """Read a square matrix, with the kinds' names above and beside it. One triangle is enough.
+    """Read a square matrix, with the kinds' names above it. One triangle is enough.
 
     Parameters
     ----------
@@ -108,6 +108,9 @@ def read_distances(source: Any, *, sheet: str | None = None) -> Distances:
     if isinstance(source, Distances):
         return source
     where, header, rows, marks = _cells(source, sheet)
+    # R's write.csv(row.names = FALSE) leaves the names above only, and a 0 in the first corner.
+    if len(header) == len(rows) and _numbers(rows[0][:1], marks)[0] == 0:
+        header, rows = ["", *header], [[name, *row] for name, row in zip(header, rows, strict=True)]
     names = [row[0] for row in rows]
     if len(header) - 1 != len(names):
         raise InputError(
