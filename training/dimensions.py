@@ -1,6 +1,8 @@
 """Fit the constants in the limits for trees, traits and beta: python -m training.dimensions
 
 Designs are drawn at random. benchmarks/accuracy/dimensions.py scores others, with another seed.
+What few plots may hide is fitted last, on designs of its own, since it costs width that the other
+constants should not win back.
 """
 
 import json
@@ -40,8 +42,12 @@ START = {
     "beta_below": (1, 0.5, 4),
     "beta_above": (1, 0.5, 4),
 }
+HIDDEN = {"hidden_shares": (0.1, 0, 1), "hidden_clumps": (0.5, 0, 3)}
+FEW_PLOTS = (2, 2, 2, 3, 3, 4, 6, 10) * 9
 # A question costs as much if it holds this far below 95%, as if it is this much wider than is free.
 SHORT, WIDE, FREE = 0.035, 0.2, 1.08
+# Limits that hold on a gradient are wide without one. So much more is free, over the plots less 1.
+FREE_IN_PLOTS = 1
 
 
 class Record(NamedTuple):
@@ -89,6 +95,19 @@ def random_design(rng: np.random.Generator, in_plots: bool) -> Design:
     return design._replace(plots=plots, clump=between(rng, 0.1, 3), gradient=gradient)
 
 
+def few_plots(rng: np.random.Generator, plots: int) -> Design:
+    """Large samples are the hard ones, since the differences between plots do not shrink."""
+    design = random_design(rng, in_plots=True)._replace(plots=plots)
+    design = design._replace(
+        size=round(design.kinds * between(rng, 1, 15)),
+        gradient=rng.uniform(0.1, 0.8) * (rng.random() < 0.75),
+    )
+    if rng.random() < 0.7:
+        return design
+    dimension = rng.choice(["species", "tree"])
+    return design._replace(dimension=dimension, efforts=(1, 1), turnover=rng.uniform(0.2, 2.2))
+
+
 def trial(community: Community) -> tuple[np.ndarray, list[Doubt]]:
     """Answer the questions in the order of `Community.truth`."""
     samples, orders = [*related_samples(community.survey()).values()], np.array(ORDERS, float)
@@ -121,8 +140,10 @@ def record(design: Design, rng: np.random.Generator) -> Record:
     return Record(np.ravel(values), np.tile(truth.ravel(), TRIALS), most, doubt)
 
 
-def fit(records: list[Record]) -> dict[str, float]:
-    """Make every question's limits hold 95%, and be no wider than its errors call for."""
+def fit(
+    records: list[Record], search: dict[str, tuple], known: dict[str, float], free: np.ndarray
+) -> dict[str, float]:
+    """Make every question's limits hold 95%, and be no wider than is `free` for its record."""
     value, truth, most = (np.concatenate([each[i] for each in records]) for i in range(3))
     counts, doubt = [len(r.value) // TRIALS for r in records], joined([r.doubt for r in records])
     starts = np.cumsum([0, *counts])
@@ -140,32 +161,38 @@ def fit(records: list[Record]) -> dict[str, float]:
     typical = np.sqrt(mean(error**2)) + 1e-6
     # The coverage of twice the sample is the default, so a miss there counts double.
     default = mean(doubt.by_coverage) * (np.arange(len(typical)) % len(MULTIPLES) == 2)
-    short = SHORT / (1 + default)
+    short, free = SHORT / (1 + default), free.repeat(counts)
 
     def cost(point: np.ndarray) -> float:
-        found = margins(doubt, 0.95, dict(zip(START, point, strict=True)))
+        found = margins(doubt, 0.95, known | dict(zip(search, point, strict=True)))
         # A soft edge gives the share that is held a slope.
         inside = np.minimum(found[0] + error, found[1] - error) / typical[question]
         held = mean(expit(inside / 0.1))
         width = mean(np.minimum(found, room).sum(axis=0)) / (3.92 * typical)
-        faults = np.maximum(0.95 - held, 0) / short, np.maximum(width - FREE, 0) / WIDE
+        faults = np.maximum(0.95 - held, 0) / short, np.maximum(width - free, 0) / WIDE
         # No constant can mend the few questions that are far out.
         return float(np.log1p(np.square(faults).sum(axis=0) / 4).mean())
 
-    start, *ranges = np.transpose([*START.values()])
+    start, *ranges = np.transpose([*search.values()])
     best = minimize(
         cost, start, method="L-BFGS-B", bounds=np.transpose(ranges), options={"maxiter": 40}
     )
-    return {name: round(float(each), 2) for name, each in zip(START, best.x, strict=True)}
+    return {name: round(float(each), 2) for name, each in zip(search, best.x, strict=True)}
 
 
-def records() -> list[Record]:
-    generators = np.random.default_rng(SEED).spawn(DESIGNS)
-    return [
+def constants() -> dict[str, float]:
+    seeds = np.random.default_rng(SEED)
+    records = [
         record(random_design(rng, place >= DESIGNS - IN_PLOTS), rng)
-        for place, rng in enumerate(generators)
+        for place, rng in enumerate(seeds.spawn(DESIGNS))
     ]
+    known = fit(records, START, dict.fromkeys(HIDDEN, 0), np.full(DESIGNS, FREE))
+    records = [
+        record(few_plots(rng, plots), rng)
+        for plots, rng in zip(FEW_PLOTS, seeds.spawn(len(FEW_PLOTS)), strict=True)
+    ]
+    return known | fit(records, HIDDEN, known, FREE + FREE_IN_PLOTS / np.subtract(FEW_PLOTS, 1))
 
 
 if __name__ == "__main__":
-    CONSTANTS.write_text(json.dumps(fit(records()), indent=2) + "\n", "utf-8")
+    CONSTANTS.write_text(json.dumps(constants(), indent=2) + "\n", "utf-8")

@@ -1,6 +1,6 @@
 """The limits of phylogenetic, functional and beta diversity, on simulated communities.
 
-python -m benchmarks.accuracy.dimensions [alpha] [beta] [plots] [fresh] [population] [TRIALS]
+python -m benchmarks.accuracy.dimensions [alpha] [beta] [plots] [fresh] [few] [population] [TRIALS]
 
 No constant was fitted to these designs or this seed. Width is the mean width over that of ±1.96
 root mean square errors, and bias is in standard deviations.
@@ -15,7 +15,7 @@ import numpy as np
 
 import unseen
 from training.communities import ORDERS, Community, Design
-from training.dimensions import random_design
+from training.dimensions import few_plots, random_design
 
 KINDS, MULTIPLES = 200, (0.5, 1, 2)
 # The spread of the log abundances, the sample's size, and whether that is in units.
@@ -83,6 +83,11 @@ def fresh() -> Iterator[tuple[str, Design]]:
         yield "random designs", design._replace(kinds=min(design.kinds, 300))
 
 
+def few() -> Iterator[tuple[str, Design]]:
+    for plots, rng in zip((2, 3) * 8, np.random.default_rng(2).spawn(16), strict=True):
+        yield f"random designs of {plots} plots", few_plots(rng, plots)
+
+
 def population(trials: int) -> None:
     """At q = 0 the population has a lower limit only."""
     print("| Case | Held at q = 0 | 1 | 2 | Width at q = 1 | 2 |\n|---" + "|--:" * 5 + "|")
@@ -118,7 +123,7 @@ def show(cases: Iterator[tuple[str, Design]], trials: int) -> None:
 
 
 if __name__ == "__main__":
-    studies = {"alpha": alpha, "beta": beta, "plots": plots, "fresh": fresh}
+    studies = {"alpha": alpha, "beta": beta, "plots": plots, "fresh": fresh, "few": few}
     number = next((int(word) for word in sys.argv[1:] if word.isdigit()), 100)
     for study in [word for word in sys.argv[1:] if not word.isdigit()] or studies:
         if study == "population":

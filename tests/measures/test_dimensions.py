@@ -247,6 +247,45 @@ def test_two_units_give_sane_limits_and_a_note():
         assert "few-units" in [note.code for note in row["notes"]]
 
 
+def test_limits_hold_for_two_plots_on_a_gradient():
+    rng, found = np.random.default_rng(0), []
+    slopes, near = (
+        rng.normal(0, 0.4, 60),
+        Distances([f"sp{k}" for k in range(60)], NEAR.between(np.arange(60))),
+    )
+    for _ in range(60):
+        table = rng.poisson(3 * COUNTS * (1 + np.tanh(slopes * rng.normal(size=(2, 1)))))
+        estimate = diversity(with_traits(plots_of(table), near, tau=0.2)["site0"], 2)
+        found.append((estimate.low, estimate.high))
+    shares = COUNTS / COUNTS.sum()
+    truth = 1 / (shares @ (1 - near.matrix / 0.2).clip(0) @ shares)
+    assert np.mean([low <= truth <= high for low, high in found]) >= 0.9
+
+
+def test_a_coverage_under_that_of_one_draw_does_not_make_sites_distinct():
+    sites = {"a": {"x": 700, "y": 200, "z": 100}, "b": {"x": 600, "y": 100, "z": 300}}
+    table = beta(sites, coverage=[0.1, 0.6])
+    low, high = values(table, "beta").reshape(3, 2, 3).swapaxes(0, 1)
+    assert low[:, 0] == pytest.approx(high[:, 0], abs=0.1)
+    assert low.max() < 1.2
+    assert [[note.code for note in row["notes"]] for row in table[:14:7]] == [
+        ["under-one-draw"],
+        [],
+    ]
+
+
+def test_the_sites_that_hold_the_coverage_down_are_named():
+    tiny = {"sp1": 2} | {f"rare{kind}": 1 for kind in range(12)}
+    sites = {f"site{place}": SITE for place in range(5)} | {"tiny": tiny}
+    notes = {note for row in beta(sites, 1, pairs=True) for note in row["notes"]}
+    assert ["tiny" in note for note in notes if note.code == "limiting-sites"] == [True]
+
+
+def test_every_site_of_a_single_draw_is_named():
+    with pytest.raises(unseen.MethodError, match="pond, bog"):
+        beta({"pond": {"sp1": 1}, "fen": SITE, "bog": {"sp2": 1}})
+
+
 def test_the_infinite_order_is_one_over_the_largest_share():
     rng, p = np.random.default_rng(0), np.array([0.2] * 4 + [0.02] * 10)
     samples = [unseen.Spectrum.from_counts(x) for x in rng.multinomial(200, p, 200)]

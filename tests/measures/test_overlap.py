@@ -316,6 +316,31 @@ def test_beta_of_like_sites_in_clumped_plots_reaches_down_to_one():
     assert np.mean(held, axis=0).min() >= 0.9
 
 
+def test_taking_clumps_out_of_beta_leaves_its_margins():
+    rng = np.random.default_rng(0)
+    rates = rng.lognormal(1, 1.5, 20)
+    for _ in range(10):
+        plots = Survey.of(rng.poisson(rates * rng.lognormal(0, 1, (40, 20))))
+        sites = plots.group({name: "ab"[int(name) % 2] for name in plots.names})
+        near, end = unseen.beta(sites, 2, coverage=[0.99, 1])[3::7]
+        assert near["high"] > end["high"] / 2
+        assert near["value"] == 0 or near["value"] > 1e-6
+
+
+def test_beta_holds_where_two_plots_on_a_gradient_pass_for_clumps():
+    rng, held = np.random.default_rng(0), []
+    rates = rng.lognormal(1, 1, 100) * rng.lognormal(0, 1, (2, 100))
+    shares, slopes = rates / rates.sum(axis=1, keepdims=True), rng.normal(0.25, 0.5, 100)
+    mixed = shares.mean(axis=0)
+    truth = np.exp((shares * np.log(shares / mixed)).sum() / 2)
+    for _ in range(40):
+        by_plot = rates.repeat(2, axis=0) * (1 + np.tanh(slopes * rng.normal(size=(4, 1))))
+        plots = Survey.of(rng.poisson(by_plot))
+        row = unseen.beta(plots.group(dict(zip(plots.names, "aabb", strict=True))), 1)[2]
+        held.append(row["low"] <= truth <= row["high"])
+    assert np.mean(held) >= 0.9
+
+
 def test_sorensen_of_like_sites_holds_where_rare_kinds_come_in_clumps():
     rng, held = np.random.default_rng(0), []
     rates = lognormal(500).probabilities * 20

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from itertools import compress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,17 +20,25 @@ from unseen.measures.hill.related import (
 )
 from unseen.values.arguments import Floats
 from unseen.values.errors import InputError, MethodError
-from unseen.values.notes import Note
+from unseen.values.notes import Note, listing
 
 # Sets go through the model together until they hold this many items.
 TOGETHER = 2**16
 # While the common coverage is found, sets with this many items in all are kept for their answers.
 MOST_KEPT = 2**22
+# A size under this has met the start of its curve.
+ONE_DRAW = 1.01
+# A set holds the others back if it lacks this many times the coverage that the median set does.
+HOLDS_BACK = 3
 
 ALONE = "Beta diversity needs two or more sites, and this group has one."
 FAR = Note(
     "far-beyond",
     "This coverage takes more than twice the samples, where the limits rest on the model.",
+)
+RAISED = Note(
+    "under-one-draw",
+    "Where a single draw gives more than this coverage, sites are compared at its coverage.",
 )
 ONLY_BETA = Note(
     "only-beta",
@@ -58,12 +67,13 @@ class Partitions:
         self.samples, self.sets = samples, sets
         self.confidence, self.chao, self.seed = confidence, chao, seed
         self._kept: deque[Partition | MethodError] = deque()
+        self._limiting: list[str] | None = None
 
     def common_coverage(self, report: Callable[[float], object]) -> Floats:
-        reached, refusals, items = [], [], 0
+        reached, refusals, items = {}, [], 0
         for place, found in enumerate(self._made(0)):
             if isinstance(found, Partition):
-                reached.append(found.coverage_after(np.array([2.0])))
+                reached[place] = found.coverage_after(np.array([2.0]))[0]
                 items += found.items
             else:
                 refusals.append(found)
@@ -72,7 +82,10 @@ class Partitions:
             report((place + 1) / len(self.sets))
         if not reached:
             raise refusals[0]
-        return np.asarray(np.min(reached, axis=0))
+        lowest = min(reached, key=reached.__getitem__)
+        if 1 - reached[lowest] > HOLDS_BACK * max(1 - np.median([*reached.values()]), 0.05):
+            self._limiting = self.sets[lowest]
+        return np.array([reached[lowest]])
 
     def answers(self, orders: list[float], levels: Floats, beyond: bool) -> Iterator[Answer]:
         """The `levels` may lie `beyond` twice the effort. A level of 1 is the curve's end."""
@@ -115,7 +128,10 @@ class Partitions:
         levels: Floats,
         end: End | None,
     ) -> Answer:
-        sizes = found.sizes_at(levels)
+        sizes, raised = found.sizes_at(levels), np.zeros(len(levels), bool)
+        if not self.chao and (sizes < ONE_DRAW).any():
+            raised = levels < (least := found.least_coverage())
+            sizes = found.sizes_at(np.maximum(levels, least))
         lost, notes = np.isnan(sizes.sum(axis=0)), tuple(self._remarks(found, names))
         far = (sizes[0] > 2.001 * found.pooled.n) | (sizes[1] > 2.001 * found.joint.n)
         sizes[:, lost], bands = 1, np.full((len(orders), 3, 3, len(levels)), np.nan)
@@ -130,8 +146,8 @@ class Partitions:
         if end and far.any() and isinstance(found.joint.kinship, Unrelated):
             reached = found.coverage_after(np.array([2.0]))
             bands = end.approached(bands, orders, ((levels - reached) / (1 - reached)).clip(0))
-        reach = zip(lost.tolist(), far.tolist(), strict=True)
-        return Answer(bands, [notes + (OUT_OF_REACH,) * a + (FAR,) * b for a, b in reach])
+        reach = np.transpose([lost, far, raised]).tolist()
+        return Answer(bands, [(*notes, *compress((OUT_OF_REACH, FAR, RAISED), r)) for r in reach])
 
     def _made(self, start: int) -> Iterator[Partition | MethodError]:
         batch: deque[Partition | MethodError] = deque()
@@ -158,6 +174,12 @@ class Partitions:
             site = self.samples[name]
             own = (*site.diagnosis.notes, *few_units(site.units_of_part))
             yield from (note.about(name) for note in own)
+        if names == self._limiting:
+            yield Note(
+                "limiting-sites",
+                f"The common coverage is set by {listing(names)}, and is far lower than most sites "
+                "reach. Leave out the smallest samples, or ask for a coverage.",
+            )
         presence = bool(found.joint.units)
         if found.unequal and self.chao and presence:
             text = f"Only the first {found.least:,} units of each site are used."
@@ -178,10 +200,11 @@ def _usable(samples: Mapping[str, Any], names: list[str], chao: bool) -> list[Re
                 f"{name} seems to have lost its rarest kinds, so no coverage can be told. "
                 "Use unfiltered counts, or the method chao to take them as they are."
             )
-        if samples[name].diagnosis.sample.size < 2:
-            raise MethodError(
-                f"{name} is a single draw or unit, too small for beta. Leave it out with --ignore."
-            )
+    if single := [name for name in names if samples[name].diagnosis.sample.size < 2]:
+        raise MethodError(
+            f"Too small for beta, with a single draw or unit: {listing(single)}. "
+            "Pool the samples with --group, or leave those out with --ignore."
+        )
     if not chao and all(samples[name].part.counts.max() == 1 for name in names):
         raise MethodError("No kind was seen twice at any one site, so no coverage can be told.")
     return [samples[name] for name in names]

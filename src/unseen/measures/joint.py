@@ -264,7 +264,8 @@ def powers_at(q: float) -> dict[str, float]:
 
 def dissimilarity(beta: ArrayLike, sites: int, power: float) -> Floats:
     """Stretch beta to run from 0 to 1: (β^e − 1)/(N^e − 1), and ln β/ln N at e = 0."""
-    return np.asarray(boxcox(np.asarray(beta, float), power) / boxcox(sites, power))
+    # Rounding keeps the ends at just 0 and 1.
+    return np.asarray(boxcox(np.asarray(beta, float), power) / boxcox(sites, power)).round(13)
 
 
 def only_lists(samples: Iterable[Spectrum]) -> bool:

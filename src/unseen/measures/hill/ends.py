@@ -29,10 +29,13 @@ class End(NamedTuple):
         if self.kept is None:
             return bands
         kept = np.transpose([np.interp(orders, ORDERS, field) for field in self.kept.T])
-        # Each limit is the wider of the curve's own, and the one for the part that is kept.
-        own, parts = bands[:, 2] ** kept[:, :1, None], bands[:, 2, :1] ** kept[..., None]
+        # Each limit is the wider of two. One is for the part that is kept, which may pass 1.
+        value, _, highest = np.log(bands[:, 2, :, None]).swapaxes(0, 1)
+        parts = np.exp(np.minimum(value * kept[..., None], np.fmax(highest, value)))
+        # The other is the curve's own, moved whole: the luck of sampling stays when clumps go.
+        own = np.maximum(bands[:, 2] / bands[:, 2, :1] * parts[:, :1], 1)
         low, high = np.fmin(own, parts).min(axis=1), np.fmax(own, parts).max(axis=1)
-        return _with_beta(bands, np.stack([own[:, 0], low, high], axis=1))
+        return _with_beta(bands, np.stack([parts[:, 0], low, high], axis=1))
 
     def approached(self, bands: Floats, orders: Sequence[float], closed: Floats) -> Floats:
         """Move log beta part of the way to its end, at each order that has one."""
@@ -98,4 +101,5 @@ def _kept_of_lists(sites: Sequence[SiteCounts], beta: float, found: float, due: 
 
 
 def _part_of(part: Floats, whole: Floats) -> Floats:
-    return np.asarray(((part + 1e-9) / (whole + 1e-9)).clip(0, 1))
+    """Only the upper limit may pass 1."""
+    return np.where(whole < 1e-9, 1, part / np.maximum(whole, 1e-9)).clip(0, [1, 1, np.inf])

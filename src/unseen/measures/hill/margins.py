@@ -30,6 +30,10 @@ class Doubt(NamedTuple):
     """The same as it was found, with kinds that rise and fall together."""
     freedom: Floats
     """The degrees of freedom of that."""
+    hidden_shares: Floats
+    """For plots, the variance if each kind's share strayed by its own size, over their freedom."""
+    hidden_clumps: Floats
+    """For plots, `apart` over their freedom."""
     steps: Floats
     """The most that one draw, which the sample happens to lack, would take off, and add."""
     shape: Floats
@@ -57,20 +61,23 @@ class Draws:
         return np.asarray(first @ self.x / self.x.sum() * (not self.units))
 
     def variances(self, q: float, first: Floats, second: Floats) -> Floats:
-        """Return the first four fields of `Doubt`, and the fourth's square over its freedom."""
+        """Return the variances of `Doubt`, and last the square of `together` over its freedom."""
         first = first - self.mean(first)[:, None]
         apart = own = first**2 @ (self.x * self.room)
         pairs = second**2 @ (self.x * (self.x - 1) / 2 * self.room**2)
         if not self.replicates:
-            return np.array([own, pairs, own, own, 0 * own])
-        linear = own if self.units else first**2 @ self._clumped
+            return np.array([own, pairs, own, own, *np.zeros((3, len(own)))])
+        linear, hidden = own, np.zeros((2, len(own)))
         if not self.units:
+            linear, parts = first**2 @ self._clumped, self.replicates.sizes / self.x.sum()
             # A kind whose draws all lie in one unit goes with it, which no slope shows.
             found, expected = self.lonely + 1
             apart = np.maximum(linear, own * (found / expected) ** max(1 - q, 0))
+            hidden[:] = first**2 @ self.x**2 * (parts @ parts), apart
+            hidden /= self.replicates.units - 1
         between = Spread.of((self._by_unit @ first.T).T, self.replicates.units)
         together = between.variance + apart - linear
-        return np.array([own, pairs, apart, together, together**2 / between.freedom])
+        return np.array([own, pairs, apart, together, *hidden, together**2 / between.freedom])
 
     @cached_property
     def _by_unit(self) -> Any:
@@ -114,7 +121,7 @@ def doubt_of(
     """
     edges = np.cumsum([len(site.x) for site in sites])[:-1]
     firsts, seconds = (np.split(each, edges, axis=1) for each in effects[:2])
-    own, pairs, apart, together, spread = sum(
+    own, pairs, apart, together, shares, clumps, spread = sum(
         site.variances(q, *pieces) for site, *pieces in zip(sites, firsts, seconds, strict=True)
     )  # type: ignore[misc]
     means = [site.mean(first) for site, first in zip(sites, firsts, strict=True)]
@@ -123,7 +130,9 @@ def doubt_of(
     freedom = np.divide(together**2, spread, out=np.full(len(own), np.inf), where=spread > 0)
     same = np.outer([q, bool(sites[0].units), by_coverage, 0, np.inf], np.ones(len(own)))
     shape, further = np.array([effects.shape.T, 0 * steps]), np.array([effects.further, 0 * own])
-    return Doubt(own, pairs + across, apart, together, freedom, steps, shape, further, *same)
+    return Doubt(
+        own, pairs + across, apart, together, freedom, shares, clumps, steps, shape, further, *same
+    )
 
 
 @cache
@@ -163,6 +172,9 @@ def _by_units(doubt: Doubt, confidence: float, c: Mapping[str, float]) -> Floats
 
     Few units say little about how kinds vary together, but every kind shows how it clumps. So the
     variance is drawn towards that of kinds by themselves, which counts as some further units.
+
+    Few plots may also happen to be alike at a site that is not, and then nothing in them shows it.
+    So some variance is added whatever they show, which fades as they grow in number.
     """
     known = np.isfinite(doubt.freedom)
     if not known.any():
@@ -173,7 +185,8 @@ def _by_units(doubt: Doubt, confidence: float, c: Mapping[str, float]) -> Floats
     # At q = 0 a clump comes or goes whole, and it moves the coverage less than the count of kinds.
     whole = np.where(doubt.by_coverage, c["clumps_at_coverage"], c["clumps_at_size"])
     weight = whole ** (np.maximum(1 - doubt.q, 0) * (1 - doubt.presence))
-    return np.asarray(np.maximum(student - doubt.own, 0) * known * weight)
+    hidden = c["hidden_shares"] * doubt.hidden_shares + c["hidden_clumps"] * doubt.hidden_clumps
+    return np.asarray(np.maximum(student - doubt.own, 0) * known * weight + hidden)
 
 
 def _by_shape(doubt: Doubt, c: Mapping[str, float]) -> Floats:

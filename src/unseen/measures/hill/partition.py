@@ -99,6 +99,11 @@ class Partition:
         pooled, joint = (each.chance_new(times * each.n) for each in (self.pooled, self.joint))
         return np.asarray(np.minimum(1 - np.maximum(pooled, joint), ALL_BUT_COMPLETE))
 
+    def least_coverage(self) -> float:
+        """Under the coverage of one draw both lists hold one kind, which would make beta N."""
+        first = 1 - min(each.chance_new(np.ones(1))[0] for each in (self.pooled, self.joint))
+        return float(min(first, self.coverage_after(np.array([2.0]))[0]))
+
     def sizes_at(self, coverage: Floats) -> Floats:
         """Return a row of sizes for gamma, and one for alpha."""
         return np.array([each.size_at(coverage) for each in (self.pooled, self.joint)])
