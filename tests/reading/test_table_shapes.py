@@ -291,7 +291,7 @@ def test_a_time_column_gives_the_order(saved):
     path = saved("species,time,minute\n" + "\n".join(sorted(rows)))
     assert read(path, order="time")["data"] == read(path, order="minute")["data"] == Stream(draws)
     with pytest.raises(InputError, match=r"line 2, column 2 .* two ways"):
-        read(saved("species,date\na,01/02/2024\n"), order="date")
+        read(saved("species,date\na,01/02/2024\nb,02/01/2024\n"), order="date")
 
 
 def test_a_scientific_name_is_preferred_to_a_common_one(saved):

@@ -41,6 +41,7 @@ ANY_CAPITAL = "FROM kinds WHERE kind <> lower(kind) LIMIT 1"
 CASE_TWINS = "SELECT hash(lower(kind)) FROM kinds GROUP BY 1 HAVING count(*) > 1"
 OTHER_SPELLINGS = f"FROM kinds WHERE lower(kind) {LISTED} OR hash(lower(kind)) IN ({CASE_TWINS})"
 FEW_KINDS = "SELECT 10 * count(DISTINCT kind) < count(*) FROM (FROM cells LIMIT 100000)"
+UNTIMED = "FROM cells WHERE isfinite(moment) IS NOT TRUE LIMIT 1"
 TURNED_DOWN = (
     duckdb.InvalidInputException,
     duckdb.ConversionException,
@@ -57,7 +58,7 @@ def count_in_duckdb(table: TextTable, plan: Plan, workspace: Workspace) -> Part 
         is_text = cells.load()
     except TURNED_DOWN:
         return None
-    if cells.timed and cells.ask("SELECT 1 FROM cells WHERE moment IS NULL LIMIT 1"):
+    if cells.timed and cells.ask(UNTIMED):
         return None
     suspects = cells.suspects() if is_text else []
     cells.relabel({cell: "" for cell in suspects if not label_in(cell)})
@@ -115,9 +116,14 @@ class Cells:
         if is_text:
             kind = f" || '{JOINT}' || ".join(text[column] for column in kinds)
         fields = [f"{kind} AS kind", *(f"{text[column]} AS c{column}" for column in contexts)]
-        for moment in (text[column] for column in order):
-            number, date = f"TRY_CAST({moment} AS DOUBLE)", f"TRY_CAST({moment} AS TIMESTAMPTZ)"
-            fields.append(f"coalesce({number}, epoch({date})) AS moment")
+        for column in order:
+            # Other times are left to Python: DuckDB would take 01/02/24 for a day in the year 1.
+            cell = text[column]
+            moment = f"TRY_CAST({cell} AS DOUBLE)"
+            if self.table.contents[column] != "numbers":
+                iso = f"CASE WHEN {cell} LIKE '____-__-__%' THEN {cell} END"
+                moment = f"epoch(TRY_CAST({iso} AS TIMESTAMPTZ))"
+            fields.append(f"{moment} AS moment")
         self.connection.register("input", rows)
         source = "(SELECT *, count(*) AS n FROM input GROUP BY ALL)" if self.summed else "input"
         fields += ["n"] * self.summed

@@ -3,14 +3,11 @@
 The rules for cells are applied to distinct cells only, so they serve DuckDB's path too.
 """
 
-import math
 import re
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import UTC, datetime
 from itertools import count, islice
 from operator import itemgetter
 from typing import Any
@@ -32,6 +29,7 @@ from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan, Question, Reading
 from unseen.reading.tables.cells import JOINT, MISSING, RARE_MISSING, clean, label_in
 from unseen.reading.tables.table import Row, TextTable, counts_in
+from unseen.reading.tables.times import moments
 from unseen.reading.tables.vocabulary import is_latin, is_numbered_kind, style_of
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Integers, encode
@@ -323,27 +321,3 @@ def _by_clonotype(table: TextTable, plan: Plan, named_by_chains: bool) -> TextTa
             row[kind[0]] = names[clone]
     listed = sorted([*others, *((line, row) for line, row, _ in firsts)])
     return replace(table, rows=listed.__iter__, scan=None)
-
-
-def moments(
-    table: TextTable, column: int, cells: Sequence[Sequence[str]], options: Options
-) -> Integers:
-    """Rank the cells of the column that gives the order."""
-    times = [_moment(clean(cell)) for (cell,) in cells]
-    if None in times:
-        (cell,) = cells[times.index(None)]
-        raise InputError(
-            f"{table.locate(column, cell)} holds {cell!r}. {options.spell('order')} needs a number "
-            "in every row, or a date written as 2024-02-01, since 01/02/2024 can be read two ways."
-        )
-    return np.unique(np.array(times, dtype=float), return_inverse=True)[1]
-
-
-def _moment(cell: str) -> float | None:
-    with suppress(ValueError):
-        if math.isfinite(number := float(cell)):
-            return number
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(cell.replace("/", "-"))
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
-    return None

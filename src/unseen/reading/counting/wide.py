@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from unseen.reading.counting.long import moments
 from unseen.reading.counting.part import AND, Part, Units, labelled, rounds, took_missing, units_of
 from unseen.reading.options import GROUPING, LABELS
 from unseen.reading.plan import Field, Plan, Question
 from unseen.reading.tables.cells import JOINT, MISSING, Naming, as_text, clean, label_in
 from unseen.reading.tables.table import Grid, TextTable, counts_in
+from unseen.reading.tables.times import moments
 from unseen.reading.tables.vocabulary import look_like_species
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Integers, encode
