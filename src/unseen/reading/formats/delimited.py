@@ -12,10 +12,12 @@ import numpy as np
 
 from unseen.reading.files import BLOCK, File
 from unseen.reading.formats.dialect import UNUSED, Dialect, dialect_of, tallied_table
+from unseen.reading.options import Options
 from unseen.reading.planning.layouts import header_for
-from unseen.reading.tables.cells import FIRST_BYTES
+from unseen.reading.tables.cells import FIRST_BYTES, is_whole
 from unseen.reading.tables.header import first_rows, mark_of_header, table_in
 from unseen.reading.tables.table import HEAD_ROWS, ZEROS, Grid, Row, TextTable
+from unseen.reading.tables.vocabulary import look_like_species, share_like
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Integers
 from unseen.values.errors import InputError
@@ -51,6 +53,8 @@ def delimited_table(
 
     top = [(0, header)] * bool(header) + first_rows(dialect.split(glance))
     table, first_line = table_in(file.source, file.name, top, rows, options, dialect.delimiter)  # type: ignore[arg-type]
+    if not (dialect.delimiter or table.headed or options.shape == "items"):
+        _refuse_fields(table, options)
     ending = b"" if ruled or not table.headed else file.last_line()
     footer = ending.decode(file.start_encoding, errors="replace").strip()
     ignored = footer in options.ignore and len(table.header) > 1
@@ -83,6 +87,20 @@ def delimited_table(
     scan = partial(_scan, file, dialect, table.header, first_line) if file.large else None
     grid = partial(_grid, file, dialect, len(table.header), first_line, workspace)
     return replace(table, scan=scan, quick_grid=grid)
+
+
+def _refuse_fields(table: TextTable, options: Options) -> None:
+    """Whoever numbers a column of lines with spaces, as in a log, means one of their fields."""
+    if not (table.head and any(map(is_whole, options.kind))):
+        return
+    lines = table.cells(0)
+    if share_like(r".*\s.*", lines) > 0.5 and not look_like_species(lines):
+        raise InputError(
+            f"{table.source} has no delimiter that parts its lines into columns, so "
+            f"{options.spell('kind', options.kind)} cannot pick a field. Cut the field out first, "
+            "as awk '{print $1}' does, or count whole lines with "
+            f"{options.spell('lines', True)} in place of {options.spell('kind')}."
+        )
 
 
 def _counts_the_rows(
