@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from unseen.reading.plan import Role
 from unseen.reading.planning.evidence import (
     COUNTLIKE,
+    KINDRED,
     MOST_LOOKED_AT,
     SURE,
     TEXT,
@@ -158,6 +159,8 @@ class Lines:
                 countlike[n : n + 3] == [True] * 3 for n in range(max(place - 2, 0), place + 1)
             )
             stands = score >= 4 or in_run or (only_text and countlike[place])
+            # A dominant kind has no zeros to look like counts by, but it has their style of label.
+            stands |= self.of_kinds and score >= 0 and KINDRED in ballot
             if ballot == [TEXT] or (score <= SURE and _is_decisive(ballot)):
                 verdict.left_out[line], barrier = ("metadata", reason), self.labels[line]
                 only_text &= ballot == [TEXT]

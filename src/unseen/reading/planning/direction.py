@@ -46,7 +46,7 @@ def way_of(draft: Draft) -> str | None:
         for kinds, samples in ((down, across), (across, down))
     )
     by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
-    placed = draft.of("sample", "unit") or draft.group or draft.named(*SAMPLES)
+    placed = draft.of("sample", "unit", "order") or draft.group or draft.named(*SAMPLES)
     if by_name and placed:
         placed = [c for c in placed if c in draft.taken]
     if bool(by_name) != bool(placed):

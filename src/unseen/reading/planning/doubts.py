@@ -1,12 +1,14 @@
 """Judge the rows and the columns of a wide table together, and ask about all doubts at once."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
 from unseen.reading.options import SHAPES
 from unseen.reading.plan import Field, Question, Reading, Role
-from unseen.reading.planning.block import APART, Lines, Verdict
+from unseen.reading.planning.block import APART, EDGE, Lines, Verdict
 from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import FRACTIONS
@@ -17,6 +19,7 @@ from unseen.reading.tables.vocabulary import (
     look_like_samples,
     role_of,
     style_of,
+    words_in,
 )
 from unseen.values.arguments import Floats
 from unseen.values.notes import listing
@@ -83,6 +86,8 @@ def judged(
         *rows
     } - kept_rows - by_row.uncounted:
         by_row.doubtful[row] = "lacks what describes the other rows"
+    for row, doubt in _parents(draft, grid, value, labels, by_row, by_column) if down else ():
+        by_row.doubtful |= {row: doubt} if row in rows and row not in kept_rows else {}
     why = f"given by {options.spell('ignore')}"
     by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
     return by_row, by_column
@@ -187,6 +192,32 @@ def _question(
     where = listing(dict.fromkeys(doubts), 40, longest=200)
     problem = f"{table.source} may or may not hold counts in {where}."
     return Question(problem, readings, "" if counted else draft.hint)
+
+
+def _parents(
+    draft: Draft, grid: Grid, value: Floats, labels: list[str], by_row: Verdict, by_column: Verdict
+) -> Iterator[tuple[int, str]]:
+    """Find the rows that a column names as the group of others, and that seem to include them."""
+    table, head = draft.table, labels[: len(draft.table.head)]
+    counted = [row for row in range(len(head)) if row not in by_row.uncounted]
+    named = {head[row].casefold(): row for row in counted}
+    entries = np.flatnonzero((grid.row < len(head)) & ~np.isin(grid.column, [*by_column.uncounted]))
+    own, place, count = grid.row[entries], grid.column[entries], np.nan_to_num(value[entries])
+    for column in [c for c in draft.spare("text") if c not in grid.labelled][:12]:
+        cells, groups = table.cells(column), defaultdict(list)
+        for row in counted:
+            for parent in {named.get(word, row) for word in words_in(cells[row])[:4]} - {row}:
+                groups[parent, cells[row]].append(row)
+        for (parent, group), members in islice(groups.items(), EDGE):
+            whole, parts = (
+                np.bincount(place, count * np.isin(own, rows), len(table.header))
+                for rows in ([parent], members)
+            )
+            covers = (whole >= parts)[parts > 0]
+            # Sums that were made by hand have slips, but larger counts seldom match by chance.
+            matches = np.count_nonzero((whole == parts) & (parts > 2)) >= max(5, len(covers) / 10)
+            if members[1:] and len(covers) >= 5 and (matches or covers.mean() >= 0.95):
+                yield parent, f"may include the {len(members)} rows of {group}"
 
 
 def _second_headers(draft: Draft, labelled: Sequence[int]) -> range:

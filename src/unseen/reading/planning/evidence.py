@@ -4,6 +4,7 @@ A vote of -4 or less is a strong sign, and fainter ones only cast doubt.
 """
 
 import math
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -42,6 +43,9 @@ NO_SAMPLES = ("measure", "amount", "name", "rank", "feature", "species", "taxon"
 # Ecologists put these below a list of species.
 INDICES = ("S", "N", "H", "H'", "J", "J'", "D")
 
+# A species known only to its genus, however that is spelt or cut short.
+OPEN_NAME = re.compile(r"(?i)[^\W\d_]{3,}[ _.]+(spp?|indet|unkn?)\.?[ _]?\d*")
+
 
 class Vote(NamedTuple):
     weight: int
@@ -52,6 +56,7 @@ class Vote(NamedTuple):
 
 FRACTIONS = "has fractions"
 UNLIKE = "its label is unlike the others"
+KINDRED = Vote(3, "is labelled as the counts are")
 TEXT = Vote(-6, "holds text")
 # Marks whole numbers with zeros and a tail, which a column of yes and no has not.
 COUNTLIKE = Vote(0, "looks like counts")
@@ -226,10 +231,12 @@ class Evidence:
         if role_of(label) is None and words_in(label)[-1:] == ["count"]:
             return Vote(6)
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):
-            return Vote(6 if is_numbered_kind(label) else 3)
+            return Vote(6) if is_numbered_kind(label) else KINDRED
         # A genus may end in any way, so among Latin names the epithet will do.
         if self.lines.of_kinds and self.core_is_kinds and self._has_epithet(label):
             return Vote(1)
+        if self.lines.of_kinds and OPEN_NAME.fullmatch(label):
+            return KINDRED
         style = self._style(label)
         others = self.styles - Counter([style] * (label in self.labels))
         total = others.total()
@@ -237,7 +244,7 @@ class Evidence:
             return Vote(1)
         [(usual, uses)] = others.most_common(1)
         if others[style] >= max(1, total / 4):
-            return Vote(1 if style in ("Aa", "a", "A") else 3)
+            return Vote(1) if style in ("Aa", "a", "A") else KINDRED
         uniform = uses >= max(
             0.7 * total, 2 if usual == "kind" else 3 if self.lines.of_kinds else 5
         )

@@ -139,7 +139,7 @@ def _tell_rows_apart(draft: Draft) -> None:
     Rows are added up only if a sample's name recurs and nothing else describes them.
     """
     table = draft.table
-    beside = [*draft.spare("text"), *(f.place for f in draft.fields if f.role == "metadata")]
+    beside = [*draft.spare("text"), *draft.of("metadata", "order")]
     described = len(beside) > 1
     beside = [c for c in beside if table.roles[c] not in ("measure", "amount")]
     beside = [
@@ -161,7 +161,11 @@ def _tell_rows_apart(draft: Draft) -> None:
     if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
         flag = draft.options.spell("sample", table.called(named[0]))
         draft.remarks.append(f"each row is a sample, and {flag} would add up those of one name")
-    draft.fields = [each for each in draft.fields if each.place not in key]
+    # Numbers that were set aside might be counts to their owner, so the account must name them.
+    unnamed = [c for c in key if c in draft.of("metadata") and table.roles[c] is None]
+    if numbers := [column for column in unnamed if table.contents[column] == "numbers"]:
+        draft.remarks.append(f"took {draft.listed(numbers)} for labels of the rows, not counts")
+    draft.fields = [f for f in draft.fields if f.place not in key or f.role == "order"]
     draft.give("sample", key, "tells the rows apart")
 
 
