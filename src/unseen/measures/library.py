@@ -3,7 +3,6 @@
 Every depth is a total, with the reads in hand, and may lie on either side of the present one.
 """
 
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -31,6 +30,7 @@ from unseen.values.limits import whole_limits
 from unseen.values.notes import Note
 from unseen.values.roots import crossing
 from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.terms import LIBRARY
 
 # By default, jellyfish gathers all counts above 10,000 in one class, and KMC stops at 255.
 JELLYFISH_CAP, KMC_CAP = 10_001, 255
@@ -290,8 +290,7 @@ def _lab_words(note: Note) -> str:
             f"molecules may be off by more than {note.figures['tolerance']:.0%}. "
             "There, plan with the limits."
         )
-    words = {"kind": "molecule", "draw": "read"}
-    return re.sub(r"\b(kind|draw)(?=s?\b)", lambda word: words[word[0]], note)
+    return LIBRARY.note(note)
 
 
 def _as_multiples(library: Repaired, reads: ArrayLike | None, times: ArrayLike | None) -> Floats:

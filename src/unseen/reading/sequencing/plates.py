@@ -42,10 +42,7 @@ Job = Callable[[Options], Libraries]
 
 
 def libraries_in(source: Any, options: Options, in_parallel: bool = False) -> Samples[Spectrum]:
-    """Read as `samples_in` does, but take a library's FASTQ files as one.
-
-    Any log or table of statistics can be read as counts. Those are taken only on the user's word.
-    """
+    """Read as `samples_in` does, but take a library's FASTQ files as one."""
     named = paths_in(source) if not is_database(source) else []
     if not named or options.prose or options.shape or options.kind:
         samples = samples_in(source, options)
@@ -53,6 +50,11 @@ def libraries_in(source: Any, options: Options, in_parallel: bool = False) -> Sa
         samples = _of_files(named, options, in_parallel)
     if not samples:
         raise InputError(" ".join(samples.notes) or "There are no reads to count.")
+    return _of_molecules(samples, options)
+
+
+def _of_molecules(samples: Samples[Spectrum], options: Options) -> Samples[Spectrum]:
+    """Any log or table of statistics can be read as counts. Take those only on the user's word."""
     tables = [plan for plan in samples.plans if plan.layout]
     if not tables or any(map(options.given, STATED)):
         return samples
