@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,6 +32,8 @@ DOUBTFUL = 0.1
 FEWEST_KINDS = 5
 # A forecast that is typically off by more than this share is only a rough guide.
 ROUGH = 0.25
+# Values of t within this factor of each other are judged together.
+NEAR = 1.1
 OUTCOMES = {
     "held": "Held",
     "rough": "Held, but rough",
@@ -76,7 +79,7 @@ class Trials:
     @property
     def held(self) -> NDArray[np.bool_]:
         """Whether the truth lay inside, for each answer with an interval."""
-        inside = (self.low <= self.truth) & (self.truth <= self.high)
+        inside = (self.low.round(6) <= self.truth) & (self.truth <= self.high.round(6))
         return inside[~np.isnan(self.low) & ~np.isnan(self.high)]
 
     @property
@@ -113,7 +116,9 @@ def verdict(trials: Sequence[Trials], confidence: float) -> Note:
         return Note("verdict", text, outcome="too-little")
     held = np.concatenate([each.held for each in ours])
     ratios = sorted({each.t for each in ours})
-    by_t = [[each for each in ours if each.t == t] for t in ratios]
+    # Cuts at whole draws, or units, give values of t that differ only slightly.
+    starts = [t for t, before in zip(ratios, [0, *ratios], strict=False) if t > NEAR * before]
+    by_t = [[each for each in ours if a <= each.t < b] for a, b in pairwise([*starts, math.inf])]
     failed = [
         group for group in by_t if _blundered(group) or _surprise(group, confidence) < SURPRISE
     ]
@@ -158,15 +163,19 @@ def _blundered(group: Sequence[Trials]) -> bool:
 
 def _by_distance(by_t: Sequence[Sequence[Trials]]) -> str:
     ends = by_t if len(by_t) == 1 else (by_t[0], by_t[-1])
-    return " and ".join(f"{_percent(_error(group))} at t = {group[0].t:g}" for group in ends)
+    return " and ".join(f"{_percent(_error(group))} at t = {_typical_t(group):g}" for group in ends)
+
+
+def _typical_t(group: Sequence[Trials]) -> float:
+    return _median(np.array([each.t for each in group]))
 
 
 def _failure(group: Sequence[Trials]) -> str:
     held = np.concatenate([each.held for each in group])
     bias = np.concatenate([each.misses for each in group]).mean()
     return (
-        f"At t = {group[0].t:g}, {held.sum()} of {held.size} held, and the forecasts were too "
-        f"{'low' if bias < 0 else 'high'} by {_percent(math.expm1(abs(bias)))}."
+        f"At t = {_typical_t(group):g}, {held.sum()} of {held.size} held, and the forecasts were "
+        f"too {'low' if bias < 0 else 'high'} by {_percent(math.expm1(abs(bias)))}."
     )
 
 
