@@ -1,7 +1,7 @@
 """Rebuild the default model's parameters: python -m training
 
 With --corpus FOLDER, the summary of real shapes is first refitted to that folder's spectra.
-Its tables and streams then give the constants for units, order and bursts, in a last stage.
+Its tables and streams then give the parameters for units, order and bursts, in a last stage.
 With --check as well, nothing is written: sources are left out in turn, and scored.
 """
 
@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from training import checks, dependence, prior, shapes, tables
+from training import checks, dependence, order, prior, shapes, tables
 from training.fit import train
 from training.shapes import Shapes
 from unseen.forecasting.mixtures import PARAMETERS, trained
@@ -40,17 +40,26 @@ def leave_sources_out(corpus: Path, steps: int) -> None:
     checks.show(checks.scores(cases, found))
 
 
+def last_stage(corpus: Path, check: bool) -> None:
+    if check:
+        dependence.leave_sources_out(corpus)
+        order.leave_sources_out(corpus, order.examples(corpus))
+    else:
+        dependence.write(corpus)
+        order.write(order.examples(corpus))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--corpus", type=Path, help="holds spectra.jsonl and presence.jsonl")
     parser.add_argument("--check", action="store_true", help="score sources that are left out")
     parser.add_argument("--steps", type=int, default=STEPS)
-    parser.add_argument("--dependence", action="store_true", help="only that last, quick stage")
+    parser.add_argument("--dependence", action="store_true", help="only that last stage")
     options = parser.parse_args()
     if options.dependence:
         if not options.corpus:
             parser.error("--dependence needs --corpus")
-        (dependence.leave_sources_out if options.check else dependence.write)(options.corpus)
+        last_stage(options.corpus, options.check)
         return
     if options.check:
         if not options.corpus:
@@ -63,7 +72,7 @@ def main() -> None:
     np.savez_compressed(PARAMETERS, **fitted(shapes.load(), options.steps))
     if options.corpus:
         trained.cache_clear()
-        dependence.write(options.corpus)
+        last_stage(options.corpus, check=False)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Fit the constants for further units and for data in order, to real sources and simulations."""
+"""Fit the constants for further units, and for bursts of words, to real sources and simulations."""
 
 import json
 import zlib
@@ -12,12 +12,11 @@ from scipy.optimize import minimize
 
 from training import bursts, shapes
 from unseen import Spectrum, Stream, simulation
-from unseen.forecasting import further_units, ordered
+from unseen.forecasting import further_units
 from unseen.forecasting.constants import CONSTANTS
 from unseen.forecasting.default import order_matters
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Z95
-from unseen.forecasting.ordered_signs import Blocks
 from unseen.measures import authorship
 from unseen.simulation.plots import plot_counts
 from unseen.values.estimate import Band
@@ -25,12 +24,6 @@ from unseen.values.replicates import Replicates
 
 FOLDS = 10
 SIMULATED = "simulated"
-# The weight of a case with under ten new kinds, or with t above 10.
-UNUSUAL = 0.15
-# The penalty on the squares of the curve's slopes.
-RIDGE = 1e-5
-# That on the differences between the two sides of an interval, where misses are few.
-TIE = 0.01
 POPULATIONS = (
     *(simulation.zipf(2000), simulation.zipf(5000, 1.3), simulation.lognormal(1000)),
     *(simulation.lognormal(200), simulation.uniform(1500)),
@@ -46,12 +39,6 @@ class Case(NamedTuple):
     """Whether the backtest would cut such a case. The others only add to the fit."""
 
 
-def _sources(folder: Path) -> Iterator[tuple[str, dict, np.random.Generator]]:
-    for path in sorted(folder.glob("*.npz")):
-        source = shapes.group(path.stem.split("__")[1])
-        yield source, np.load(path), np.random.default_rng(zlib.crc32(path.stem.encode()))
-
-
 def _of_units(unit, kind, units: int, t: float, in_order: bool = False) -> tuple[Spectrum, int]:
     """Keep the first `units`, and count the kinds that only the next t times as many hold."""
     kept = unit < units
@@ -60,7 +47,7 @@ def _of_units(unit, kind, units: int, t: float, in_order: bool = False) -> tuple
 
 
 def unit_cases(corpus: Path) -> Iterator[Case]:
-    for source, table, rng in _sources(corpus / "tables"):
+    for source, table, rng in shapes.sources(corpus / "tables"):
         unit, kind = np.unique(table["unit"], return_inverse=True)[1], table["kind"]
         for t, share in [(1, 1), (3, 1), (9, 1)] * 8 + [(0.5, 1), (1, 0.3), (3, 0.3)] * 3:
             units = int((unit.max() + 1) * share / (1 + t)) // 2 * 2 + (t >= 1) * rng.integers(2)
@@ -104,7 +91,7 @@ def _cuts(draws: np.ndarray, source: str, spans: list[tuple[float, float]]) -> I
 def stream_cases(corpus: Path) -> Iterator[Case]:
     spans = [(0, share) for share in (1, 0.7, 0.5, 0.35, 0.25, 0.12)]
     spans += [(0.25, 0.75), (0.5, 0.5), (0.25, 0.3), (0.65, 0.35)]
-    for source, stream, _ in _sources(corpus / "streams"):
+    for source, stream, _ in shapes.sources(corpus / "streams"):
         yield from _cuts(stream["kinds"], source, spans)
     rng = np.random.default_rng(0)
     for population in POPULATIONS:
@@ -208,68 +195,16 @@ class Units(Problem):
         return {"units": _least(loss, np.full((2, len(further_units.DOUBTS)), 0.5)) ** 2}
 
 
-class Order(Problem):
-    miss_cost = 60
-
-    def __init__(self, cases: list[Case]) -> None:
-        blocks = [Blocks(case.sample) for case in cases]
-        usable = ~np.array([getattr(case.sample, "grouped", False) for case in cases])
-        self.shows = usable & [each.order_shows for each in blocks]
-        spectra = [
-            each.presence if shows else each.sample.independent()
-            for each, shows in zip(blocks, self.shows, strict=True)
-        ]
-        super().__init__(cases, spectra)
-        for row in np.flatnonzero(usable & [each.in_turn for each in blocks]):
-            answer = ordered.InTurn(blocks[row]).new_kinds(self.t[row], 0.95)
-            for field, own in zip(self.outcome, answer, strict=True):
-                field[row] = own
-        self.signs = ordered.Signs(*map(np.array, zip(*map(ordered.Signs.of, blocks), strict=True)))
-        self.usual = np.array([case.new >= 10 and case.t < 10 for case in cases])
-
-    def band(self, constants: dict[str, np.ndarray]) -> Band:
-        value = ordered.curve(constants["order"], self.signs, self.outcome.value, self.t)
-        terms = ordered.doubts(self.signs, value, self.t)
-        low, high = self._limits(constants["order margins"], value, terms)
-        return Band(*np.where(self.shows[:, None], [value, np.floor(low), high], self.outcome))
-
-    def _limits(self, constants, value, terms) -> tuple[np.ndarray, np.ndarray]:
-        spans = ordered.margins(constants, self.signs, terms, self.outcome, value, self.t)
-        return ordered.limits(value, spans)
-
-    def fit(self, kept: np.ndarray) -> dict[str, np.ndarray]:
-        # The curve follows real streams. Its limits must hold on the simulated ones too.
-        worth = self.shows * np.where(self.usual, 1, UNUSUAL)
-        for_curve, for_limits = (worth * self.weights(kept, share) for share in (0.1, 0.2))
-
-        def curve_loss(constants: np.ndarray) -> float:
-            value = ordered.curve(constants, self.signs, self.outcome.value, self.t)
-            return for_curve @ self.errors(value) + RIDGE * (constants[:, 1:] ** 2).sum()
-
-        def margin_loss(roots: np.ndarray) -> float:
-            score = for_limits @ self.scores(*self._limits(roots**2, value, terms))
-            return score + TIE * ((roots[:2] - roots[2:]) ** 2).sum()
-
-        curve = _least(curve_loss, np.zeros((len(ordered.CURVE), len(ordered.SIGNS))))
-        value = ordered.curve(curve, self.signs, self.outcome.value, self.t)
-        terms = ordered.doubts(self.signs, value, self.t)
-        roots = _least(margin_loss, np.full((len(ordered.SIDES), len(ordered.DOUBTS)), 0.3))
-        return {"order": curve, "order margins": roots**2}
-
-
 LABELS = {
     "units": (further_units.SIDES, further_units.DOUBTS),
-    "order": (ordered.CURVE, ordered.SIGNS),
-    "order margins": (ordered.SIDES, ordered.DOUBTS),
     "authorship": (authorship.TESTS, ("centre", "variance", "variance by looseness")),
 }
 
 
 def write(corpus: Path) -> None:
     found = {"authorship": bursts.fit(corpus)}
-    in_order = list(stream_cases(corpus))
-    for problem in (Units(corpus, in_order), Order(in_order)):
-        found |= problem.fit(problem.source != SIMULATED)
+    units = Units(corpus, list(stream_cases(corpus)))
+    found |= units.fit(units.source != SIMULATED)
     tables = {
         name: {
             row: dict(zip(columns, numbers, strict=True))
@@ -280,7 +215,7 @@ def write(corpus: Path) -> None:
     CONSTANTS.write_text(json.dumps(tables, indent=1) + "\n")
 
 
-def left_out(problem: Units | Order) -> np.ndarray:
+def left_out(problem: Units) -> np.ndarray:
     """Forecast each real source's cases by constants that were fitted without it."""
     real = sorted({*problem.source} - {SIMULATED}, key=lambda name: zlib.crc32(name.encode()))
     found = np.empty((3, *problem.truth.shape))
@@ -291,8 +226,9 @@ def left_out(problem: Units | Order) -> np.ndarray:
     return found
 
 
-def show(problem: Problem, found: np.ndarray, rows: np.ndarray, title: str) -> None:
-    error, below, above = (np.log1p(found) - problem.truth)[:, rows, 0]
+def show(gaps: np.ndarray, rows: np.ndarray, title: str) -> None:
+    """`gaps` are those of the values and the limits from the truth, on the log scale."""
+    error, below, above = gaps[:, rows]
     miss = np.maximum(below, 0) + np.maximum(-above, 0)
     print(
         f"{title:28}{rows.sum():6} cases  error {np.minimum(abs(error), np.log(10)).mean():.3f}  "
@@ -302,16 +238,12 @@ def show(problem: Problem, found: np.ndarray, rows: np.ndarray, title: str) -> N
 
 
 def leave_sources_out(corpus: Path) -> None:
-    in_order = list(stream_cases(corpus))
-    units = Units(corpus, in_order)
-    found, real, series = left_out(units), units.source != SIMULATED, units.uneven.ordered[:, 0] > 0
-    show(units, found, units.scored, "further units, real")
+    units = Units(corpus, list(stream_cases(corpus)))
+    gaps = (np.log1p(left_out(units)) - units.truth)[..., 0]
+    real, series = units.source != SIMULATED, units.uneven.ordered[:, 0] > 0
+    show(gaps, units.scored, "further units, real")
     for least, beyond in pairwise((3, 5, 8, 13, 25, 61, np.inf)):
         so_many = (units.units >= least) & (units.units < beyond)
-        show(units, found, real & ~series & so_many, f"  from {least} to {beyond - 1} units")
-    show(units, found, real & series, "  in order, with no sign")
-    show(units, found, ~real, "further units, simulated")
-    order = Order(in_order)
-    found = left_out(order)
-    show(order, found, order.scored, "in order, real")
-    show(order, found, order.source == SIMULATED, "in order, simulated")
+        show(gaps, real & ~series & so_many, f"  from {least} to {beyond - 1} units")
+    show(gaps, real & series, "  in order, with no sign")
+    show(gaps, ~real, "further units, simulated")

@@ -6,6 +6,7 @@ counts, fitted to pooled classes and rounded to a few percent.
 
 import json
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -147,3 +148,10 @@ def _mixture(classes: np.ndarray, units: int) -> np.ndarray:
         expected = weights[going] @ chances + 1e-200
         weights[going] = weights[going] * ((classes[going] / expected) @ chances.T) / seen + 1e-30
     return weights
+
+
+def sources(folder: Path) -> Iterator[tuple[str, dict, np.random.Generator]]:
+    """Yield each saved table or stream, with its source and a generator of its own."""
+    for path in sorted(folder.glob("*.npz")):
+        source = group(path.stem.split("__")[1])
+        yield source, dict(np.load(path)), np.random.default_rng(zlib.crc32(path.stem.encode()))

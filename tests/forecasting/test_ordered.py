@@ -139,3 +139,73 @@ def test_the_note_says_how_much_order_mattered():
     stream = Stream(bursty(zipf(5000), N, echo=0.25))
     more = (forecast(stream, 1).value + 1) / (forecast(stream.unordered(), 1).value + 1) - 1
     assert f"{more:.0%} more new kinds than a random" in forecast(stream, 1).notes[0]
+
+
+def test_a_short_stream_with_no_sign_keeps_its_value_and_allows_for_a_second_day():
+    held = []
+    for rng in range(30):
+        days = [independent(lognormal(300), 300, rng=100 * rng + day) for day in range(4)]
+        # Each day, a third of the kinds are that day's own.
+        draws = np.concatenate([d + 1000 * n * (d % 3 == 0) for n, d in enumerate(days)])
+        stream, (truth,) = Stream(draws[:300]), new_kinds(draws, 300, [3])
+        ordered, ignored = forecast(stream, 3), forecast(stream.unordered(), 3)
+        assert order_matters(stream) or ordered.value == ignored.value
+        held.append([each.low <= truth <= each.high for each in (ordered, ignored)])
+    with_order, without = np.mean(held, axis=0)
+    assert with_order >= 0.9
+    assert without < 0.5
+
+
+@pytest.mark.parametrize("rounds", [2.5, 4, 8, 20])
+def test_a_roll_call_with_newcomers_goes_on_finding_them(rounds):
+    rng, seats, rolls = np.random.default_rng(0), np.arange(400), []
+    for _ in range(int(4 * rounds) + 1):
+        rolls.append(rng.permutation(seats))
+        seats = seats + 400 * (rng.random(400) < 0.15)
+    draws, n = np.concatenate(rolls), int(400 * rounds)
+    new, (truth,) = forecast(Stream(draws[:n]), 3), new_kinds(draws, n, [3])
+    assert new.low <= truth <= new.high
+    assert new.value == pytest.approx(truth, rel=0.35)
+
+
+def test_kinds_that_never_return_reach_a_mark_in_step():
+    lengths = np.random.default_rng(0).geometric(0.25, 10_000)
+    stream = Stream(np.repeat(np.arange(1000), lengths[:1000])).timed()
+    truth = np.count_nonzero(lengths[1000:] >= 3)
+    assert forecast(stream, 9, at_least=3).value == pytest.approx(truth, rel=0.15)
+
+
+def test_training_for_order_is_seeded_and_learns(monkeypatch):
+    pytest.importorskip("torch")
+    from training import order
+    from unseen.forecasting import ordered
+
+    monkeypatch.setattr(order, "SHARES", {"simulated": 1})
+    cuts = order.as_rows(order.simulated_cuts(dict.fromkeys(order.streams.SOURCES, 8)))
+
+    def error(steps):
+        monkeypatch.setattr(order, "STEPS", steps)
+        out = ordered.outputs(order.train(cuts, np.random.default_rng(0)), cuts.signs)
+        return np.nanmean(np.abs(np.log1p(ordered.blend(out, cuts.curves)) - np.log1p(cuts.new)))
+
+    assert error(80) == error(80) < 0.7 * error(1)
+
+
+def test_newcomers_that_have_plainly_stopped_are_not_forecast():
+    rng = np.random.default_rng(0)
+    joining = np.append(np.arange(9000), rng.integers(9000, size=3000))
+    draws = np.append(np.sort(joining), rng.integers(9000, size=1500))
+    new = forecast(Stream(draws), 1)
+    assert new.low == 0 <= new.value < 5
+    assert new.high > 1000
+    assert "stopped" in new.notes[0]
+
+
+def test_baskets_of_several_items_are_not_taken_for_a_filter():
+    members = independent(uniform(4000), 20_000)
+    draws = np.repeat(members, np.random.default_rng(0).choice([2, 2, 2, 3, 4], len(members)))
+    stream, (truth,) = Stream(draws[:20_000]), new_kinds(draws, 20_000, [1])
+    new = forecast(stream, 1)
+    assert new.low <= truth <= new.high < 4 * truth
+    assert forecast(stream, 1, at_least=2).value == pytest.approx(new.value, abs=stream[1] + 1)
+    assert [note.code for note in new.notes if "filter" in note.code] == []

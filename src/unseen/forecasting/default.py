@@ -12,7 +12,7 @@ import numpy as np
 from unseen.forecasting.further_units import FurtherUnits, in_bundles, presence_in_units
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
-from unseen.forecasting.ordered import InTurn, OrderedDraws
+from unseen.forecasting.ordered import InTurn, OrderedDraws, TooShortToTell
 from unseen.forecasting.ordered_signs import Blocks
 from unseen.forecasting.totals import FromTotals, has_only_totals
 from unseen.values.arguments import Floats, as_counts
@@ -113,7 +113,7 @@ def resolved(sample: Spectrum, method: str | None) -> tuple[Spectrum, str | None
 
     That for independent draws drops the order and the units.
     """
-    if method == IndependentDraws.method and (sample.replicates or order_matters(sample)):
+    if method == IndependentDraws.method and (sample.replicates or is_in_order(sample)):
         sample = sample.independent()
     return sample, None if method in DEFAULT_NAMES else method
 
@@ -157,7 +157,8 @@ def _of_units(sample: Spectrum, replicates: Replicates, max_kinds: int | None) -
 
 def _next(sample: Spectrum, shuffled: IndependentDraws) -> InTurn | OrderedDraws:
     blocks = _blocks(sample, sample.replicates)
-    return InTurn(blocks) if blocks.in_turn else OrderedDraws(blocks, shuffled)
+    all_came = blocks.in_turn and blocks.dry_spell
+    return InTurn(blocks) if all_came else OrderedDraws(blocks, shuffled)
 
 
 @lru_cache(maxsize=256)
@@ -174,10 +175,15 @@ def _from_totals(sample: Spectrum, max_kinds: int | None) -> Model:
 @lru_cache(maxsize=64)
 def _in_order(stream: Stream, max_kinds: int | None) -> Model:
     shuffled = independent_model(stream, max_kinds)
-    if not order_matters(stream):
+    doubt = 0 if stream.grouped else _blocks(stream, None).doubt
+    model: Model
+    if order_matters(stream):
+        model = _next(stream, shuffled)
+    elif doubt:
+        model = TooShortToTell(shuffled, _next(stream, shuffled), doubt)
+    else:
         return _OrderSetAside(shuffled, GROUPED if stream.grouped else NO_CLUMPING)
-    ordered = _next(stream, shuffled)
-    return ordered if max_kinds is None else _Bounded(ordered, stream, max_kinds)
+    return model if max_kinds is None else _Bounded(model, stream, max_kinds)
 
 
 @dataclass

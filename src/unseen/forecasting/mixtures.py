@@ -242,9 +242,9 @@ def pool(
 
 
 @cache
-def trained() -> dict[str, Floats]:
+def trained(path: Path = PARAMETERS) -> dict[str, Floats]:
     """Load the parameters that `python -m training` wrote."""
-    with np.load(PARAMETERS) as saved:
+    with np.load(path) as saved:
         return {name: saved[name].astype(float) for name in saved}
 
 

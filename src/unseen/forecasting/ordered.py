@@ -1,22 +1,24 @@
 """The default model's answers for what comes next, where draws or units burst or drift.
 
-Two curves bracket the truth. Presence in blocks allows for bursts, but takes the population
-to be fixed, so it tends to fall short. Heaps' law through the sample's own growth allows for
-newcomers, but never levels off, so it tends to overshoot. The forecast is their weighted
-geometric mean, which rises and is concave because both are.
+Simple curves bracket the truth. Those for a fixed population tend to fall short, and those that
+carry the sample's own growth on tend to overshoot. The forecast is a multiple of their weighted
+geometric mean, which rises and is concave because they all are.
 
-The weight, the level and the margins are regressions on the signs of order. Training fits them
-through `curve` and `margins`, which therefore take a row for each of many samples.
+A small network reads the signs of order, and gives the multiple, the weights and the margins.
+Training differentiates this same code, so those functions take the array library as `xp`.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, stdtrit
+from scipy.special import stdtrit
 
-from unseen.forecasting.constants import fitted
 from unseen.forecasting.independent import IndependentDraws
-from unseen.forecasting.network import Z95, outcome_limits
+from unseen.forecasting.mixtures import trained
+from unseen.forecasting.network import Z95, Array, outcome_limits
 from unseen.forecasting.ordered_signs import Blocks
 from unseen.values.arguments import Floats
 from unseen.values.display import readable
@@ -25,19 +27,16 @@ from unseen.values.limits import poisson_limits
 from unseen.values.notes import Note
 from unseen.values.stream import Stream
 
-SIGNS = (
-    *("constant", "clumping", "drift", "quickening", "exponent", "scarcity", "kinds"),
-    *("waves", "unevenness"),
-)
-DOUBTS = ("waves", "bend", "unevenness", "surprise")
-CURVE = ("weight", "level")
-SIDES = ("below", "below, by distance", "above", "above, by distance")
-# Below this much clumping and drift, the answer fades into that of independent draws.
-SLIGHT = 0.02
-# As replacement passes through this range, the present pace alone comes to decide.
-REPLACED = (0.45, 0.7)
-# The steadiest stream may change a little.
-LEAST_MARGIN = 0.1
+PARAMETERS = Path(__file__).with_name("order.npz")
+# The outputs: a level, a weight for each simple curve, and the terms of each side's variance.
+CURVES, TERMS = 6, 4
+OUTPUTS = 1 + CURVES + 2 * TERMS
+# The network is shown the simple forecasts at these t.
+LANDMARKS = np.array([1.0, 9.0])
+# Training stops at this t. Beyond it, the curve's exponent may be off by so much more.
+FARTHEST, BEND = 29, 0.3
+# Waves seldom explain a dry spell in which this many new kinds were due.
+STOPPED = 30
 # Above this much drift, the note speaks of drift and not of bursts.
 PLAIN_DRIFT = 0.25
 # Blocks do not count sightings, so forecasts for `at_least` above 1 have wider margins.
@@ -49,98 +48,49 @@ GRID = np.concatenate([[0], np.geomspace(1e-6, 1e6, 97), np.geomspace(1e7, 1e18,
 ONE = np.ones(1)
 
 
-class Signs(NamedTuple):
-    """What the order shows. Each field may have a row for each of many samples."""
-
-    shape: Floats
-    """A column for each of `SIGNS`."""
-    pace: Floats
-    exponent: Floats
-    plainness: Floats
-    """From 0, where order barely shows, to 1."""
-    lasting: Floats
-    """From 1 down to 0, where kinds come and go for good."""
-    dispersion: Floats
-    surprise: Floats
-
-    @staticmethod
-    def of(blocks: Blocks) -> "Signs":
-        clumping, drift = blocks.clumping(), blocks.drift()
-        exponent, kinds = blocks.exponent, blocks.counts.kinds
-        shape = [
-            1,
-            -np.expm1(-clumping),
-            np.tanh(drift),
-            np.clip(blocks.quickening(), -1.5, 1.5),
-            exponent,
-            3 / np.sqrt(blocks.peculiar.sum() + 1),
-            min(np.log(kinds), 10) / 3,
-            min(np.log(blocks.dispersion()), 4),
-            min(blocks.unevenness(), 1.5),
-        ]
-        others = [
-            kinds * exponent,
-            exponent,
-            -np.expm1(-(clumping + drift**2) / SLIGHT),
-            np.interp(blocks.replacement(), REPLACED, (1, 0)),
-            blocks.dispersion() * blocks.irregularity(),
-            blocks.surprise(),
-        ]
-        return Signs(np.array(shape), *np.reshape(others, (-1, 1)))
-
-    def named(self, name: str) -> Floats:
-        return self.shape[..., [SIGNS.index(name)]]
-
-    def heaps(self, t: Floats, straightening: Floats | float = 0) -> Floats:
-        """Heaps' law from the present pace, with its exponent moved part of the way to 1."""
-        exponent = self.exponent + (1 - self.exponent) * straightening
-        return np.asarray(self.pace * np.expm1(exponent * np.log1p(t)) / exponent)
-
-
-def curve(constants: Floats, signs: Signs, fixed: Floats, t: Floats) -> Floats:
-    """Blend the forecast for a `fixed` population with Heaps' law."""
-    weight, level = np.split(signs.shape @ constants.T, len(CURVE), axis=-1)
-    # Where kinds are replaced no fixed population fits, and the curve goes on in a straight line.
-    weight = signs.plainness * (1 - signs.lasting * expit(-weight))
-    level, growing = signs.plainness * signs.lasting * level, signs.heaps(t, 1 - signs.lasting)
-    # Blocks without a peculiar kind forecast next to nothing, which would outweigh any weight.
-    fixed = fixed + signs.plainness * np.log1p(t) / 2
-    return np.asarray(np.exp(level) * fixed ** (1 - weight) * growing**weight)
-
-
-def doubts(signs: Signs, value: Floats, t: Floats) -> Floats:
-    """Return the terms of the variance of ln(1 + new kinds), for each of `DOUBTS` in turn.
-
-    All are small in a long and steady stream.
-    """
-    terms = [
-        # A relative variance, on the log scale. One wave must not pass for thousands of kinds.
-        np.log1p(10 * signs.dispersion / (value + 1)),
-        _bend(signs, value, t) ** 2,
-        signs.named("unevenness"),
-        signs.surprise**2,
-    ]
-    return np.asarray(signs.plainness * np.array(np.broadcast_arrays(*terms)))
-
-
-def margins(
-    constants: Floats, signs: Signs, terms: Floats, fixed: Band, value: Floats, t: Floats
+def simple_curves(
+    shuffled: Floats, by_blocks: Floats, kinds: float, exponent: float, t: Floats
 ) -> Floats:
-    """Return the 95% margins of ln(1 + new kinds), below and above.
+    """Return the logs of the `CURVES`, a row each.
 
-    Where order barely shows, they are those of the `fixed` population's outcome.
+    Two are for a fixed population: of shuffled draws, and of presence in blocks, where a burst
+    counts once. Four go on from the pace of Heaps' law: by that law, straight, slowing, stopping.
     """
-    sums = np.tensordot(constants, terms, 1)
-    own = (np.log1p(fixed[1:]) - np.log1p(fixed.value)) ** 2
-    noise = Z95**2 * value / (value + 1) ** 2
-    least = own + signs.plainness * (noise + LEAST_MARGIN**2 - own)
-    # Where kinds drift, the present pace may well last.
-    least[1] += (signs.plainness * signs.named("drift") * _bend(signs, value, t)) ** 2
-    return np.asarray(np.sqrt(least + sums[::2] + sums[1::2] * np.log1p(t)))
+    time = np.log1p(t)
+    growing = np.array([np.expm1(exponent * time) / exponent, t, time, t / (1 + t)])
+    # A curve of next to nothing would outweigh any weight.
+    curves = [shuffled + time / 2, by_blocks + time / 2, *(kinds + 0.5) * exponent * growing]
+    return np.asarray(np.log(np.array(curves) + 1e-300))
 
 
-def _bend(signs: Signs, value: Floats, t: Floats) -> Floats:
-    return np.asarray(np.log1p(signs.pace * t) - np.log1p(value))
+def signs(blocks: Blocks, shuffled: Floats, by_blocks: Floats) -> Floats:
+    """What the network reads, given the forecasts for a fixed population at the `LANDMARKS`."""
+    curves = simple_curves(shuffled, by_blocks, blocks.sample.kinds, blocks.exponent, LANDMARKS)
+    return blocks.signs(np.exp(curves[:3]).ravel())
+
+
+def outputs(parameters: Mapping[str, Array], signs: Array, xp: Any = np) -> Array:
+    # Bounds keep a stream unlike any in training from being carried far outside.
+    given = ((signs - parameters["centre"]) / parameters["scale"]).clip(-5, 5)
+    x = given @ parameters["input_weights"] + parameters["input_bias"]
+    hidden = x * (0.5 + 0.5 * xp.tanh(x / 2))
+    direct = given @ parameters["direct_weights"] + parameters["output_bias"]
+    return (hidden @ parameters["output_weights"] + direct).clip(-15, 15)
+
+
+def blend(outputs: Array, curves: Array, xp: Any = np) -> Array:
+    """Return the new kinds at each t of the simple `curves`."""
+    weights = xp.exp(outputs[..., 1 : 1 + CURVES, None])
+    return xp.exp(outputs[..., :1] + (weights * curves).sum(-2) / weights.sum(-2))
+
+
+def margins(outputs: Array, value: Array, t: Array, xp: Any = np) -> list[Array]:
+    """Return the 95% margins of ln(1 + new kinds), below and above."""
+    time = xp.log1p(t)
+    noise = Z95**2 * value / (value + 1) ** 2 + (BEND * (time - np.log1p(FARTHEST)).clip(0)) ** 2
+    terms = xp.stack([1 / (1 + 4 * t), 1 + 0 * t, time, time**2 / 2])
+    weights = xp.exp(2 * outputs[..., -2 * TERMS :] - 2)
+    return [xp.sqrt(noise + side @ terms) for side in (weights[..., :TERMS], weights[..., TERMS:])]
 
 
 def limits(value: Floats, spans: Floats) -> tuple[Floats, Floats]:
@@ -155,24 +105,25 @@ class OrderedDraws:
     method = "bursts-and-drift"
 
     def __init__(self, blocks: Blocks, shuffled: IndependentDraws) -> None:
-        self._blocks, self._shuffled, self._signs = blocks, shuffled, Signs.of(blocks)
-        self._fixed = IndependentDraws(blocks.presence)
+        self._blocks, self._shuffled = blocks, shuffled
+        self._fixed = (shuffled, IndependentDraws(blocks.presence))
         self._sample = sample = blocks.counts if blocks.units else blocks.sample
         # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
-        self._filtered = sample.diagnosis.filtered and blocks.presence[1] < blocks.presence[2]
+        self._seems_filtered = sample.diagnosis.filtered or shuffled.restored > 0
+        self._filtered = sample.diagnosis.filtered and self._fixed[1].restored > 0
         self._filtered &= not blocks.units
 
     @property
     def notes(self) -> tuple[Note, ...]:
-        habit = (
-            "drift"
-            if max(self._blocks.drift(), self._blocks.replacement()) > PLAIN_DRIFT
-            else "come in bursts"
-        )
+        habit = "drift" if self._blocks.drift() > PLAIN_DRIFT else "come in bursts"
+        if self._blocks.in_turn:
+            habit = "come round in turn"
+        elif self._going_on < 0.5:
+            habit = "have stopped coming"
         remark, sample = f"Order matters: kinds {habit}.", self._sample
         if self._filtered:
             return (Note("order-matters", remark), *sample.diagnosis.notes)
-        if sample.diagnosis.filtered:
+        if self._seems_filtered:
             remark += " Without the order, it would look as if rare kinds were removed."
             return (Note("order-matters", remark),)
         ordered, shuffled = (model.new_kinds(ONE, 0.95).value for model in (self, self._shuffled))
@@ -208,78 +159,126 @@ class OrderedDraws:
         """A draw brings at most one kind. A unit may bring more than any so far."""
         return t * float(self._sample.draws) * (1e3 if self._sample.units else 1)
 
+    @cached_property
+    def _outputs(self) -> Floats:
+        fixed = (model.expected_kinds(LANDMARKS, 0.95).value for model in self._fixed)
+        return np.asarray(outputs(trained(PARAMETERS), signs(self._blocks, *fixed)))
+
+    @cached_property
+    def _going_on(self) -> float:
+        """From 1 down to 0, as a closing dry spell grows too long for the curve to explain.
+
+        Newcomers have then stopped, as when a study closes its list. They may still resume.
+        """
+        spell = self._blocks.dry_spell
+        return float(1 / (1 + (self._curve(spell * ONE)[0] / STOPPED) ** 4)) if spell else 1
+
+    def _curve(self, t: Floats) -> Floats:
+        shuffled, by_blocks = (model.expected_kinds(t, 0.95).value for model in self._fixed)
+        curves = simple_curves(shuffled, by_blocks, self._sample.kinds, self._blocks.exponent, t)
+        return np.asarray(blend(self._outputs, curves))
+
     def _outcome(self, t: Floats, confidence: float, at_least: int) -> Band:
-        signs, fixed = self._signs, self._fixed.new_kinds(t, 0.95)
-        value = curve(fitted("order"), signs, fixed.value, t)
-        spans = margins(fitted("order margins"), signs, doubts(signs, value, t), fixed, value, t)
+        value = self._curve(t)
         levels = stdtrit(DEGREES_OF_FREEDOM, [(1 + confidence) / 2, 0.975])
-        spans *= levels[0] / levels[1]
+        spans = np.array(margins(self._outputs, value, t)) * levels[0] / levels[1]
+        going_on = self._going_on
         if at_least > 1:
-            # Blocks do not count sightings, so for repeats the spectrum stands in.
-            fixed = self._shuffled.new_kinds(t, confidence, at_least)
-            value = curve(fitted("order"), self._of_repeats(at_least), fixed.value, t)
-            spans *= REPEATS_INFLATION
+            value, spans = self._repeats(t, at_least, value * going_on), spans * REPEATS_INFLATION
+            going_on = 1
         value = np.minimum(value, t * float(self._sample.draws))
         low, high = limits(value, spans)
+        value, low = value * going_on, low * going_on
         if self._filtered and at_least == 1:
             high = np.maximum(high, self._shuffled.new_kinds(t, confidence).high)
         return Band(value, low, np.minimum(high, self._most(t)))
 
-    def _of_repeats(self, at_least: int) -> Signs:
-        """The signs, with Heaps' law for the kinds seen `at_least` times."""
-        sample, exponent = self._sample, float(self._signs.exponent[0])
+    def _repeats(self, t: Floats, at_least: int, new: Floats) -> Floats:
+        """Blocks do not count sightings, so go midway between the spectrum and Heaps' law."""
+        sample, exponent = self._sample, self._blocks.exponent
         now = sample.f[sample.k >= at_least].sum()
         if isinstance(sample, Stream) and (half := sample.first_half):
             exponent = min(np.log2((now + 1) / (half.f[half.k >= at_least].sum() + 0.5)), 1)
-        return self._signs._replace(pace=(now + 0.5) * exponent * ONE, exponent=exponent * ONE)
+        fixed = self._shuffled.new_kinds(t, 0.95, at_least).value
+        shuffled, _, heaps, *_ = simple_curves(fixed, fixed, now, exponent, t)
+        if self._seems_filtered and not self._filtered:
+            shuffled = heaps  # The spectrum has mistaken bursts for a filter.
+        # Newcomers reach the mark at least as often as earlier kinds did. At most, all kinds do.
+        least, most = new * now / sample.kinds, new + sample.kinds - now
+        return np.asarray(np.exp((shuffled + heaps) / 2).clip(least, most))
+
+
+class TooShortToTell:
+    """A short stream with no sign of order may still be in its first chapter, or its first day.
+
+    The values are those of `shuffled` draws. The limits go a share, `doubt`, of the way to those
+    of the `ordered` model.
+    """
+
+    def __init__(
+        self, shuffled: IndependentDraws, ordered: "OrderedDraws | InTurn", doubt: float
+    ) -> None:
+        self._models, self._doubt, self.method = (shuffled, ordered), doubt, shuffled.method
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        text = (
+            "The order shows no sign of bursts or drift, but so few draws could hide them, and "
+            "the limits allow for that. If the order means nothing, say that it is unordered."
+        )
+        return (Note("order-random", text), *self._models[0].notes)
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        value, low, high = self._widened("new_kinds", t, confidence, at_least)
+        return Band(value, np.floor(low), high)
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return self._widened("expected_kinds", t, confidence)
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        return self._widened("chance_new", t, confidence)
+
+    def _widened(self, question: str, *arguments: object) -> Band:
+        own, other = (getattr(model, question)(*arguments) for model in self._models)
+        low = own.low - self._doubt * np.maximum(own.low - other.low, 0)
+        return Band(own.value, low, own.high + self._doubt * np.maximum(other.high - own.high, 0))
 
 
 class InTurn:
-    """The model of kinds that come round in turn: only the latest newcomers say what is left."""
+    """The model of kinds that come round in turn, once they have all come."""
 
     method = OrderedDraws.method
     notes = (
         Note(
             "in-turn",
-            "Order matters: kinds come round more regularly than chance, as if in turn. "
-            "The forecast follows the latest discoveries.",
+            "Order matters: kinds come round more regularly than chance, as if in turn, "
+            "and none has been new of late.",
         ),
     )
 
     def __init__(self, blocks: Blocks) -> None:
-        self._found, self._shares = blocks.latest()
+        self._dry_spell = blocks.dry_spell
         self._sample = blocks.counts if blocks.units else blocks.sample
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
-        value, low, high = self.expected_kinds(t, confidence)
-        low, high = outcome_limits(value, low, high, normal_quantile(confidence))
+        high = outcome_limits(*self.expected_kinds(t, confidence), normal_quantile(confidence))[1]
         # A kind that comes in turn gains sightings in step with the effort.
         k, f = self._sample.k, self._sample.f * (self._sample.k < at_least)
         due, sure, maybe = (
             np.clip((np.outer(1 + t, k) + slack * t[:, None]) - at_least + 1, 0, 1) @ f
             for slack in (0, -1, 1)
         )
-        band = [value * (at_least == 1) + due, low * (at_least == 1) + sure, high + maybe]
-        return Band(*np.minimum(band, t * float(self._sample.draws)))
+        return Band(*np.minimum([due, sure, high + maybe], t * float(self._sample.draws)))
 
     def expected_kinds(self, t: Floats, confidence: float) -> Band:
-        """Newcomers may keep their pace, or dwindle."""
-        value, low, high = self._paces(confidence)
-        return Band(value * 2 * t / (np.sqrt(1 + t) + 1), low * np.log1p(t), high * t)
+        return Band(0 * t, 0 * t, self._most(confidence) * t)
 
     def chance_new(self, t: Floats, confidence: float) -> Band:
-        slopes = self._paces(confidence)[:, None] * (1 + t) ** np.array([[-0.5], [-1], [0]])
-        return Band(*np.minimum(slopes / self._sample.draws, 1))
+        return Band(0 * t, 0 * t, 0 * t + min(self._most(confidence) / self._sample.draws, 1))
 
-    def _paces(self, confidence: float) -> Floats:
-        """New kinds for each unit of t, with limits, from the last few stretches."""
-        found, shares = self._found, self._shares
-        low, high = np.divide(poisson_limits(found, (1 - confidence) / 2), shares)
-        best = np.argmin(poisson_limits(found, 0.025)[1] / shares)
-        # Once a stretch has brought nothing, those before it only saw the first round.
-        return np.array(
-            [found[best] / shares[best], low.min(), high.max() if found[best] else high[best]]
-        )
+    def _most(self, confidence: float) -> float:
+        """The fastest pace of newcomers, for each unit of t, that the dry spell could hide."""
+        return float(poisson_limits(np.zeros(1), (1 - confidence) / 2)[1][0] / self._dry_spell)
 
 
 def _comparison(ordered: float, shuffled: float) -> str:

@@ -3,7 +3,7 @@
 from functools import cached_property
 
 import numpy as np
-from scipy.special import comb, gammaln, pdtr
+from scipy.special import bdtrc, comb, gammaln, pdtr
 
 from unseen.values.arguments import Floats, Integers
 from unseen.values.histories import BLOCKS
@@ -15,9 +15,16 @@ FEWEST_BLOCKS, SHUFFLES = 4, 400
 # stream in 100 shows one of the three signs by chance.
 CONVINCING, CONVINCING_EITHER_WAY = 2.4, 2.7
 # The same for kinds that take turns, and the chance at which a lack of newcomers shows that.
-TOO_EVEN, TOO_FEW = 3.7, 1e-4
+TOO_EVEN, TOO_FEW = 3.0, 1e-4
+# Real streams with no sign behave as shuffled ones from about here, by `training --check`.
+LONG_ENOUGH = (800, 1600)
 # Drift is judged with a few pairs added, to steady small counts.
 STEADYING_PAIRS = 3
+# Clumping and drift are read in proportion up to this size, and on a log scale beyond.
+SLIGHT = 0.02
+# Larger samples are read as if of this size, since training has few.
+MOST_KINDS, MOST_DRAWS = 5_000, 40_000
+SHARES = np.array([1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4])
 
 
 class Blocks:
@@ -53,12 +60,8 @@ class Blocks:
         """Test for kinds that crowd into few blocks, keep to close ones, or favour one half."""
         if self._too_short:
             return False
-        # If every draw is merely written twice, it is the pairs that may be in random order,
-        # and a pair can straddle neighbouring blocks.
-        repeated = not self.units and self.sample.diagnosis.divisor > 1
-        closeness = self._unit_closeness() if self.units else self._closeness(1 + repeated)
-        clumped = max(self._crowding(self.counts), closeness)
-        return clumped > CONVINCING or self._lopsidedness() > CONVINCING_EITHER_WAY
+        *clumped, lopsided = self._deviates
+        return max(clumped) > CONVINCING or lopsided > CONVINCING_EITHER_WAY
 
     @cached_property
     def in_turn(self) -> bool:
@@ -66,25 +69,31 @@ class Blocks:
         if self._too_short or self.order_shows:
             return False
         counts = self.counts if self.units else self.sample
-        crowding, (found, shares) = self._crowding(counts), self.latest()
+        crowding = self._crowding(counts)
         if crowding >= 0:
             return False
-        expected = self._missed(counts, 1 - shares[:, None]) @ counts.f
+        last = np.unique(np.maximum(self.count // np.array([16, 8, 4, 2]), 1))
+        found = self._found[::-1].cumsum()[last - 1]
+        expected = self._missed(counts, 1 - last[:, None] / self.count) @ counts.f
         dried_up = (pdtr(found, expected) < TOO_FEW) & (found < expected / 4)
         return bool(dried_up.any() or crowding < -TOO_EVEN)
 
-    def latest(self) -> tuple[Floats, Floats]:
-        """The new kinds in the last sixteenth, eighth, quarter and half, and those shares."""
-        last = np.unique(np.maximum(self.count // np.array([16, 8, 4, 2]), 1))
-        return np.array([self.new_in_last(blocks) for blocks in last], float), last / self.count
+    @property
+    def doubt(self) -> float:
+        """From 1 down to 0, as a stream grows long enough for the lack of a sign to be trusted."""
+        return 0 if self._too_short else float(np.interp(self.sample.draws, LONG_ENOUGH, (1, 0)))
 
-    def new_in_last(self, blocks: int) -> int:
-        return int(self.kinds @ ~self._within(0, self.count - blocks))
+    @property
+    def dry_spell(self) -> float:
+        """The share of the sample that has passed since the last block with a new kind."""
+        return float(np.argmax(self._found[::-1] > 0) / self.count)
+
+    def new_in_last(self, blocks: int) -> float:
+        return float(self._found[self.count - blocks :].sum())
 
     def missed_by(self, width: int) -> float:
         """The mean number of kinds that so many blocks in a row miss, wherever they start."""
-        starts = range(self.count - width + 1)
-        return float(np.mean([self.kinds @ ~self._within(start, width) for start in starts]))
+        return float(self.sample.kinds - self._in_windows[width])
 
     @cached_property
     def exponent(self) -> float:
@@ -92,22 +101,6 @@ class Blocks:
         half, kinds = self.count // 2, self.sample.kinds
         growth = (kinds + 0.5) / (kinds - self.missed_by(half))
         return float(min(np.log(growth) / np.log(self.count / half), 1))
-
-    def quickening(self) -> float:
-        """The log of how many more kinds the last half brought than is typical."""
-        last = round(self.count / 2)
-        return float(np.log((self.new_in_last(last) + 1) / (self.missed_by(self.count - last) + 1)))
-
-    def surprise(self) -> float:
-        """The log of how many more kinds the last half brought than the first foretold.
-
-        The first half's own exponent stands in Heaps' law, so this is the sample's own backtest.
-        """
-        half, quarter = self.count // 2, max(self.count // 4, 1)
-        seen = self.kinds @ self._within(0, half)
-        typical = np.mean([self.kinds @ self._within(s, quarter) for s in range(quarter + 1)])
-        foretold = seen * min((seen + 0.5) / (typical + 0.5) - 1, 1)
-        return float(np.log1p(self.sample.kinds - seen) - np.log1p(np.maximum(foretold, 0)))
 
     def clumping(self) -> float:
         """The log of how many more kinds a half misses than a random half would; 0 if no more.
@@ -117,7 +110,9 @@ class Blocks:
         half, counts = self.count // 2, self.counts if self.units else self.sample
         by_chance = self._missed(counts, half / self.count) @ counts.f
         excess = (self.missed_by(half) + 0.5) / (by_chance + 0.5)
-        return float(np.log(max(float(excess), 1)) + max(self.quickening(), 0))
+        last = round(self.count / 2)
+        quickening = (self.new_in_last(last) + 1) / (self.missed_by(self.count - last) + 1)
+        return float(np.log(max(float(excess), 1) * max(quickening, 1)))
 
     def drift(self) -> float:
         """The log of how many more rare kinds near blocks share than far ones; 0 if no more.
@@ -133,38 +128,98 @@ class Blocks:
         ratio = (shared_near + STEADYING_PAIRS) / (fair * shared_far + STEADYING_PAIRS)
         return float(np.log(max(ratio, 1)))
 
-    def replacement(self) -> float:
-        """The share of the kinds at either end that blocks in a random order would not put there.
-
-        It nears 1 where kinds come and go for good, and a fixed population explains nothing.
-        """
-        last, presence = max(self.count // 4, 1), self.presence
-        by_chance = comb(last, presence.k) / comb(self.count, presence.k) @ presence.f
-        ends = (self.kinds @ ~self._within(start, self.count - last) for start in (0, last))
-        found = float(np.mean([*ends]))
-        return max(found - float(by_chance), 0) / (found + 2)
-
-    def unevenness(self) -> float:
-        """The standard deviation of the log of the kinds in a block."""
-        return float(np.log1p([self.kinds @ self._within(b, 1) for b in range(self.count)]).std())
-
     @cached_property
     def peculiar(self) -> Floats:
         """The kinds that each block alone holds."""
-        return np.array([self.kinds @ (self.patterns == 1 << b) for b in range(self.count)], float)
+        return np.asarray(self._spans.diagonal())
 
     def dispersion(self) -> float:
         """The variance over the mean of the kinds peculiar to a block, apart from any trend."""
         steps = np.diff(self.peculiar)
         return float(max(np.mean(steps**2) / 2 / (self.peculiar.mean() + 0.1), 1))
 
-    def irregularity(self) -> float:
-        """The same for the discoveries in each block after the first, but from 0.1 to 1.
+    def signs(self, forecasts: Floats) -> Floats:
+        """What the network reads. `forecasts` are those of simpler models, in new kinds."""
+        count, peculiar = self.count, self.presence[1]
+        kinds, draws = self.sample.kinds, self.counts.draws
+        amounts = np.log1p([*self._amounts(), *forecasts, kinds]) - np.log1p(peculiar)
+        in_part = np.interp([*SHARES, 1], np.arange(count + 1) / count, self._in_windows)
+        sizes = [min(peculiar + 1, MOST_KINDS), min(draws, MOST_DRAWS), count, draws / kinds]
+        parts = [amounts, np.diff(np.log(in_part + 0.5)), self._common(), self._changes()]
+        return np.concatenate([*parts, np.log(sizes), [(peculiar + 1) ** -0.5, self.units > 0]])
 
-        It is small only where newcomers arrive by the clock.
-        """
-        found = np.diff([self.new_in_last(blocks) for blocks in range(self.count)])
-        return float(min(0.1 + 2 * np.mean(np.diff(found) ** 2) / (found.mean() + 0.1), 1))
+    def _common(self) -> Floats:
+        """Whether the commonest kinds stay throughout, as a text's do, and how they dominate."""
+        k, f, kinds = self.counts.k, self.counts.f, self.sample.kinds
+        least = np.ceil(self.count * np.array([[1 / 2], [7 / 8], [1]]))
+        staying = (self.presence.k >= least) @ self.presence.f
+        in_a_block = 1 - self._missed(self.counts, 1 / self.count)
+        by_chance = bdtrc(least.astype(int) - 1, self.count, in_a_block.clip(0, 1)) @ f
+        shares = k / self.counts.draws
+        # The share of all draws that so many of the commonest kinds hold.
+        held = np.interp(
+            staying[1:], np.append(0, f[::-1].cumsum()), np.append(0, (f * shares)[::-1].cumsum())
+        )
+        shortfall = np.log((staying + 1) / (by_chance + 1))
+        return np.concatenate([staying[:2] / kinds, shortfall, held, np.log([f @ shares**2])])
+
+    def _amounts(self) -> Floats:
+        """Numbers of kinds that bear on the pace of discovery, each for the sample's length."""
+        count, peculiar, quarter = self.count, self.peculiar, max(self.count // 4, 1)
+        # The pace at the end, and at the start if the stream were read backwards.
+        paces = [
+            np.interp(SHARES, np.arange(count + 1) / count, np.append(0, found.cumsum())) / SHARES
+            for found in (self._found[::-1], self._spans.sum(axis=0))
+        ]
+        by_block = [np.median(peculiar), peculiar.max(), np.median(self._found[count // 2 :])]
+        by_block += [peculiar[:quarter].mean(), peculiar[-quarter:].mean()]
+        classes = [self.presence[k] for k in (2, 3, 4)] + [self.counts[k] for k in (1, 2, 3, 4)]
+        return np.concatenate([*paces, count * np.array(by_block), classes])
+
+    def _changes(self) -> Floats:
+        """How blocks differ: with their distance, in richness, and in what they bring."""
+        count, quarter, found = self.count, max(self.count // 4, 1), self._found[1:]
+        twice = np.bitwise_count(self.patterns) == 2
+        by_lag = self._pairs(np.arange(1, count))[:, twice] @ self.kinds[twice]
+        near, far = by_lag[0], by_lag[count // 2 - 1 :].sum()
+        shared = np.log1p([near, far]) - np.log1p(by_lag.sum())
+        held = np.log1p([self.kinds @ self._within(block, 1) for block in range(count)])
+        trends = [held[-quarter:].mean() - held[:quarter].mean(), held[-2:].mean() - held.mean()]
+        irregularity = np.mean(np.diff(found) ** 2) / (found.mean() + 0.1)
+        spreads = np.log([held.std() + 0.01, self.dispersion(), irregularity + 0.1])
+        tests = [self.clumping() / SLIGHT, self.drift() / SLIGHT, *np.divide(self._deviates, 2)]
+        return np.concatenate([shared, trends, spreads, np.arcsinh(tests)])
+
+    @cached_property
+    def _spans(self) -> Floats:
+        """The kinds by their first block, a row each, and their last."""
+        first = np.bitwise_count((self.patterns & -self.patterns) - 1).astype(int)
+        last = np.frexp(self.patterns)[1] - 1
+        spans = np.bincount(first * self.count + last, self.kinds, self.count**2)
+        return np.asarray(spans, float).reshape(self.count, -1)
+
+    @cached_property
+    def _found(self) -> Floats:
+        """The new kinds in each block."""
+        return np.asarray(self._spans.sum(axis=1))
+
+    @cached_property
+    def _in_windows(self) -> Floats:
+        """The mean number of kinds in 0, 1, 2 ... blocks in a row, wherever they start."""
+        means, starts = [0.0], self.patterns
+        for places in range(self.count, 0, -1):
+            means.append(float(self.kinds @ np.bitwise_count(starts)) / places)
+            starts = (starts | starts >> 1) & (1 << places - 1) - 1
+        return np.array(means)
+
+    @cached_property
+    def _deviates(self) -> tuple[float, float, float]:
+        """Crowding, closeness and lopsidedness, in standard deviations of a shuffle."""
+        # If every draw is merely written twice, it is the pairs that may be in random order,
+        # and a pair can straddle neighbouring blocks.
+        repeated = not self.units and self.sample.diagnosis.divisor > 1
+        closeness = self._unit_closeness() if self.units else self._closeness(1 + repeated)
+        return self._crowding(self.counts), closeness, self._lopsidedness()
 
     @property
     def _too_short(self) -> bool:

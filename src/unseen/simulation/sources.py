@@ -56,12 +56,18 @@ def bursty(
     5000
     """
     generator = np.random.default_rng(rng)
+    origins = echoes(size, echo, reach, generator)
+    return independent(population, size, rng=generator)[origins]
+
+
+def echoes(size: int, echo: float, reach: float, generator: np.random.Generator) -> Integers:
+    """For each draw, the place of the first one that it repeats, or else its own."""
     places = np.arange(size)
     earlier = places - generator.geometric(1 / reach, size)
     origins = np.where((generator.random(size) < echo) & (earlier >= 0), earlier, places)
     while (origins[origins] != origins).any():
         origins = origins[origins]
-    return independent(population, size, rng=generator)[origins]
+    return origins
 
 
 def drifting(
