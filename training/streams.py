@@ -111,16 +111,6 @@ def community(rng: Rng) -> np.ndarray:
     return _echoed(rng, draws, _sometimes(rng, 0.5, rng.uniform(0, 0.7)))
 
 
-def cohort(rng: Rng) -> np.ndarray:
-    """Members who all join early, as in a study that closes its list, and then only return."""
-    kinds, enrolment = int(_between(rng, 100, 10_000)), _between(rng, 0.02, 0.4)
-    joins, shape = enrolment * rng.random(kinds), _between(rng, 0.3, 5)
-    returns = rng.poisson(_between(rng, 3, 30) * rng.gamma(shape, 1 / shape, kinds))
-    again = np.repeat(np.arange(kinds), returns)
-    times = np.append(joins, joins[again] + rng.random(len(again)) ** rng.uniform(1, 2))
-    return np.append(np.arange(kinds), again)[np.argsort(times)]
-
-
 def sessions(rng: Rng) -> np.ndarray:
     """A few kinds at a time, each of which stays a while and never returns."""
     kinds, stay = int(_between(rng, 100, 20_000)), _between(rng, 1.2, 30)
@@ -143,7 +133,7 @@ def panel(rng: Rng) -> np.ndarray:
 
 # The streams that training draws from each source.
 SOURCES = {episodes: 3600, regions: 2900, steady: 2000, book: 2000, community: 800}
-SOURCES |= {sessions: 300, panel: 900, cohort: 400}
+SOURCES |= {sessions: 300, panel: 900}
 
 
 def _population(rng: Rng, kinds: int) -> Population:
