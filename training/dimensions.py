@@ -47,7 +47,7 @@ FEW_PLOTS = (2, 2, 2, 3, 3, 4, 6, 10) * 9
 # A question costs as much if it holds this far below 95%, as if it is this much wider than is free.
 SHORT, WIDE, FREE = 0.035, 0.2, 1.08
 # Limits that hold on a gradient are wide without one. So much more is free, over the plots less 1.
-FREE_IN_PLOTS = 1
+FREE_IN_PLOTS = 2
 
 
 class Record(NamedTuple):

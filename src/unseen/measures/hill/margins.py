@@ -31,9 +31,9 @@ class Doubt(NamedTuple):
     freedom: Floats
     """The degrees of freedom of that."""
     hidden_shares: Floats
-    """For plots, the variance if each kind's share strayed by its own size, over their freedom."""
+    """For T plots, the variance if each kind's share strayed by its own size, over (T − 1)²."""
     hidden_clumps: Floats
-    """For plots, `apart` over their freedom."""
+    """For T plots, `apart` over (T − 1)²."""
     steps: Floats
     """The most that one draw, which the sample happens to lack, would take off, and add."""
     shape: Floats
@@ -74,7 +74,7 @@ class Draws:
             found, expected = self.lonely + 1
             apart = np.maximum(linear, own * (found / expected) ** max(1 - q, 0))
             hidden[:] = first**2 @ self.x**2 * (parts @ parts), apart
-            hidden /= self.replicates.units - 1
+            hidden /= (self.replicates.units - 1) ** 2
         between = Spread.of((self._by_unit @ first.T).T, self.replicates.units)
         together = between.variance + apart - linear
         return np.array([own, pairs, apart, together, *hidden, together**2 / between.freedom])
