@@ -108,8 +108,8 @@ class OrderedDraws:
         self._blocks, self._shuffled = blocks, shuffled
         self._fixed = (shuffled, IndependentDraws(blocks.presence))
         self._sample = sample = blocks.counts if blocks.units else blocks.sample
-        # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
         self._seems_filtered = sample.diagnosis.filtered or shuffled.restored > 0
+        # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
         self._filtered = sample.diagnosis.filtered and self._fixed[1].restored > 0
         self._filtered &= not blocks.units
 
