@@ -133,3 +133,13 @@ def test_the_sheet_of_traits_can_be_chosen(tmp_path):
             sheet.append(row)
     book.save(path := tmp_path / "traits.xlsx")
     assert list(read_traits(path, sheet="frogs").names) == ["toad", "newt"]
+
+
+def test_serial_numbers_and_second_names_are_no_traits():
+    table = pd.DataFrame({"species": [f"Carex {c}" for c in "abcdefghijkl"]})
+    table = table.assign(ID=np.roll(np.arange(101, 113), 5), code=[*"ABCDEFGHIJKL"])
+    traits = read_traits(table.assign(mass=np.arange(12) ** 2, diet=["seed", "leaf"] * 6))
+    assert traits.notes[0].figures == {"numbers": ["mass"], "categories": ["diet"]}
+    assert "left out ID, code" in traits.notes[0]
+    assert read_traits(table, use=["ID"]).notes[0].figures["numbers"] == ["ID"]
+    assert read_traits(table[["species", "code"]]).notes[0].figures["categories"] == ["code"]

@@ -17,6 +17,8 @@ from unseen.values.relatives import Distances, Traits, places_among
 GAPS = {"", "na", "n/a", "#n/a", "nan", "null", "?", "-", "."}
 # Distances that differ by this part of the largest are equal but for rounding.
 ROUNDING = 1e-4
+# Fewer kinds than this may all differ in a real trait, or rank 1, 2, 3 in it.
+FEWEST_TO_TELL = 10
 
 
 def read_traits(
@@ -33,7 +35,7 @@ def read_traits(
     source
         A path, a data frame, or `{kind: {trait: value}}`. Blank and NA are gaps.
     use
-        The traits to use, by default all.
+        The traits to use. By default all, but for serial numbers and second names.
     categories
         Columns of numbers that are only codes. Other numbers are taken as measurements.
     sheet
@@ -82,12 +84,23 @@ def read_traits(
             )
     if not numbers and not codes:
         raise InputError(f"{where} holds no traits. Put the names first, and then a column each.")
+    labels = [] if use else _identifiers(numbers, codes)
+    numbers, codes = ({t: c[t] for t in c if t not in labels} for c in (numbers, codes))
     parts = [
         f"{listing(c)} as {how}" for how, c in (("numbers", numbers), ("categories", codes)) if c
     ]
+    parts += [f"left out {listing(labels)}, as labels"] if labels else []
     text = f"Read the traits of {number_of(len(names), 'kind')}: {'; '.join(parts)}."
     note = Note("traits-read", text, numbers=list(numbers), categories=list(codes))
     return Traits(names, numbers, codes, (note,))
+
+
+def _identifiers(numbers: dict[str, Floats], codes: dict[str, Floats]) -> list[str]:
+    """Find the columns that only number or name the kinds, if there are other traits."""
+    rows = len(next(iter((numbers | codes).values())))
+    found = [title for title, c in numbers.items() if (np.diff(np.sort(c)) == 1).all()]
+    found += [title for title, c in codes.items() if len({*c[~np.isnan(c)]}) == rows]
+    return found if rows >= FEWEST_TO_TELL and len(found) < len(numbers | codes) else []
 
 
 def read_distances(source: Any, *, sheet: str | None = None) -> Distances:
