@@ -207,3 +207,12 @@ def test_a_large_table_follows_the_same_rules(saved, as_if_large):
     as_if_large()
     assert totals(path, ignore="-9") == (1, 1, 3)
     assert totals(path, ignore="-9", any_rank=True) == (1, 2, 7)
+
+
+def test_a_date_at_the_top_of_its_rows_does_not_name_the_samples(table, tmp_path):
+    days = [f"2024-05-0{n // 4 + 1}" * (n % 4 == 0) for n in range(12)]
+    wide = table.reset_index(drop=True)
+    wide.insert(0, "Gridpoint", ["A0", "A1", "B0", "B1"] * 3)
+    wide.insert(0, "Date", days)
+    wide.to_csv(tmp_path / "birds.csv", index=False)
+    assert totals(tmp_path / "birds.csv") == truth(table)

@@ -127,10 +127,16 @@ def _label_rows(draft: Draft, down: bool) -> None:
         recurs = draft.distinct(draft.of("unit")) < 1
         draft.give("sample", draft.named(*SAMPLES)[:1] * recurs, "its name")
     elif not draft.of("sample"):
-        named = [column for column in draft.named(*SAMPLES) if draft.distinct([column]) == 1]
+        named = [column for column in draft.named(*SAMPLES) if _names_each_row(draft, column)]
         draft.give("sample", named[:1], "its name")
-        unique = [column for column in labels[:1] if draft.distinct([column]) == 1]
+        unique = [column for column in labels[:1] if _names_each_row(draft, column)]
         draft.give("sample", [] if named else unique, "labels the rows")
+
+
+def _names_each_row(draft: Draft, column: int) -> bool:
+    """A date or a site that is written only at the top of its rows never recurs either."""
+    cells = draft.table.cells(column)
+    return draft.distinct([column]) == 1 and 2 * cells.count("") < len(cells)
 
 
 def _tell_rows_apart(draft: Draft) -> None:
@@ -154,9 +160,10 @@ def _tell_rows_apart(draft: Draft) -> None:
         for c in named[:1]
         if c not in key and draft.levels(*draft.group, c) > draft.levels(*draft.group)
     ]
-    alone = [column for column in beside if draft.distinct([column]) == 1]
+    alone = [column for column in beside if _names_each_row(draft, column)]
     key = alone[:1] if alone and not named else sorted(key)
-    if described and draft.distinct([*draft.group, *key]) < 1:
+    gaps = 2 * sum(not any(cells) for cells in table.keys(key)) >= len(table.head)
+    if (key and gaps) or (described and draft.distinct([*draft.group, *key]) < 1):
         draft.numbered, key = True, named[:1] or key[:1]
     if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
         flag = draft.options.spell("sample", table.called(named[0]))
