@@ -216,3 +216,11 @@ def test_a_date_at_the_top_of_its_rows_does_not_name_the_samples(table, tmp_path
     wide.insert(0, "Date", days)
     wide.to_csv(tmp_path / "birds.csv", index=False)
     assert totals(tmp_path / "birds.csv") == truth(table)
+
+
+def test_quadrats_start_afresh_in_each_treatment_of_a_site(table, rows):
+    number = rows.pop("plot").str[1:].astype(int)
+    rows.insert(0, "quadrat", number % 3 + 1)
+    rows.insert(0, "grazing", np.where(number // 3 % 2, "fenced", "open"))
+    rows.insert(0, "site", np.where(number // 6, "Moor", "Heath"))
+    assert totals(rows) == truth(table)

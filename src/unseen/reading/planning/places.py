@@ -115,9 +115,12 @@ def _larger_places(draft: Draft, key: list[int]) -> list[int]:
     samples, but only the first are independent units, so for presence the user must choose.
     """
     table = draft.table
-    if not all(_are_replicates(table.cells(column)) for column in key):
+    if not (key and _are_replicates(table.cells(max(key)))):
         return []
     larger = [c for c in draft.spare("text", "numbers")[:60] if _may_hold(draft, c, key)]
+    if not all(_are_replicates(table.cells(column)) for column in key):
+        # Within a site that has a name, only what stands between it and its quadrats parts them.
+        larger = [column for column in larger if min(key) < column < max(key)]
     # A park's name and its code say the same.
     larger = [
         column
@@ -164,7 +167,7 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
     nested = max(levels, draft.levels(*key)) < places <= len(table.head) / 2
     of_kind = draft.levels(column, *kind) == draft.levels(*kind) < 0.9 * len(table.head)
     # Larger places are written to the left of smaller ones, or else one after the other.
-    placed = column < min(key) or (column < min(kind) and in_runs(draft, column))
+    placed = column < max(key) or (column < min(kind) and in_runs(draft, column))
     filled = not {cell.casefold() for cell in table.cells(column)} & {"", *MISSING}
     return nested and placed and not of_kind and filled
 
