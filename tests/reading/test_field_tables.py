@@ -224,3 +224,9 @@ def test_quadrats_start_afresh_in_each_treatment_of_a_site(table, rows):
     rows.insert(0, "grazing", np.where(number // 3 % 2, "fenced", "open"))
     rows.insert(0, "site", np.where(number // 6, "Moor", "Heath"))
     assert totals(rows) == truth(table)
+
+
+def test_the_size_of_a_variant_is_its_count(table, rows):
+    rows["count"] += 3
+    expected = (*table.shape, rows["count"].sum())
+    assert totals(rows.rename(columns={"count": "ESVsize"})) == expected

@@ -29,7 +29,8 @@ ROLES = {
     "document": f"(document|doc|text|file)s?{_OF}",
     "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|number|anzahl|aantal|antal"
     "|reads|occurrences|sightings|(n|no|num|number|nb)?(of|de)?(individu(al|o)?s|inds?|indiv)"
-    "|(individual|read|word|observation)counts?|(no|number)(seen|observed|counted|caught)"
+    "|(z?otu|asv|esv)size|(individual|read|word|observation)counts?"
+    "|(no|number)(seen|observed|counted|caught)"
     "|quantity|qty|quantidade|cantidad|effectifs?|individuen|численность|数量|个体数|個体数",
     "total": "(grand|sub|row|column|col)?(totals?|sum)(count|abundance|individuals|reads)?|σ"
     "|summe|gesamt|totale|totaal|totaux|somme|suma|soma|итого|всего|сумма|合計|合计|总计",
