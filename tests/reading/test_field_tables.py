@@ -230,3 +230,12 @@ def test_the_size_of_a_variant_is_its_count(table, rows):
     rows["count"] += 3
     expected = (*table.shape, rows["count"].sum())
     assert totals(rows.rename(columns={"count": "ESVsize"})) == expected
+
+
+def test_a_sheet_of_pooled_counts_with_a_slip_is_a_copy(table, tmp_path):
+    pooled = table.groupby(pd.Index(["Moor", "Heath", "Fen"] * 4, name="site")).sum()
+    pooled.iloc[0, 0] += 1
+    with pd.ExcelWriter(tmp_path / "bees.xlsx") as book:
+        table.to_excel(book, sheet_name="visits")
+        pooled.to_excel(book, sheet_name="by site")
+    assert totals(tmp_path / "bees.xlsx") == truth(table)

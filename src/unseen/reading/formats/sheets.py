@@ -130,7 +130,18 @@ def _repeating(found: dict[str, Survey], main: str) -> list[str]:
 def _is_copy(survey: Survey, main: Survey) -> bool:
     """Tell the same cells in any order, or the same totals of the kinds."""
     same = np.array_equal(np.sort(survey.count), np.sort(main.count))
-    return same or _totals(survey) == _totals(main)
+    return same or _totals(survey) == _totals(main) or _is_near_copy(survey, main)
+
+
+def _is_near_copy(survey: Survey, main: Survey) -> bool:
+    """Totals made by hand may have a slip, but those of another survey would not agree exactly."""
+    own, whole = (
+        Counter(dict(zip(each.kinds, np.bincount(each.kind, each.count).tolist(), strict=False)))
+        for each in (survey, main)
+    )
+    agreed = [total for kind, total in own.items() if total and total == whole[kind]]
+    slips = (own - whole).total() + (whole - own).total()
+    return bool(np.log2(agreed).sum() >= FEWEST_ENTRIES and 100 * slips <= whole.total())
 
 
 def _samples(survey: Survey) -> Counter[tuple[float, ...]]:
