@@ -3,8 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 from unseen import InputError, read, read_counts, read_survey
+from unseen.cli.main import main
 from unseen.reading.assembly import survey_in
 from unseen.reading.options import Options
 
@@ -239,3 +241,11 @@ def test_a_sheet_of_pooled_counts_with_a_slip_is_a_copy(table, tmp_path):
         table.to_excel(book, sheet_name="visits")
         pooled.to_excel(book, sheet_name="by site")
     assert totals(tmp_path / "bees.xlsx") == truth(table)
+
+
+def test_a_column_of_counts_in_fives_is_not_presumed_to_be_cover(rows, tmp_path):
+    rows["count"] = np.resize([1, 10, 2, 15, 1, 20, 3, 5, 40], len(rows))
+    rows.to_csv(tmp_path / "ants.csv", index=False)
+    result = CliRunner().invoke(main, ["spectrum", str(tmp_path / "ants.csv")])
+    assert result.exit_code == 2
+    assert "--as-counts" in result.stderr

@@ -83,7 +83,9 @@ def holding(draft: Draft, entries: Entries) -> Holding:
         flag = options.spell("as_counts", True)
         draft.remarks.append(f"its numbers {sign}, and {flag} would take them for counts")
     why = f"may hold no counts: its numbers {sign}{entries.caution}"
-    return amounts(draft, why, [AS_COUNTS], sure and not entries.may_describe)
+    # Ants at a bait are guessed in fives too, so a column named for counts leaves a doubt.
+    called = [draft.table.roles[column] for column in draft.of("count")] == ["count"]
+    return amounts(draft, why, [AS_COUNTS], sure and not (called or entries.may_describe))
 
 
 def amounts(draft: Draft, why: str, others: Sequence[Reading] = (), sure: bool = True) -> Holding:
