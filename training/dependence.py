@@ -120,37 +120,6 @@ def stream_cases(corpus: Path) -> Iterator[Case]:
             yield from _cuts(draws, SIMULATED, [(0, 0.9), (0, 0.8), (0.2, 0.7), (0.5, 0.5)])
 
 
-class Problem:
-    """Cases as columns, with the forecast for a fixed population of independent kinds."""
-
-    miss_cost: float
-    """40 gives 95% limits. With few sources it takes more, for them to hold on new ones."""
-
-    def __init__(self, cases: list[Case], spectra: list[Spectrum]) -> None:
-        self.t = np.array([[float(case.t)] for case in cases])
-        self.truth = np.log1p([[case.new] for case in cases])
-        self.source = np.array([case.source for case in cases])
-        self.scored = np.array([case.scored for case in cases])
-        fits = Mixtures.of(spectra)
-        self.mean, self.outcome = fits.expected_kinds(self.t, 0.95), fits.new_kinds(self.t, 0.95)
-
-    def weights(self, kept: np.ndarray, simulated_share: float) -> np.ndarray:
-        """A compilation of many studies counts as the root of their number."""
-        _, place, cases = np.unique(self.source, return_inverse=True, return_counts=True)
-        real = kept * (self.source != SIMULATED) / np.sqrt(cases[place])
-        simulated = (self.source == SIMULATED) / np.sum(self.source == SIMULATED)
-        return (1 - simulated_share) * real / real.sum() + simulated_share * simulated
-
-    def errors(self, value: np.ndarray) -> np.ndarray:
-        return np.hypot(np.log1p(value) - self.truth, 0.02)[:, 0]
-
-    def scores(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
-        """The interval score, with its corners rounded for the optimiser."""
-        below, above = np.log1p([low, high]) - self.truth
-        miss = 0.01 * (np.logaddexp(0, below / 0.01) + np.logaddexp(0, -above / 0.01))
-        return (above - below + self.miss_cost * miss)[:, 0]
-
-
 def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray:
     found = minimize(
         lambda flat: loss(flat.reshape(start.shape)),
@@ -161,17 +130,24 @@ def _least(loss: Callable[[np.ndarray], float], start: np.ndarray) -> np.ndarray
     return found.x.reshape(start.shape)
 
 
-class Units(Problem):
+class Units:
+    """Cases as columns, with the forecast for a fixed population of independent bundles."""
+
+    # 40 gives 95% limits. With few sources it takes more, for them to hold on new ones.
     miss_cost = 42
     # A handful of series with a late burst would otherwise set the constants for order.
     order_ridge = 3e-4
 
-    def __init__(self, corpus: Path, in_order: list[Case]) -> None:
+    def __init__(self, corpus: Path) -> None:
         # Units whose order does not show get the same model.
-        cases = [case for case in in_order if case.sample.units and not order_matters(case.sample)]
+        in_order = (case for case in stream_cases(corpus) if case.sample.units)
+        cases = [case for case in in_order if not order_matters(case.sample)]
         cases += unit_cases(corpus)
+        self.t = np.array([[float(case.t)] for case in cases])
+        self.truth = np.log1p([[case.new] for case in cases])
+        self.source = np.array([case.source for case in cases])
+        self.scored = np.array([case.scored for case in cases])
         self.units = np.array([case.sample.units for case in cases])
-        super().__init__(cases, [case.sample for case in cases])
         uneven = [further_units.Unevenness.of(case.sample.replicates, 0.95) for case in cases]
         self.uneven = further_units.Unevenness(*np.swapaxes(uneven, 0, 1))
         bundle = 1 + self.uneven.paired
@@ -180,6 +156,19 @@ class Units(Problem):
             Band(*bundle * np.array(ask(self.t, 0.95)))
             for ask in (fits.expected_kinds, fits.new_kinds)
         )
+
+    def weights(self, kept: np.ndarray, simulated_share: float) -> np.ndarray:
+        """A compilation of many studies counts as the root of their number."""
+        _, place, cases = np.unique(self.source, return_inverse=True, return_counts=True)
+        real = kept * (self.source != SIMULATED) / np.sqrt(cases[place])
+        simulated = (self.source == SIMULATED) / np.sum(self.source == SIMULATED)
+        return (1 - simulated_share) * real / real.sum() + simulated_share * simulated
+
+    def scores(self, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+        """The interval score, with its corners rounded for the optimiser."""
+        below, above = np.log1p([low, high]) - self.truth
+        miss = 0.01 * (np.logaddexp(0, below / 0.01) + np.logaddexp(0, -above / 0.01))
+        return (above - below + self.miss_cost * miss)[:, 0]
 
     def band(self, constants: dict[str, np.ndarray]) -> Band:
         value, low, high = further_units.widen(constants["units"], self.uneven, self.mean, Z95)[1]
@@ -203,7 +192,7 @@ LABELS = {
 
 def write(corpus: Path) -> None:
     found = {"authorship": bursts.fit(corpus)}
-    units = Units(corpus, list(stream_cases(corpus)))
+    units = Units(corpus)
     found |= units.fit(units.source != SIMULATED)
     tables = {
         name: {
@@ -238,7 +227,7 @@ def show(gaps: np.ndarray, rows: np.ndarray, title: str) -> None:
 
 
 def leave_sources_out(corpus: Path) -> None:
-    units = Units(corpus, list(stream_cases(corpus)))
+    units = Units(corpus)
     gaps = (np.log1p(left_out(units)) - units.truth)[..., 0]
     real, series = units.source != SIMULATED, units.uneven.ordered[:, 0] > 0
     show(gaps, units.scored, "further units, real")
