@@ -248,10 +248,10 @@ def weigh(
     """Run the network, and tie its curve to the counts. `constant` stops a gradient."""
     out = _outputs(parameters, given.features, xp)
     filtered = out["filtered"] + given.suspicion
-    belief = (_logistic(constant(filtered), xp) - SUSPECTED) / (CONVINCED - SUSPECTED)
+    belief = (logistic(constant(filtered), xp) - SUSPECTED) / (CONVINCED - SUSPECTED)
     belief = belief.clip(0, 1) * given.deficit
     restored = belief * given.reference * xp.exp(out["restored"])
-    total = given.published + given.shortfall * _logistic(out["step"], xp) + restored
+    total = given.published + given.shortfall * logistic(out["step"], xp) + restored
 
     shares = xp.exp(out["shares"]) + (xp.exp(2 * out["trust"])[..., None] * given.fits).sum(1)
     shares = shares / _sum(shares)
@@ -276,7 +276,7 @@ def limiting_weights(weights: Weights, given: Inputs, z: Array, xp: Any = np) ->
     rarer. So each is itself a discovery curve, and they are nested at every t and level.
     """
     out, middle = weights.outputs, weights.total * weights.shares
-    powers = 0.5 + 3.5 * _logistic(out["powers"] - 1.5, xp)
+    powers = 0.5 + 3.5 * logistic(out["powers"] - 1.5, xp)
     rarity = _like(_RARITY, middle, xp)
     below = (z / Z95) ** powers[:, :1]
     above = (z / Z95) ** (powers[:, 1:2] * rarity + powers[:, 2:] * (1 - rarity))
@@ -301,9 +301,9 @@ def chance_limits(
     that a limit may miss. `stretch` is z over that for 95%.
     """
     out = weights.outputs
-    doubt = xp.clip(_logistic(weights.filtered, xp) - 0.025, 0, 1)
+    doubt = xp.clip(logistic(weights.filtered, xp) - 0.025, 0, 1)
     allowance = stretch * doubt / (doubt + 0.1) * given.reference * xp.exp(out["allowance"])
-    least = given.singletons + weights.restored * _logistic(out["certain"], xp) ** stretch - margin
+    least = given.singletons + weights.restored * logistic(out["certain"], xp) ** stretch - margin
     most = given.observed + weights.restored + xp.maximum(margin, allowance)
     low, high = (
         (weights.shares + 1e-6) * xp.exp(out[side]) for side in ("chance_low", "chance_high")
@@ -333,7 +333,7 @@ def _outputs(parameters: Mapping[str, Array], features: Array, xp: Any) -> dict[
     hidden = layer("input", ((features - parameters["centre"]) / parameters["scale"]).clip(-9, 9))
     for i in range(HIDDEN_LAYERS):
         x = layer(f"hidden{i}", hidden)
-        hidden = hidden + x * _logistic(x, xp)
+        hidden = hidden + x * logistic(x, xp)
     raw = layer("output", hidden).clip(-30, 30)
     if xp is np:
         return {name: raw[:, end - OUTPUTS[name] : end] for name, end in _ENDS.items()}
@@ -350,7 +350,7 @@ def _slower(weights: Array, part: Array, xp: Any) -> Array:
     return weights + part * (weights @ _like(_DOWN, weights, xp))
 
 
-def _logistic(x: Array, xp: Any) -> Array:
+def logistic(x: Array, xp: Any) -> Array:
     return 0.5 + 0.5 * np.tanh(0.5 * x) if xp is np else xp.sigmoid(x)
 
 

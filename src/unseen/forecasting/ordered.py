@@ -18,7 +18,7 @@ from scipy.special import stdtrit
 
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import trained
-from unseen.forecasting.network import Z95, Array, outcome_limits
+from unseen.forecasting.network import Z95, Array, logistic, outcome_limits
 from unseen.forecasting.ordered_signs import Blocks
 from unseen.values.arguments import Floats
 from unseen.values.display import readable
@@ -73,7 +73,7 @@ def outputs(parameters: Mapping[str, Array], signs: Array, xp: Any = np) -> Arra
     # Bounds keep a stream unlike any in training from being carried far outside.
     given = ((signs - parameters["centre"]) / parameters["scale"]).clip(-5, 5)
     x = given @ parameters["input_weights"] + parameters["input_bias"]
-    hidden = x * (0.5 + 0.5 * xp.tanh(x / 2))
+    hidden = x * logistic(x, xp)
     direct = given @ parameters["direct_weights"] + parameters["output_bias"]
     return (hidden @ parameters["output_weights"] + direct).clip(-15, 15)
 
