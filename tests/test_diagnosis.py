@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from unseen import Spectrum
+from unseen import Spectrum, Stream, chance_new, forecast, richness
 from unseen.diagnosis import diagnose, true_singletons
-from unseen.simulation.populations import lognormal, uniform, zipf
+from unseen.simulation import as_survey, bursty, independent, lognormal, plot_counts, uniform, zipf
 
 SOUND = zipf(5000).sample(8000)
 
@@ -64,3 +64,84 @@ def test_sound_samples_are_hardly_ever_accused_however_saturated():
 def test_true_singletons_are_chiu_and_chaos(classes, expected):
     """4 f2²/3 f3 − f2 f3/2 f4, which may lie below Chao's bound, but not below 0."""
     assert true_singletons(*classes) == pytest.approx(expected)
+
+
+FEW = Spectrum.from_counts([5, 5, 6, 7, 7, 9, 11, 12, 15, 21, 30, 44, 80, 150, 400, 1200])
+
+
+def test_a_gap_below_a_few_kinds_with_a_long_tail_is_allowed_for():
+    assert [note.code for note in diagnose(FEW).notes] == ["maybe-filtered"]
+    new = forecast(FEW, 1)
+    assert new.low < 1 < new.value < 10 < new.high < 100
+    assert richness(FEW, method="chao1").value == FEW.kinds
+
+
+def test_the_limits_after_a_gap_are_nested_and_the_curve_rises():
+    t = np.array([0, 0.1, 1, 5, 50])
+    narrow, wide = (forecast(FEW, t, confidence=level) for level in (0.5, 0.99))
+    bands = np.array([wide.low, narrow.low, narrow.value, narrow.high, wide.high])
+    assert (np.diff(bands, axis=0) >= 0).all()
+    assert (np.diff(bands, axis=1) >= 0).all()
+
+
+def test_a_gap_below_an_even_population_is_no_sign_of_a_filter():
+    assert not diagnose(uniform(40).sample(800)).notes
+
+
+@pytest.mark.parametrize("classes", [{5: 12}, {3: 12, 6: 1, 7: 1}, {10: 30, 20: 2, 21: 1}])
+def test_a_gap_below_a_balanced_design_is_no_sign_of_a_filter(classes):
+    assert not diagnose(Spectrum(classes)).gap
+
+
+def filtered_table(least, seed=0):
+    table = plot_counts(lognormal(3000, 2), 6, 1500, clumping=0.3, rng=seed)
+    return as_survey(table), as_survey(table * (table.sum(axis=0) >= least))
+
+
+@pytest.mark.parametrize("least", [2, 5, 10])
+@pytest.mark.parametrize(
+    "route",
+    [
+        lambda survey: survey,
+        lambda survey: survey.pool().presence(),
+        lambda survey: survey.group({name: "ab"[n % 2] for n, name in enumerate(survey.names)}),
+    ],
+)
+def test_each_sample_of_a_filtered_table_is_forecast_as_before_the_filter(least, route):
+    whole, cut = (next(iter(route(each).samples().values())) for each in filtered_table(least))
+    assert not whole.diagnosis.notes
+    assert cut[1] > 0 or cut.units
+    assert [note.code for note in cut.diagnosis.notes] == ["table-filtered"]
+    for ask in (lambda sample: forecast(sample, 1), chance_new):
+        found, before = ask(cut), ask(whole).value
+        assert found.low < before < found.high
+        assert before / 2 < found.value < 2 * before
+
+
+def test_named_estimates_are_withheld_where_a_table_lost_most_of_a_samples_singletons():
+    slight, deep = (next(iter(filtered_table(least)[1].samples().values())) for least in (2, 10))
+    assert np.isfinite(forecast(slight, 1, method="chao").value)
+    assert np.isnan(forecast(deep, 1, method="chao").value)
+
+
+def test_a_sample_is_not_answered_from_the_fit_of_the_same_counts_in_a_sound_table():
+    cut = next(iter(filtered_table(5)[1].samples().values()))
+    assert forecast(cut, 1).value > 2 * forecast(Spectrum(dict(cut)), 1).value
+
+
+def test_the_order_tells_bursts_from_a_filter():
+    rng, members = np.random.default_rng(0), independent(zipf(4000), 8000)
+    baskets = Stream(np.repeat(members, rng.choice([2, 2, 3, 4], len(members))))
+    assert [note.code for note in diagnose(baskets).notes] == ["in-bursts"]
+    assert "bursts" in diagnose(baskets.unordered()).notes[0]
+    cut = Stream(members[np.bincount(members)[members] > 1])
+    assert [note.code for note in diagnose(cut).notes] == ["filtered"]
+
+
+def test_a_filtered_stream_is_not_taken_to_have_run_dry():
+    draws = bursty(zipf(20_000), 20_000, echo=0.2, reach=20)
+    kept = draws[:10_000][np.bincount(draws[:10_000])[draws[:10_000]] >= 5]
+    truth = len(np.unique(draws)) - len(np.unique(draws[:10_000]))
+    new = forecast(Stream(kept), 1)
+    assert new.low < truth < new.high
+    assert truth / 3 < new.value < 3 * truth

@@ -1,21 +1,28 @@
 """Notice counts that independent draws could not have given, and keep what is intact."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from unseen.gaps import Gap
 from unseen.values.arguments import Floats
 from unseen.values.errors import MethodError
-from unseen.values.notes import Note
-from unseen.values.spectrum import Spectrum, check_sample
+from unseen.values.notes import Note, SharedNote
+from unseen.values.spectrum import Origin, Spectrum, check_sample
+from unseen.values.stream import Stream
 
 LARGEST_FILTER = 50
 # Twelve counts are all even by chance once in 4,096 samples. Fewer kinds are never accused.
 FEWEST_KINDS = 12
 # Singletons are in excess from this many times the most that the next classes allow.
 EXCESS = 3
+# A filter is worth a note from this chance on.
+WORTH_SAYING = 0.25
+# A filter is plain where it leaves less than this share of the rarest kinds.
+LEAK = 0.25
+REMEDY = "Use unfiltered counts, or the order of the draws, if you have them."
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,8 @@ class Diagnosis:
     notes: tuple[Note, ...] = ()
     """What was found, in the user's words. Empty for a sound sample."""
     capped: bool = False
+    gap: Gap | None = None
+    """What a filter took, or may have taken, from this sample or from its table."""
 
     @property
     def filtered(self) -> bool:
@@ -85,11 +94,36 @@ def diagnose(sample: Spectrum) -> Diagnosis:
     False
     """
     check_sample(sample)
-    return _diagnosed(sample) if sample.kinds >= FEWEST_KINDS else Diagnosis(sample)
+    own = _diagnosed(sample) if sample.kinds >= FEWEST_KINDS else Diagnosis(sample)
+    return _in_filtered_table(own, sample.origin) if sample.origin else own
 
 
-def _diagnosed(sample: Spectrum) -> Diagnosis:
-    notes = []
+def _in_filtered_table(own: Diagnosis, origin: Origin) -> Diagnosis:
+    """The table knows where it was cut, which the sample's own counts seldom show."""
+    table = origin.table.diagnosis
+    if not table.gap or table.divisor != own.divisor or own.first_intact >= table.gap.first:
+        return own
+    gap, first = table.gap.share_of(origin), table.gap.first * table.divisor
+    counts = own.sample
+    plain = table.filtered and counts[1] < LEAK * (counts[1] + gap.lost[0])
+    # Presence has no intact classes to go by, and nor has a small sample.
+    plain = plain and not counts.units and gap.first in counts and gap.first + 1 in counts
+    text = (
+        f"In the whole table, hardly any kinds were seen {_rarely(first)}, as if they were "
+        "filtered out. Forecasts and coverage allow for that; other answers describe what was "
+        "kept. Use unfiltered counts if you have them."
+    )
+    note = SharedNote("table-filtered", text, first_intact=first, chance=gap.chance)
+    notes = (*(each for each in own.notes if each.code in ("shared-divisor", "capped")), note)
+    return replace(own, first_intact=gap.first if plain else 1, notes=notes, gap=gap)
+
+
+def _rarely(first: int) -> str:
+    return "once" if first == 2 else f"under {first} times"
+
+
+def _diagnosed(given: Spectrum) -> Diagnosis:
+    sample, notes = given, []
     divisor = _shared_divisor(sample)
     if divisor > 1:
         text = (
@@ -113,13 +147,15 @@ def _diagnosed(sample: Spectrum) -> Diagnosis:
             draws=sample.draws // divisor if total_known else None,
         )
     first_intact = _first_intact(sample)
-    if first_intact > 1:
-        rare = "once" if first_intact * divisor == 2 else f"under {first_intact * divisor} times"
+    gap = _gap(sample, first_intact)
+    if gap and _in_bursts(given, gap.first * divisor):
         text = (
-            f"Far fewer kinds were seen {rare} than the other counts imply, as if they were "
-            "filtered out (denoising does this). Use unfiltered counts if you have them."
+            f"Far fewer kinds were seen {_rarely(gap.first * divisor)} than independent draws "
+            "would give, because the draws come in bursts."
         )
-        notes.append(Note("filtered", text, first_intact=first_intact * divisor))
+        gap, notes = None, notes + [Note("in-bursts", text)] * (first_intact > 1)
+    elif gap:
+        notes.append(_on_gap(gap, divisor, plain=first_intact > 1))
     elif _singletons_in_excess(sample):
         implied = round(float(true_singletons(sample[2], sample[3], sample[4])))
         text = (
@@ -128,7 +164,44 @@ def _diagnosed(sample: Spectrum) -> Diagnosis:
             "and diversity corrects for that."
         )
         notes.append(Note("excess-singletons", text, seen=sample[1], implied=implied))
-    return Diagnosis(sample, divisor, first_intact, tuple(notes), piled_up)
+    return Diagnosis(sample, divisor, first_intact, tuple(notes), piled_up, gap)
+
+
+def _gap(sample: Spectrum, first_intact: int) -> Gap | None:
+    """Take a cliff as certain. Otherwise weigh any empty classes against those above them."""
+    if first_intact > 1:
+        return replace(Gap.below(sample, first_intact), chance=1.0)
+    first = int(sample.k[0])
+    if not 1 < first <= LARGEST_FILTER or (sample.censored and sample.k[-1] < 5 * first):
+        return None
+    # A first class that is five standard errors above the steepest power law is a balanced design.
+    if sample[first] ** 0.5 - (sample[first + 1] * (first + 1) / (first - 1)) ** 0.5 > 2.5:
+        return None
+    gap = Gap.below(sample, first)
+    return gap if gap.chance >= WORTH_SAYING else None
+
+
+def _in_bursts(sample: Spectrum, first: int) -> bool:
+    """Bursts leave a gap too, but then most of the rarest kinds keep to one block of the order."""
+    if not isinstance(sample, Stream) or sample.grouped:
+        return False
+    confined = sample.pattern_kinds @ (np.bitwise_count(sample.patterns) == 1)
+    return bool(2 * confined > sample.f[sample.k <= 2 * first].sum())
+
+
+def _on_gap(gap: Gap, divisor: int, plain: bool) -> Note:
+    first = gap.first * divisor
+    if plain:
+        text = (
+            f"Far fewer kinds were seen {_rarely(first)} than the other counts imply, as if they "
+            f"were filtered out (denoising does this) or the draws came in bursts. {REMEDY}"
+        )
+        return Note("filtered", text, first_intact=first)
+    text = (
+        f"No kind was seen {_rarely(first)}, though the other counts imply some, as if they were "
+        f"filtered out or the draws came in bursts. Forecasts and coverage allow for that. {REMEDY}"
+    )
+    return Note("maybe-filtered", text, chance=gap.chance, restored=gap.chance * gap.lost[0])
 
 
 def true_singletons(f2: ArrayLike, f3: ArrayLike, f4: ArrayLike) -> Floats:
@@ -207,7 +280,7 @@ def _first_intact(sample: Spectrum) -> int:
     long_tailed = np.average((sample.k - mean) ** 2, weights=sample.f) > 2 * mean
     # Without a long tail, few singletons more likely mean a small, nearly exhausted population.
     # The evidence asked for would arise by chance in about 1 sample in 1,000, or in 30,000.
-    leak, convincing = (0.25, 9.5) if long_tailed else (0.1, 16)
+    leak, convincing = (LEAK, 9.5) if long_tailed else (0.1, 16)
     below = np.cumsum(sample.f, dtype=float) - sample.f
     suspects = sample.k[(sample.k > 1) & (sample.k <= LARGEST_FILTER) & (below < leak * sample.f)]
     evidence = {

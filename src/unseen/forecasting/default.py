@@ -10,7 +10,7 @@ from typing import Protocol
 import numpy as np
 
 from unseen.forecasting.further_units import FurtherUnits, in_bundles, presence_in_units
-from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.independent import IndependentDraws, Refilled
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.ordered import InTurn, OrderedDraws, TooShortToTell
 from unseen.forecasting.ordered_signs import Blocks
@@ -80,7 +80,7 @@ def default_model(sample: Spectrum, max_kinds: float | None = None) -> Model:
 def independent_model(sample: Spectrum, max_kinds: float | None = None) -> IndependentDraws:
     """Fit the model of independent draws, whatever their order or their units."""
     total, batch = checked_total(sample, max_kinds), _BATCH.get()
-    if batch and id(sample) in batch.places:
+    if batch and id(sample) in batch.places and not _refills(sample):
         return batch.model(sample, total)
     return _alone(sample.independent(), total)
 
@@ -163,7 +163,14 @@ def _next(sample: Spectrum, shuffled: IndependentDraws) -> InTurn | OrderedDraws
 
 @lru_cache(maxsize=256)
 def _alone(sample: Spectrum, max_kinds: int | None) -> IndependentDraws:
+    if _refills(sample):
+        return Refilled(sample, max_kinds)
     return IndependentDraws(sample, Mixtures.of([sample], max_kinds))
+
+
+def _refills(sample: Spectrum) -> bool:
+    """The network puts kinds back by itself where a sample's own counts fall off a cliff."""
+    return bool(sample.diagnosis.gap and (sample.origin or not sample.diagnosis.filtered))
 
 
 @lru_cache(maxsize=256)

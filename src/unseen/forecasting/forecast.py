@@ -212,7 +212,7 @@ def horizons(new_kinds: Callable[[Floats, float], Band], tolerance: float = TOLE
 
 
 def _reach(model: Model, tolerance: float) -> float:
-    if isinstance(model, IndependentDraws):
+    if type(model) is IndependentDraws:
         return _reaches(model.fits, tolerance)[model.row]
     if any(note.code == "only-totals" for note in model.notes):
         # The value lies at the foot of its interval, so the whole of that must be so close.

@@ -10,13 +10,14 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import binom, expit, log_ndtr
+from scipy.special import expit, log_ndtr
 
 from unseen.forecasting.constants import fitted
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Pooled, outcome_limits
 from unseen.forecasting.ordered import InTurn, OrderedDraws
+from unseen.gaps import in_units
 from unseen.values.arguments import Floats
 from unseen.values.estimate import Band, normal_quantile
 from unseen.values.notes import Note
@@ -96,22 +97,16 @@ def of_bundles(fits: Mixtures, bundle: Floats, rows: slice = slice(None)) -> Mix
 def presence_in_units(sample: Spectrum, draws: IndependentDraws) -> Spectrum:
     """Count the units that hold each kind, with the rare kinds that a filter took from the counts.
 
-    Those fall as a power law up to the first class that is intact, and clump as the next ones do.
+    Those clump as the rarest that are left do.
     """
-    units, diagnosis = sample.replicates, sample.diagnosis
+    units, lost = sample.replicates, draws.lost
     assert units
-    first = max(diagnosis.first_intact, 2)
-    classes = np.bincount(units.homes, minlength=first).astype(float)
+    classes = np.bincount(units.homes, minlength=len(lost) + 1).astype(float)
     if draws.restored:
-        k, totals = np.arange(1, first)[:, None], units.totals / diagnosis.divisor
-        fall = (diagnosis.sample[first] + 1) / draws.restored
-        lost = draws.restored * fall ** (np.log(k) / np.log(first))
-        near = totals <= 2 * max(first, totals.min())
-        # The chance that a kind's further draw is in a further unit.
+        totals = units.totals / sample.diagnosis.divisor
+        near = totals <= 2 * max(len(lost) + 1, totals.min())
         apart = min((units.homes[near] - 1).sum() / max((totals[near] - 1).sum(), 1), 1)
-        more = k.T - 1
-        chances = binom(k - 1, more) * apart**more * (1 - apart) ** np.maximum(k - 1 - more, 0)
-        np.add.at(classes, np.minimum(k[:, 0], units.units), (lost * chances).sum(axis=0))
+        np.add.at(classes, np.arange(1, len(lost) + 1).clip(max=units.units), in_units(lost, apart))
     found = {homes: round(kinds) for homes, kinds in enumerate(classes.tolist()) if round(kinds)}
     return Spectrum(found, units=units.units)
 
@@ -142,8 +137,8 @@ class _InBundles(IndependentDraws):
 
 
 def in_bundles(sample: Spectrum, model: IndependentDraws, units: Replicates) -> IndependentDraws:
-    """Allow for bundles in the `model` of a sample, unless it has plainly been filtered."""
-    if units.bundle == 1 or sample.diagnosis.filtered:
+    """Allow for bundles in the `model` of a sample, unless it seems to have been filtered."""
+    if units.bundle == 1 or sample.diagnosis.gap:
         return model
     return _InBundles(sample, model, units.bundle)
 
@@ -252,7 +247,7 @@ class FurtherUnits:
             if share
         ]
         value, low, high = np.sum(parts, axis=0)
-        if self._sample.diagnosis.filtered and not (self._sample.units or self._in_order):
+        if self._sample.diagnosis.gap and not (self._sample.units or self._in_order):
             # Only the model of the counts knows how doubtful the kinds are that were put back.
             _, least, most = getattr(self._draws, question)(t, confidence)
             low, high = np.minimum(low, least), np.maximum(high, most)

@@ -1,11 +1,13 @@
 """The default model's answers for one sample, where further draws are independent of the rest."""
 
+from collections.abc import Callable
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import betainc, gammainc, gammaln
 
-from unseen.forecasting.mixtures import Mixtures
+from unseen.diagnosis import WORTH_SAYING
+from unseen.forecasting.mixtures import Mixtures, pool
 from unseen.forecasting.network import EDGES, RATES, Pooled, outcome_limits
 from unseen.values.arguments import Floats, Integers
 from unseen.values.errors import MethodError
@@ -21,8 +23,6 @@ ALL_RATES: Floats = np.append(RATES, np.arange(np.sqrt(RATES[-1]) + 0.5, 23, 0.5
 # by `python -m training.margins`.
 MISFIT = 0.018
 EM_STEPS = 200
-# A filter is worth a note from this chance on.
-WORTH_SAYING = 0.25
 
 NO_REPEATS = Note(
     "no-repeats", "No kind was seen twice, so the counts set no limit on how many there are."
@@ -53,6 +53,15 @@ class IndependentDraws:
     def starts_as_published(self) -> bool:
         """Whether the chance of a new kind now is Good and Turing's, or Chao and Jost's."""
         return bool(self.fits.as_published[self.row])
+
+    @property
+    def lost(self) -> Floats:
+        """The kinds put back in each class, as a power law up to the first that is intact."""
+        first = max(self._diagnosis.first_intact, 2)
+        if not self.restored:
+            return np.zeros(first - 1)
+        fall = (self._sample[first] + 1) / self.restored
+        return np.asarray(self.restored * fall ** (np.log(np.arange(1, first)) / np.log(first)))
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -140,7 +149,7 @@ class IndependentDraws:
         fitted = kinds @ chances[k].T
         # EM's smoothing adds unseen kinds, so those are the forecast's own.
         fitted[:, 0] = missed.sum(axis=1)
-        unlisted = max(self._diagnosis.first_intact, 1 + bool(self.restored))
+        unlisted = 1 + len(self.lost) * bool(self.restored)
         classes = np.where(k < unlisted, fitted, seen)
 
         totals, variance = np.zeros((len(kinds), len(t))), np.zeros(len(t))
@@ -174,6 +183,80 @@ class IndependentDraws:
         if self.fits.room is not None:
             most = np.minimum(most, self.fits.room[self.row] + sample.f[sample.k < needed].sum())
         return Band(*np.minimum((value, low, high), most))
+
+
+class Refilled(IndependentDraws):
+    """The model of a sample with the kinds put back that a filter seems to have taken.
+
+    The limits also allow for fewer and for more such kinds, and for there being no filter.
+    """
+
+    starts_as_published = False
+    filter_notes = ()
+
+    def __init__(self, sample: Spectrum, max_kinds: int | None = None) -> None:
+        gap, self._sample, self._max_kinds = (
+            sample.diagnosis.gap,
+            sample.diagnosis.sample,
+            max_kinds,
+        )
+        assert gap
+        self._gap, self._lost = gap, gap.chance * gap.lost
+        super().__init__(sample, self._fit(self._lost[None]))
+        self.restored += self._lost[0]
+        self._outer: dict[float, Mixtures] = {}
+        # t multiplies the draws that are listed.
+        self._pace = 1 if sample.units else self._sample.draws / self.fits.draws[0, 0]
+
+    @property
+    def lost(self) -> Floats:
+        return np.append(self.restored, self._lost[1:])
+
+    @property
+    def notes(self) -> tuple[Note, ...]:
+        return self._diagnosis.notes
+
+    def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
+        if at_least <= self._diagnosis.divisor:
+            band = self._widened(Mixtures.new_kinds, t, confidence)
+            return Band(*np.minimum(band, t * float(self._sample.draws)))
+        # The kinds that are put back are as doubtful as the newcomers that they imply.
+        value, low, high = super().new_kinds(t * self._pace, confidence, at_least)
+        newcomers = np.array(self.expected_kinds(t, confidence)) + 1
+        _, least, most = value * newcomers / newcomers[0]
+        return Band(value, np.minimum(low, least), np.maximum(high, most))
+
+    def expected_kinds(self, t: Floats, confidence: float) -> Band:
+        return self._widened(Mixtures.expected_kinds, t, confidence)
+
+    def chance_new(self, t: Floats, confidence: float) -> Band:
+        return self._widened(Mixtures.chance_new, t, confidence)
+
+    def _fit(self, lost: Floats) -> Mixtures:
+        """Fit the sample with each row of `lost` added to its first classes."""
+        sample, rows, k = self._sample, np.ones(len(lost)), np.arange(1, lost.shape[1] + 1)
+        classes = np.append(k, sample.k)
+        pooled = pool(
+            np.repeat(np.arange(len(lost)), len(classes)),
+            np.tile(classes, len(lost)),
+            np.hstack([lost, np.outer(rows, sample.f)]).ravel(),
+            units=rows * (sample.units or np.inf),
+            first=rows,
+            last=rows * (sample.k[-1] if sample.censored else np.inf),
+        )
+        most = self._max_kinds
+        room = None if most is None else rows * max(most - sample.kinds, 0)
+        return Mixtures(pooled, sample.draws + lost @ k, room)
+
+    def _widened(self, ask: Callable[..., Band], t: Floats, confidence: float) -> Band:
+        """Go half way to the outer fits' limits, since two errors are seldom extreme at once."""
+        if confidence not in self._outer:
+            levels = (1 - confidence) / 2, (1 + confidence) / 2
+            self._outer = {confidence: self._fit(np.array([*map(self._gap.quantile, levels)]))}
+        value, low, high = _only(ask(self.fits, t * self._pace, confidence))
+        outer = ask(self._outer[confidence], t * self._pace, confidence)
+        least, most = np.sqrt(outer.value) * np.sqrt([outer.low[0], outer.high[1]])
+        return Band(value, np.minimum(low, least), np.maximum(high, most))
 
 
 def _only(band: Band) -> Band:

@@ -109,9 +109,7 @@ class OrderedDraws:
         self._fixed = (shuffled, IndependentDraws(blocks.presence))
         self._sample = sample = blocks.counts if blocks.units else blocks.sample
         self._seems_filtered = sample.diagnosis.filtered or shuffled.restored > 0
-        # Bursts also make singletons scarce, but leave plenty of kinds that keep to one block.
-        self._filtered = sample.diagnosis.filtered and self._fixed[1].restored > 0
-        self._filtered &= not blocks.units
+        self._filtered = bool(sample.diagnosis.gap) and not blocks.units
 
     @property
     def notes(self) -> tuple[Note, ...]:
@@ -170,11 +168,13 @@ class OrderedDraws:
 
         Newcomers have then stopped, as when a study closes its list. They may still resume.
         """
-        spell = self._blocks.dry_spell
+        spell = 0 if self._filtered else self._blocks.dry_spell
         return float(1 / (1 + (self._curve(spell * ONE)[0] / STOPPED) ** 4)) if spell else 1
 
     def _curve(self, t: Floats) -> Floats:
         shuffled, by_blocks = (model.expected_kinds(t, 0.95).value for model in self._fixed)
+        if self._filtered:
+            return shuffled  # The newcomers, by which the other curves go, are what was taken.
         curves = simple_curves(shuffled, by_blocks, self._sample.kinds, self._blocks.exponent, t)
         return np.asarray(blend(self._outputs, curves))
 
@@ -190,7 +190,8 @@ class OrderedDraws:
         low, high = limits(value, spans)
         value, low = value * going_on, low * going_on
         if self._filtered and at_least == 1:
-            high = np.maximum(high, self._shuffled.new_kinds(t, confidence).high)
+            _, least, most = self._shuffled.new_kinds(t, confidence)
+            low, high = np.minimum(low, least), np.maximum(high, most)
         return Band(value, low, np.minimum(high, self._most(t)))
 
     def _repeats(self, t: Floats, at_least: int, new: Floats) -> Floats:

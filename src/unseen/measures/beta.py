@@ -22,7 +22,6 @@ from unseen.measures.hill.partition import observed_split
 from unseen.measures.hill.related import (
     Related,
     RelatedSpectrum,
-    SharedNote,
     checked_order,
 )
 from unseen.measures.joint import (
@@ -35,7 +34,7 @@ from unseen.measures.joint import (
 from unseen.measures.relatives import unrelated
 from unseen.values.arguments import Floats, Seed, check_confidence, choose
 from unseen.values.errors import InputError, MethodError
-from unseen.values.notes import Note, listing
+from unseen.values.notes import Note, SharedNote, listing
 from unseen.values.survey import Survey
 
 DISSIMILARITIES = tuple(powers_at(0))

@@ -15,12 +15,11 @@ from unseen.measures.hill.partition import Partition
 from unseen.measures.hill.rarest import Rarest, fitted_together
 from unseen.measures.hill.related import (
     RelatedSpectrum,
-    SharedNote,
     few_units,
 )
 from unseen.values.arguments import Floats
 from unseen.values.errors import InputError, MethodError
-from unseen.values.notes import Note, listing
+from unseen.values.notes import Note, SharedNote, listing
 
 # Sets go through the model together until they hold this many items.
 TOGETHER = 2**16
@@ -132,7 +131,7 @@ class Partitions:
         if not self.chao and (sizes < ONE_DRAW).any():
             raised = levels < (least := found.least_coverage())
             sizes = found.sizes_at(np.maximum(levels, least))
-        lost, notes = np.isnan(sizes.sum(axis=0)), tuple(self._remarks(found, names))
+        lost, notes = np.isnan(sizes.sum(axis=0)), tuple(dict.fromkeys(self._remarks(found, names)))
         far = (sizes[0] > 2.001 * found.pooled.n) | (sizes[1] > 2.001 * found.joint.n)
         sizes[:, lost], bands = 1, np.full((len(orders), 3, 3, len(levels)), np.nan)
         for band, q in zip(bands, orders, strict=True):

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from unseen.measures.hill.items import Branches, Groups, Kinship, Part, Unrelated
-from unseen.measures.hill.related import RelatedShares, RelatedSpectrum, SharedNote, few_units
+from unseen.measures.hill.related import RelatedShares, RelatedSpectrum, few_units
 from unseen.measures.joint import LabelledSites, survey_of_sites
 from unseen.values.arguments import Floats, Integers, as_numbers
 from unseen.values.display import readable
 from unseen.values.errors import InputError
-from unseen.values.notes import Note, listing, number_of
+from unseen.values.notes import Note, SharedNote, listing, number_of
 from unseen.values.relatives import Distances, Traits, Tree, places_among
 from unseen.values.replicates import Replicates
 from unseen.values.survey import Samples, Survey

@@ -34,6 +34,13 @@ class Note(str):
         return Note(self.code, f"{subject}: {self}", **self.figures | {"about": subject})
 
 
+class SharedNote(Note):
+    """Says what holds for all samples, such as how kinds are related, so it is about none."""
+
+    def about(self, subject: str) -> Note:
+        return self
+
+
 def number_of(amount: int, noun: str) -> str:
     """Write "1 kind" or "2,500 kinds"."""
     return f"{amount:,} {noun}{'s' * (amount != 1)}"

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,7 +23,19 @@ if TYPE_CHECKING:
     from unseen.diagnosis import Diagnosis
     from unseen.values.replicates import Replicates
 
-COUNTS = ("k", "f", "kinds", "draws", "draws_known", "units", "censored")
+COUNTS = ("k", "f", "kinds", "draws", "draws_known", "units", "censored", "origin")
+
+
+class Origin(NamedTuple):
+    """The table that a sample is part of, where its totals seem to have been filtered."""
+
+    table: "Spectrum"
+    share: float
+    """The chance that a draw of one of the table's rarest kinds is in this sample."""
+    pairs: float
+    """The chance that two draws of one such kind both are."""
+    apart: float
+    """For presence data, the chance that a kind's further draw is in a further unit. Else 1."""
 
 
 class Spectrum(Mapping[int, int]):
@@ -51,6 +63,7 @@ class Spectrum(Mapping[int, int]):
     censored: bool
     replicates: "Replicates | None" = None
     """The units that it was made from, if there were several. They play no part in equality."""
+    origin: Origin | None
 
     def __init__(
         self,
@@ -70,6 +83,7 @@ class Spectrum(Mapping[int, int]):
             draws_known=draws is not None or not censored,
             units=None if units is None else _checked_units(units, int(k[-1])),
             censored=censored,
+            origin=None,
         )
 
     @staticmethod
@@ -124,6 +138,12 @@ class Spectrum(Mapping[int, int]):
         vars(known).update({name: vars(self)[name] for name in COUNTS}, replicates=replicates)
         return known
 
+    def part_of(self, origin: Origin) -> "Spectrum":
+        """Return the same sample, knowing that its table was filtered."""
+        known = Spectrum.__new__(Spectrum)
+        vars(known).update({name: vars(self)[name] for name in COUNTS}, origin=origin)
+        return known.knowing(self.replicates) if self.replicates else known
+
     def independent(self) -> "Spectrum":
         """Forget any units and order, so as to ask about random further draws."""
         return self._plain if self.replicates or type(self) is not Spectrum else self
@@ -165,7 +185,7 @@ class Spectrum(Mapping[int, int]):
         return len(self.k)
 
     def _identity(self) -> tuple[Hashable, ...]:
-        totals = (self.draws, self.draws_known, self.units, self.censored)
+        totals = (self.draws, self.draws_known, self.units, self.censored, self.origin)
         return (self.k.tobytes(), self.f.tobytes(), *totals)
 
     def __eq__(self, other: object) -> bool:

@@ -79,6 +79,7 @@ class Stream(Spectrum):
         """
         stream = Stream.__new__(Stream)
         vars(stream).update(vars(self), grouped=False)
+        vars(stream).pop("diagnosis", None)
         return stream
 
     def starts(self) -> Iterator["Stream"]:

@@ -13,7 +13,7 @@ from unseen.values.arguments import Integers, as_counts, choose, encode
 from unseen.values.errors import InputError
 from unseen.values.notes import listing
 from unseen.values.replicates import Replicates
-from unseen.values.spectrum import Shares, Spectrum
+from unseen.values.spectrum import Origin, Shares, Spectrum
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -204,7 +204,40 @@ class Survey(Mapping[str, Counts]):
 
     def samples(self) -> Samples[Spectrum]:
         """Return each sample's spectrum, as `read` does."""
-        return self._listed({name: self._spectrum(n) for n, name in enumerate(self.names)})
+        found = {name: self._spectrum(n) for n, name in enumerate(self.names)}
+        for name, origin in self._origins().items():
+            # A sample that is the whole table shows the filter itself, and a Stream has its order.
+            if type(sample := found[name]) is Spectrum and dict(sample) != dict(origin.table):
+                found[name] = sample.part_of(origin)
+        return self._listed(found)
+
+    def _origins(self) -> dict[str, Origin]:
+        """If the table's totals lack rare kinds, see how samples share the rarest that are left."""
+        if not self or self.count.dtype.kind == "f" or not (self.names[1:] or self.by_presence):
+            return {}
+        totals = np.bincount(self.kind, self.count)
+        table = Spectrum.from_counts(totals)
+        if self.stated_units or not table.diagnosis.gap:
+            return {}
+        # The rarest dozen, or all up to twice the count at which the filter stopped.
+        most = max(2 * table.diagnosis.gap.first, table.k[table.f.cumsum().searchsorted(12)])
+        rare, kinds = totals[self.kind] <= most, table.f[table.k <= most].sum()
+        cells = self.unit[rare].astype(np.int64) * len(totals) + self.kind[rare]
+        cells, cell = np.unique(cells, return_inverse=True)
+        owner = self.sample_of_unit[cells // len(totals)] * len(totals) + cells % len(totals)
+        held, place, homes = np.unique(owner, return_inverse=True, return_counts=True)
+        sample, kind = np.divmod(held, len(totals))
+        x, n = np.bincount(place[cell], self.count[rare]), totals[kind]
+        shares, pairs, further_units, further_draws = (
+            np.bincount(sample, each, len(self.names))
+            for each in (x / n, x * (x - 1) / np.maximum(n * (n - 1), 1), homes - 1, x - 1)
+        )
+        # One more kind, spread as all draws are, steadies the share of a small sample.
+        sizes = np.bincount(self.sample_of_unit[self.unit], self.count, len(self.names))
+        shares = (shares + sizes / sizes.sum()) / (kinds + 1)
+        apart = np.where(self.by_presence, further_units / np.maximum(further_draws, 1), 1)
+        rows = np.column_stack([shares, pairs / kinds, apart]).tolist()
+        return {name: Origin(table, *row) for name, row in zip(self.names, rows, strict=True)}
 
     def shares(self) -> Samples[Shares]:
         """Return each kind's part of each sample, for amounts that are no counts."""

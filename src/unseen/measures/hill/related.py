@@ -19,13 +19,6 @@ from unseen.values.replicates import Replicates
 from unseen.values.spectrum import Shares, Spectrum
 
 
-class SharedNote(Note):
-    """Says how kinds are related. That holds for all samples, so it is about none of them."""
-
-    def about(self, subject: str) -> Note:
-        return self
-
-
 class Related:
     """What `with_tree` and `with_traits` add to a sample."""
 
