@@ -15,24 +15,29 @@ from unseen.values.arguments import Integers
 from unseen.values.errors import InputError
 from unseen.values.notes import shortened
 
-MONTH_NAMES = (
-    "january february march april may june july august september october november december"
+# A cell is reduced to its numbers and words, so these formats have a space for any separator.
+NAMED = ("%d %b %Y", "%b %d %Y", "%Y %b %d", "%b %Y", "%Y %b")
+DATES = ("%Y %m %d", *NAMED, *(date.replace("%b", "%B") for date in NAMED))
+CLOCKS = ("", " %H %M", " %H %M %S", " %H %M %S %f", " %I %M %p", " %I %M %S %p", " %I %M %S %f %p")
+OTHERS = ("%Y %m", "%m %Y", "%b %d %H %M %S %Y", "%b %d %H %M %S %f %Y")
+WORD = re.compile(r"\d+|[^\W\d_]+")
+SAYS_NOTHING = re.compile(
+    r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(st|nd|rd|th|t|z)(?![a-z])|(?<=sep)t\b|utc|gmt"
+    r"|(?<=[.,]\d{6})\d+"
 )
-MONTHS = {
-    name[:length]: number
-    for number, name in enumerate(MONTH_NAMES.split(), 1)
-    for length in (3, 4, len(name))
-}
+# What may follow a clock: an offset, and the name of a zone.
+ZONE = re.compile(
+    r"((?::\d\d|(?<![\d.])\d\d?\.\d\d\.\d\d\b)[\d:.,]*(?: ?[ap]m\b)?) *"
+    r"(?:([-+])(\d\d?):?(\d\d)?\b)? ?(?:\(?([a-z]{2,4}t)\b)?"
+)
 LONGEST_TIME = 80
-WEEKDAY = re.compile(r"^(mon|tue|wed|thu|fri|sat|sun)[a-z]*[.,]* +")
-CLOCK = re.compile(
-    r"(?:^|[ t:_,-]+)(?P<hour>\d\d?)(?::|\.(?=\d\d\.\d\d(?!\d)))(?P<minute>[0-5]\d)"
-    r"(?:[:.](?P<second>[0-5]\d|60)(?:[.,:](?P<fraction>\d+))?)? ?(?P<half>[ap]m)?"
-    r" ?(?:z|utc|gmt)? ?(?:(?P<sign>[-+])(?P<hours>\d\d?):?(?P<minutes>[0-5]\d)?)?"
-    r"(?: \(?(?P<zone>[a-z]{2,4}t|utc)\)?)?(?P<year> \d{4})?$"
-)
-DATE_PART = re.compile(r"(\d+)(?:st|nd|rd|th)?|([^-/.,_ \d]+)")
-UNKNOWN = "is no number, nor a date in a form that is known here, such as 2024-02-01 10:30"
+CAUSES = {
+    r"$": "is blank, so its row has no place in time",
+    r"\d\d?:\d\d[\d:.apm ]*$": "is a time of day without a date",
+    r".*\d{4}": "is no day or time of the calendar, if it is read like the rest",
+    r"\w+\W+\d": "has no year of four digits",
+    r"": "is no number, nor a date in a form that is known here, such as 2024-02-01 10:30",
+}
 
 
 class Unreadable(ValueError):
@@ -44,7 +49,7 @@ def moments(
 ) -> Integers:
     """Rank the cells of the column that gives the order."""
     try:
-        return _ranks([cell for (cell,) in cells])
+        return _ranks([clean(cell) for (cell,) in cells])
     except Unreadable as error:
         cell, cause = error.args
         raise InputError(
@@ -59,14 +64,18 @@ def _ranks(cells: list[str]) -> Integers:
     numbers = list(map(_number, cells))
     if None not in numbers:
         return _ranked(numbers)
-    if numbers[0] is not None:
+    if {*numbers} != {None}:
         odd = cells[numbers.index(None)]
-        _moment(odd, day_first=True)
+        _moment(odd, _formats("%d %m %Y") + _formats("%m %d %Y"))
         raise Unreadable(odd, "is a date, where other rows have plain numbers")
+    # Python would take the 10.30 of "2024-02-01 10.30" for 10 o'clock and 0.3 seconds.
+    if not re.search(r"(?m)^.{11}\d\d\.", "\n".join(cells)):
+        with suppress(ValueError):
+            return _ranked([_seconds(datetime.fromisoformat(cell)) for cell in cells])
     readings, faults = [], []
-    for day_first in (True, False):
+    for formats in (_formats("%d %m %Y"), _formats("%m %d %Y")):
         try:
-            readings.append([_moment(cell, day_first) for cell in cells])
+            readings.append([_moment(cell, formats) for cell in cells])
         except Unreadable as fault:
             faults.append(fault)
         if readings and not any(re.match(r"\D*\d\d?\W\d\d?\W\d{4}", cell) for cell in cells):
@@ -93,62 +102,30 @@ def _ranked(times: Sequence[float | None]) -> Integers:
 
 def _number(cell: str) -> float | None:
     with suppress(ValueError):
-        if math.isfinite(number := float(clean(cell))):
+        if math.isfinite(number := float(cell)):
             return number
     return None
 
 
-def _moment(cell: str, day_first: bool) -> tuple[float, str]:
+def _seconds(moment: datetime) -> float:
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+
+def _formats(year_last: str) -> list[str]:
+    return [*OTHERS, *(date + clock for date in (year_last, *DATES) for clock in CLOCKS)]
+
+
+def _moment(cell: str, formats: list[str]) -> tuple[float, str]:
     """Return the seconds since 1970, and any name of a zone whose offset they leave out."""
-    text = clean(cell).strip("[]")
-    with suppress(ValueError):
-        # Python would take the 10.30 of "2024-02-01 10.30" for 10 o'clock and 0.3 seconds.
-        if not re.match(r".{11}\d\d\.", text):
-            moment = datetime.fromisoformat(text)
-            return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp(), ""
-    if not text or len(text) > LONGEST_TIME:
-        raise Unreadable(cell, UNKNOWN if text else "is blank, so its row has no place in time")
-    text, seconds, zone = WEEKDAY.sub("", text.lower()), 0.0, ""
-    # A dot parts hours from minutes only after a date.
-    if (clock := CLOCK.search(text, 0 if ":" in text else 1)) is not None:
-        text, seconds = text[: clock.start()] + (clock["year"] or ""), _seconds(cell, clock)
-        zone = "" if clock["sign"] else clock["zone"] or ""
-        if not text:
-            raise Unreadable(cell, "is a time of day without a date")
-    year, month, day = _date(cell, text, day_first)
-    try:
-        return datetime(year, month, day, tzinfo=UTC).timestamp() + seconds, zone
-    except (ValueError, OverflowError):
-        raise Unreadable(cell, "is no day of the calendar, if it is read like the rest") from None
-
-
-def _seconds(cell: str, clock: re.Match[str]) -> float:
-    """Count from midnight in UTC."""
-    hour, minute, second, hours, minutes = (
-        int(clock[part] or 0) for part in ("hour", "minute", "second", "hours", "minutes")
-    )
-    if hour > (12 if clock["half"] else 24):
-        raise Unreadable(cell, "has no such hour")
-    if clock["half"]:
-        hour = hour % 12 + 12 * (clock["half"] == "pm")
-    offset = (60 * hours + minutes) * (-1 if clock["sign"] == "-" else 1)
-    return 60 * (60 * hour + minute - offset) + second + float(f"0.{clock['fraction'] or 0}")
-
-
-def _date(cell: str, text: str, day_first: bool) -> tuple[int, int, int]:
-    """Return the year, month and day. A month alone stands for its first day."""
-    parts = DATE_PART.findall(text)
-    numbers, names = ([each for part in parts if (each := part[n])] for n in (0, 1))
-    years = [number for number in numbers if len(number) == 4]
-    rest = [int(number) for number in numbers if len(number) <= 2]
-    known = {*names} <= MONTHS.keys() and len(years) + len(rest) == len(numbers)
-    if not known or names[1:] or years[1:] or not (len(parts) in (2, 3) or names):
-        raise Unreadable(cell, UNKNOWN)
-    if not years:
-        raise Unreadable(cell, "has no year of four digits")
-    if names and len(parts) <= 3:
-        return int(years[0]), MONTHS[names[0]], [*rest, 1][0]
-    if names or (rest[1:] and numbers[1] in years) or _number(text) is not None:
-        raise Unreadable(cell, UNKNOWN)
-    month, day, *_ = [*(rest[::-1] if day_first and numbers[0] not in years else rest), 1]
-    return int(years[0]), month, day
+    text = SAYS_NOTHING.sub(" ", cell.lower().strip("[ ]")) if len(cell) <= LONGEST_TIME else "?"
+    zone = ZONE.search(text)
+    clock, sign, hours, minutes, name = zone.groups("") if zone else [""] * 5
+    words = " ".join(WORD.findall(text.replace(zone[0], f"{clock} ") if zone else text))
+    for place, form in enumerate(formats):
+        with suppress(ValueError):
+            seconds = _seconds(datetime.strptime(words, form))
+            formats.insert(0, formats.pop(place))  # The next cell is likely written alike.
+            if sign:
+                return seconds - 3600 * int(sign + hours) - 60 * int(f"{sign}0{minutes}"), ""
+            return seconds, name
+    raise Unreadable(cell, next(CAUSES[start] for start in CAUSES if re.match(start, text.strip())))
