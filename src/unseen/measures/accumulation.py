@@ -71,7 +71,7 @@ class Incidence(NamedTuple):
 
 def rows_by_group(survey: Survey, answer: Callable[[Incidence], Iterable[Row]]) -> Table:
     """Answer for each sample from its units. If each sample is one unit, answer once for all."""
-    if not _grouped(survey):
+    if not is_grouped(survey):
         return Table(answer(Incidence.of(survey)))
     _refuse_totals(survey)
     sample = survey.sample_of_unit[survey.unit]
@@ -123,7 +123,7 @@ def accumulation(
         raise InputError("Every unit is empty. At least one kind must have been seen.")
     asked = None if size is None else as_counts(size, "size").ravel()
     _refuse_totals(survey)
-    most = max(filter(None, survey.presence().efforts)) if _grouped(survey) else len(survey.units)
+    most = max(filter(None, survey.presence().efforts)) if is_grouped(survey) else len(survey.units)
     if asked is not None and asked.max(initial=0) > most:
         raise InputError(f"A size of {asked.max():,} is larger than the {most:,} units.")
     table = rows_by_group(survey, lambda group: _curve(group, asked, z, rng))
@@ -214,7 +214,7 @@ def _in_turn(survey: Survey, unit: NDArray[Any], entries: Any, units: int) -> In
     return Incidence(unit, np.cumsum(np.diff(kind, prepend=-1) > 0) - 1, units)
 
 
-def _grouped(survey: Survey) -> bool:
+def is_grouped(survey: Survey) -> bool:
     return survey.by_presence or bool((np.bincount(survey.sample_of_unit) > 1).any())
 
 

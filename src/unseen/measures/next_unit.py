@@ -1,16 +1,18 @@
 """The chance that the next unit, such as a plot or a fuzzer's input, shows something new."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from unseen.forecasting.default import default_model, order_matters
-from unseen.measures.accumulation import Incidence, Plots, rows_by_group
+from unseen.measures.accumulation import Incidence, Plots, is_grouped, rows_by_group
 from unseen.measures.batch import Row, batch
-from unseen.measures.coverage import chance_new, score_margin
+from unseen.measures.coverage import chance_new
 from unseen.values.errors import InputError
-from unseen.values.estimate import Estimate
+from unseen.values.estimate import Estimate, normal_quantile
 from unseen.values.histories import BLOCKS
+from unseen.values.limits import wilson_margin
 from unseen.values.notes import Note
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Survey
@@ -45,10 +47,12 @@ def chance_new_unit(units: Plots | Spectrum, *, confidence: float = 0.95) -> Est
         by_kind = np.argsort(known.cells.kind, kind="stable")
         plots = Incidence(known.cells.unit[by_kind], known.cells.kind[by_kind], known.units)
         chance = _leave_one_out(plots, confidence)
-        return _in_order(units, chance) if order_matters(units) else chance
+        return _in_order(units, chance) if order_matters(units) else _unfiltered(chance, units)
     if isinstance(units, Spectrum):
         return _upper_limit(units, confidence)
-    return _leave_one_out(Incidence.of(units), confidence)
+    chance = _leave_one_out(Incidence.of(units), confidence)
+    pooled = units.pool().presence().samples().get("pooled") if isinstance(units, Survey) else None
+    return _unfiltered(chance, pooled)
 
 
 def next_unit_table(survey: Survey, confidence: float) -> list[Row]:
@@ -62,8 +66,11 @@ def next_unit_table(survey: Survey, confidence: float) -> list[Row]:
     if len(survey.units) == 1:
         raise InputError("--next-unit takes each sample as a unit. Name their column: --sample.")
 
+    samples = (survey if is_grouped(survey) else survey.pool()).presence().samples()
+    in_turn = map(samples.get, samples.names)
+
     def answer(plots: Incidence) -> Iterator[Row]:
-        chance = _leave_one_out(plots, confidence)
+        chance = _unfiltered(_leave_one_out(plots, confidence), next(in_turn))
         numbers = {"chance_new": chance.value, "low": chance.low, "high": chance.high}
         yield {"units": plots.units, **numbers, "method": chance.method, "notes": chance.notes}
 
@@ -79,9 +86,25 @@ def _leave_one_out(plots: Incidence, confidence: float) -> Estimate:
     pairs = unit[homes == 2].reshape(-1, 2)
     doubletons = len(np.unique(pairs[~owns[pairs].any(axis=1)], axis=0))
     value = owns.sum() / total
-    margin = score_margin(total * value * (1 - value) + 2 * doubletons, confidence) / total
-    low, high = np.clip([value - margin, value + margin], 0, 1)
+    # The variance is taken at each limit p: T p (1 − p) + 2 doubletons, and 1 more for each unit
+    # by which the limit differs from the value, since doubletons too may have been missed.
+    z, variance = normal_quantile(confidence), total * value * (1 - value) + 2 * doubletons
+    below, above = wilson_margin(
+        variance, [2 * value, 2 - 2 * value], z / np.sqrt(1 + z**2 / total)
+    )
+    low, high = np.clip([value - below / total, value + above / total], 0, 1)
     return Estimate(value, low, high, "leave-one-out", (), confidence)
+
+
+def _unfiltered(chance: Estimate, sample: Spectrum | None) -> Estimate:
+    """The rarest kinds that a filter took would each have been some unit's own."""
+    if not sample or not sample.replicates or not (gap := sample.diagnosis.gap):
+        return chance
+    # They may have come together, so the lower limit stays.
+    lost = np.array([gap.chance * gap.lost, gap.quantile((1 + chance.confidence) / 2)])[:, 0]
+    none_new = 1 - np.array([chance.value, chance.high])
+    value, high = 1 - none_new * np.exp(-lost / sample.replicates.units)
+    return replace(chance, value=value, high=high, notes=sample.diagnosis.notes)
 
 
 def _in_order(sample: Spectrum, at_random: Estimate) -> Estimate:
