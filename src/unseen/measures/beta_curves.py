@@ -9,7 +9,7 @@ import numpy as np
 
 from unseen.measures.hill import population
 from unseen.measures.hill.answers import OUT_OF_REACH
-from unseen.measures.hill.ends import End, ends, in_plots
+from unseen.measures.hill.ends import End, ends, site_counts
 from unseen.measures.hill.items import Unrelated
 from unseen.measures.hill.partition import Partition
 from unseen.measures.hill.rarest import Rarest, fitted_together
@@ -95,8 +95,9 @@ class Partitions:
                 "Beta needs a coverage below 1, except for species at q = 0, 1 and 2 by the "
                 "default method."
             )
-        tied = (species and beyond) or (not self.chao and any(map(in_plots, present)))
-        each_end = ends(self.samples, [s for s in self.sets if s[1:]], self.confidence or 0.95)
+        sites = site_counts(self.samples)
+        tied = (species and beyond) or (not self.chao and any(s.in_plots for s in sites.values()))
+        each_end = ends(sites, [s for s in self.sets if s[1:]], self.confidence or 0.95)
         rest = self._made(len(self._kept))
         for names in self.sets:
             end = next(each_end) if tied and names[1:] else None
@@ -155,6 +156,8 @@ class Partitions:
             try:
                 sites = _usable(self.samples, names, self.chao)
                 found = Partition(sites, self.confidence or 0.95, self.chao, self.seed)
+                if not self.confidence:
+                    found.drop_limits()
                 batch.append(found)
                 lists += found.pooled, found.joint
                 items += found.items

@@ -53,22 +53,21 @@ def _with_beta(bands: Floats, beta: Floats) -> Floats:
     return np.stack([gamma, alpha, beta], axis=1)
 
 
-def in_plots(sample: Any) -> bool:
-    """Whether a `Related` sample adds up the counts of several units."""
-    return bool(sample.units_of_part) and not sample.part.units
-
-
-def ends(
-    samples: Mapping[str, Any], sets: Sequence[Sequence[str]], confidence: float
-) -> Iterator[End]:
-    """Yield the End of each set of `Related` samples."""
-    whole = {
+def site_counts(samples: Mapping[str, Any]) -> dict[str, SiteCounts]:
+    """Take the counts of each `Related` sample that is not empty."""
+    return {
         name: SiteCounts(
             name, s.part.kinds, s.part.counts.astype(np.int64), s.diagnosis, s.units_of_part
         )
         for name, s in samples.items()
         if s is not None
     }
+
+
+def ends(
+    whole: Mapping[str, SiteCounts], sets: Sequence[Sequence[str]], confidence: float
+) -> Iterator[End]:
+    """Yield the End of each set of sites."""
     plain = {name: replace(site, replicates=None) for name, site in whole.items()}
 
     def betas(sites: Mapping[str, SiteCounts]) -> Iterator[Floats]:
@@ -76,9 +75,9 @@ def ends(
             yield from np.moveaxis(beta_of(joint, ORDERS, confidence), 2, 0)
 
     lonely = {
-        name: Draws(s.part.counts, None, s.units_of_part).lonely
-        for name, s in samples.items()
-        if s is not None and in_plots(s)
+        name: Draws(site.counts.astype(float), None, site.replicates).lonely
+        for name, site in whole.items()
+        if site.in_plots
     }
     by_draws = betas(plain) if lonely else repeat(np.empty(0))
     for names, beta, other in zip(sets, betas(whole), by_draws, strict=False):

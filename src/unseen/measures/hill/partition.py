@@ -9,6 +9,7 @@ thins every sample to the smallest, and averages the lists over many thinnings.
 """
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property, partial
 from itertools import chain
 from typing import Any, NamedTuple
@@ -17,7 +18,7 @@ import numpy as np
 
 from unseen.measures.compare import ALL_BUT_COMPLETE
 from unseen.measures.hill.beyond import EFFORTS
-from unseen.measures.hill.items import Groups, Kinship, Part
+from unseen.measures.hill.items import Groups, Kinship, Part, Unrelated
 from unseen.measures.hill.margins import Doubt, Draws, doubt_of, limits
 from unseen.measures.hill.rarest import Rarest
 from unseen.measures.hill.related import Related, observed_hill
@@ -53,6 +54,12 @@ class Listing(Rarest):
     @cached_property
     def curves(self) -> Weighted:
         return Weighted(self.kinship.items(self.parts), self)
+
+    def condense(self) -> None:
+        """Let each class stand for its kinds. Values need no more, if kinds are unrelated."""
+        classes = self.kinship.items([Part(np.arange(len(self.k)), self.k)])
+        self.curves = Weighted(replace(classes, weights=self.copies * self.f[None]), self)
+        self.x, self.parts = self.k, ()
 
     def size_at(self, coverage: Floats) -> Floats:
         """Find the least size with each coverage. NaN where there is none."""
@@ -93,6 +100,14 @@ class Partition:
         pools, self._pooled = pooled(parts, len(sites), overlaid=chao)
         self.joint = Listing(parts, kinship, copies, confidence, chao)
         self.pooled = Listing(pools, kinship, copies, confidence, chao)
+
+    def drop_limits(self) -> None:
+        """Keep only what `values` needs. Many pairs can then be kept and fitted at once."""
+        if isinstance(self.joint.kinship, Unrelated) and not self.chao:
+            self.joint.condense()
+            self.pooled.condense()
+            self._places, self._pooled = (), self._pooled[:0].copy()
+            self.items = len(self.joint.k) + len(self.pooled.k)
 
     def coverage_after(self, times: Floats) -> Floats:
         """Return the coverage that both lists reach with so many times the effort."""

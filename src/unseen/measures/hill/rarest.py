@@ -26,7 +26,7 @@ class Rarest:
     ) -> None:
         self.x, self.units, self.confidence = x, units, confidence
         self.copies, self.chao = copies, chao
-        self.k, self._class, f = np.unique(x, return_inverse=True, return_counts=True)
+        self.k, f = np.unique(x, return_counts=True)
         self.f, self.sightings = f / copies, float(x.sum()) / copies
         self.n = float(units or self.sightings)
 
@@ -74,7 +74,8 @@ class Rarest:
         )
         table /= (table[:, classes] @ self.f)[:, None]
         first, second = differences(k, np.nan_to_num(table - shares, posinf=0) / self.copies)
-        return first[:, classes][:, self._class], second[:, classes][:, self._class]
+        own = classes[np.searchsorted(self.k, self.x)]
+        return first[:, own], second[:, own]
 
 
 def fitted_together(lists: Sequence[Rarest]) -> list[tuple[Mixtures, slice]]:
