@@ -68,6 +68,7 @@ class Blocks:
         """Test for kinds that come round more regularly than chance, as polled hosts do."""
         if self._too_short or self.order_shows:
             return False
+        # Not the divided counts of `_deviates`: by those, copies that straddle blocks seem even.
         counts = self.counts if self.units else self.sample
         crowding = self._crowding(counts)
         if crowding >= 0:

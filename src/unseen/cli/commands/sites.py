@@ -97,16 +97,19 @@ def overlap_command(source: Source, indices: tuple[str, ...], form: str, **optio
 
 def _add_common_coverage(table: Table, sites: Survey, confidence: float) -> None:
     """Beside the wide limits for the populations' lists, say what the samples do tell."""
+    from unseen.measures.beta import beta
+
     rows = [row for row in table if ASSUMED_TAIL in row["notes"]]
     if not rows:
         return
     try:
-        names = [row["index"] for row in rows]
-        known = overlap_table(sites, names, coverage="common", confidence=confidence)
+        unlike = {row["measure"]: row for row in beta(sites, 0, confidence=confidence)}
     except MethodError:
         return  # Such samples have no coverage, and the populations' rows stand alone.
-    for row, other in zip(rows, known, strict=True):
-        figures = {name: other[name] for name in ("coverage", "value", "low", "high")}
+    for row in rows:
+        other = unlike[row["index"]]
+        value, low, high = (1 - other[name] for name in ("value", "high", "low"))
+        figures = {"coverage": other["coverage"], "value": value, "low": low, "high": high}
         text = "At a coverage of {}, {index} is {} ({} to {}).".format(
             *map(for_people, figures.values()), index=row["index"]
         )
