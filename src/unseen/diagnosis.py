@@ -114,8 +114,8 @@ def _in_filtered_table(own: Diagnosis, origin: Origin) -> Diagnosis:
         "kept. Use unfiltered counts if you have them."
     )
     note = SharedNote("table-filtered", text, first_intact=first, chance=gap.chance)
-    notes = (*(each for each in own.notes if each.code in ("shared-divisor", "capped")), note)
-    return replace(own, first_intact=gap.first if plain else 1, notes=notes, gap=gap)
+    notes = (*(each for each in own.notes if each.code != "maybe-filtered"), note)
+    return replace(own, first_intact=gap.first if plain else own.first_intact, notes=notes, gap=gap)
 
 
 def _rarely(first: int) -> str:

@@ -207,7 +207,7 @@ class Survey(Mapping[str, Counts]):
         found = {name: self._spectrum(n) for n, name in enumerate(self.names)}
         for name, origin in self._origins().items():
             # A sample that is the whole table shows the filter itself, and a Stream has its order.
-            if type(sample := found[name]) is Spectrum and dict(sample) != dict(origin.table):
+            if type(sample := found[name]) is Spectrum and sample.draws < origin.table.draws:
                 found[name] = sample.part_of(origin)
         return self._listed(found)
 
