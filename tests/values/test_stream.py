@@ -11,6 +11,11 @@ from unseen.simulation.sources import bursty, independent, turnover
 DRAWS = independent(zipf(5000), 4800)
 
 
+@pytest.fixture(params=[0, len(DRAWS)], ids=["by stretches", "at once"])
+def short_or_long(request, monkeypatch):
+    monkeypatch.setattr("unseen.values.histories.SHORT", request.param)
+
+
 def patterns_one_by_one(draws):
     blocks = defaultdict(int)
     for place, kind in enumerate(draws):
@@ -19,6 +24,7 @@ def patterns_one_by_one(draws):
 
 
 @pytest.mark.parametrize("size", [1, 2, 15, 16, 33, 1001, 4800])
+@pytest.mark.usefixtures("short_or_long")
 def test_the_summary_is_that_of_the_draws_taken_one_by_one(size):
     draws = DRAWS[:size].tolist()
     stream = Stream(draws)
@@ -30,6 +36,7 @@ def test_the_summary_is_that_of_the_draws_taken_one_by_one(size):
     assert all(len(set(draws[:n])) == kinds for n, kinds in stream.discoveries().items())
 
 
+@pytest.mark.usefixtures("short_or_long")
 def test_a_start_has_the_patterns_of_its_own_draws():
     starts = list(Stream(DRAWS[:4096]).starts())
     assert [start.draws for start in starts] == [2048, 1024, 512, 256]
@@ -39,6 +46,7 @@ def test_a_start_has_the_patterns_of_its_own_draws():
         assert np.array_equal(start.pattern_kinds, alone.pattern_kinds)
 
 
+@pytest.mark.usefixtures("short_or_long")
 def test_the_type_of_the_labels_makes_no_difference():
     stream = Stream(DRAWS)
     assert Stream(DRAWS - 9) == Stream(DRAWS << 40) == Stream(DRAWS.astype(np.uint64)) == stream

@@ -80,15 +80,16 @@ def default_model(sample: Spectrum, max_kinds: float | None = None) -> Model:
 def independent_model(sample: Spectrum, max_kinds: float | None = None) -> IndependentDraws:
     """Fit the model of independent draws, whatever their order or their units."""
     total, batch = checked_total(sample, max_kinds), _BATCH.get()
+    sample = sample.independent()
     if batch and id(sample) in batch.places and not _refills(sample):
         return batch.model(sample, total)
-    return _alone(sample.independent(), total)
+    return _alone(sample, total)
 
 
 @contextmanager
 def fitted_together(samples: Iterable[object]) -> Iterator[None]:
     """Within this, a sample that needs the model is fitted in one go with its neighbours."""
-    spectra = [each for each in samples if type(each) is Spectrum]
+    spectra = [each.independent() for each in samples if isinstance(each, Spectrum)]
     token = _BATCH.set(_Batch(spectra, {id(each): i for i, each in enumerate(spectra)}))
     try:
         yield
@@ -151,7 +152,7 @@ def _of_units(sample: Spectrum, replicates: Replicates, max_kinds: int | None) -
             "The order shows no sign of bursts or drift. "
             "The limits allow for some too slight to show."
         )
-        model = _OrderSetAside(model, NO_CLUMPING.reworded(text))
+        model = OrderSetAside(model, NO_CLUMPING.reworded(text))
     return model if max_kinds is None else _Bounded(model, sample, max_kinds)
 
 
@@ -189,7 +190,7 @@ def _in_order(stream: Stream, max_kinds: int | None) -> Model:
     elif doubt:
         model = TooShortToTell(shuffled, _next(stream, shuffled), doubt)
     else:
-        return _OrderSetAside(shuffled, GROUPED if stream.grouped else NO_CLUMPING)
+        return OrderSetAside(shuffled, GROUPED if stream.grouped else NO_CLUMPING)
     return model if max_kinds is None else _Bounded(model, stream, max_kinds)
 
 
@@ -215,7 +216,7 @@ _BATCH: ContextVar[_Batch | None] = ContextVar("batch", default=None)
 
 
 @dataclass(frozen=True)
-class _OrderSetAside:
+class OrderSetAside:
     """The spectrum's own answers, with the reason why."""
 
     model: Model

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from unseen.forecasting.default import Model, checked_total, default_model, resolved
+from unseen.forecasting.default import Model, OrderSetAside, checked_total, default_model, resolved
 from unseen.forecasting.independent import IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Z95, outcome_limits
@@ -212,6 +212,7 @@ def horizons(new_kinds: Callable[[Floats, float], Band], tolerance: float = TOLE
 
 
 def _reach(model: Model, tolerance: float) -> float:
+    model = model.model if isinstance(model, OrderSetAside) else model
     if type(model) is IndependentDraws:
         return _reaches(model.fits, tolerance)[model.row]
     if any(note.code == "only-totals" for note in model.notes):

@@ -21,6 +21,8 @@ EDGES = np.array(sorted({n << level for n in range(BLOCKS + 1) for level in rang
 CUTS = [STEPS >> halvings for halvings in range(HALVINGS + 1)]
 # About this many entries of the stretches' tallies are followed together.
 GROUP = 1 << 19
+# Up to this many draws, the stretches cost more to set up than the draws do to follow.
+SHORT = 1 << 14
 # Every so many entries are looked at, to set the fences between groups.
 STRIDE = 1 << 10
 
@@ -57,10 +59,28 @@ def stretch_edges(draws: int) -> Integers:
     return np.asarray(-(-EDGES * draws // STEPS))
 
 
-def summaries(shares: Iterable[Iterable[NDArray[Any]]]) -> list[History]:
-    """Summarise the draws up to each of CUTS. A share holds some kinds' draws in each stretch."""
+def summaries(draws: NDArray[Any]) -> Iterator[History]:
+    """Summarise the draws up to each of CUTS in turn."""
+    if len(draws) > SHORT:
+        return summaries_by_share([np.split(draws, stretch_edges(len(draws))[1:-1])])
+    kind, step = (
+        np.unique(draws, return_inverse=True)[1],
+        np.arange(len(draws)) * STEPS // len(draws),
+    )
+    return (_at_once(kind[step < cut], step[step < cut] * BLOCKS // cut) for cut in CUTS)
+
+
+def summaries_by_share(shares: Iterable[Iterable[NDArray[Any]]]) -> Iterator[History]:
+    """Do the same where each share holds some kinds' draws in each stretch."""
     followed = [each for share in shares for each in _followed(share)]
-    return [_added(at_cut) for at_cut in zip(*followed, strict=True)][::-1]
+    return map(_added, reversed([*zip(*followed, strict=True)]))
+
+
+def _at_once(kind: Integers, block: Integers) -> History:
+    histories = np.bincount(kind) << BLOCKS
+    np.bitwise_or.at(histories, kind, 1 << block)
+    histories = histories[histories > 0]
+    return _summary(histories, np.ones_like(histories))
 
 
 def _followed(share: Iterable[NDArray[Any]]) -> list[list[History]]:
@@ -148,6 +168,6 @@ def _added(parts: Sequence[History]) -> History:
     f, class_patterns = np.zeros_like(k), np.zeros_like(k)
     np.add.at(f, places, listed.f)
     np.bitwise_or.at(class_patterns, places, listed.class_patterns)
-    kinds = np.bincount(listed.patterns, listed.pattern_kinds)
-    patterns = np.flatnonzero(kinds > 0)
-    return History(k, f, class_patterns, patterns, kinds[patterns].astype(np.int64))
+    patterns, places = np.unique(listed.patterns, return_inverse=True)
+    kinds = np.bincount(places, listed.pattern_kinds).astype(np.int64)
+    return History(k, f, class_patterns, patterns, kinds)

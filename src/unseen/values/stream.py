@@ -44,25 +44,25 @@ class Stream(Spectrum):
     def __init__(self, items: Iterable[Hashable]) -> None:
         draws = _as_array(items)
         run_starts = _run_starts(draws)
-        summarised = Stream.from_shares(
-            [np.split(draws, stretch_edges(len(draws))[1:-1])],
+        summarised = Stream.from_summaries(
+            summaries(draws),
             runs=int(np.count_nonzero(run_starts)),
             count_runs=lambda: Spectrum.from_items(draws[run_starts]),
         )
         vars(self).update(vars(summarised))
 
     @staticmethod
-    def from_shares(
-        shares: Iterable[Iterable[NDArray[Any]]], *, runs: int, count_runs: Callable[[], Spectrum]
+    def from_summaries(
+        histories: Iterator[History], *, runs: int, count_runs: Callable[[], Spectrum]
     ) -> "Stream":
-        """Build from draws too many to hold at once, a share of the kinds at a time.
+        """Build from draws too many to hold at once, which `summaries_by_share` has followed.
 
-        A share lists the draws of its kinds in each stretch. A run is a row of equal draws.
+        A run is a row of equal draws.
         `count_runs` gives the number of kinds with each number of runs, and is called only
         if the total of `runs` hints at a sorted input.
         """
-        whole, *starts = summaries(shares)
-        stream = _stream_of(whole, starts)
+        whole = next(histories)
+        stream = _stream_of(whole, histories)
         by_frequency = sorted_by_frequency(whole.class_patterns)
         vars(stream)["grouped"] = by_frequency or grouped_by_kind(stream, runs, count_runs)
         return stream
@@ -130,15 +130,15 @@ def _run_starts(draws: NDArray[Any]) -> NDArray[np.bool_]:
     return np.append(True, draws[1:] != draws[:-1])
 
 
-def _stream_of(whole: History, starts: list[History]) -> Stream:
+def _stream_of(whole: History, starts: Iterator[History]) -> Stream:
     stream = Stream.__new__(Stream)
     Spectrum.__init__(stream, dict(zip(whole.k.tolist(), whole.f.tolist(), strict=True)))
-    divisible = starts and stream.draws >= 2 * BLOCKS
+    half = next(starts, None) if stream.draws >= 2 * BLOCKS else None
     vars(stream).update(
         patterns=whole.patterns,
         pattern_kinds=whole.pattern_kinds,
         grouped=False,
-        first_half=_stream_of(starts[0], starts[1:]) if divisible else None,
+        first_half=_stream_of(half, starts) if half else None,
     )
     return stream
 

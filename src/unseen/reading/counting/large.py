@@ -26,7 +26,7 @@ from unseen.reading.tables.vocabulary import START_OF_TOTAL, UNIDENTIFIED
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode
 from unseen.values.errors import InputError
-from unseen.values.histories import stretch_edges
+from unseen.values.histories import stretch_edges, summaries_by_share
 from unseen.values.notes import rows_left_out
 from unseen.values.spectrum import Spectrum
 from unseen.values.stream import Stream
@@ -350,8 +350,8 @@ def _stream(
     shares = math.ceil(size / most_draws)
     run_starts = f"(SELECT kind FROM {span} QUALIFY kind IS DISTINCT FROM lag(kind) OVER ())"
     [(runs,)] = connection.sql(f"SELECT count(*) FROM {run_starts}").fetchall()
-    return Stream.from_shares(
-        (
+    return Stream.from_summaries(
+        summaries_by_share(
             map(fetched, [f"{s} AND kind % {shares} = {n}" for s in stretches])
             for n in range(shares)
         ),
