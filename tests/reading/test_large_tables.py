@@ -8,6 +8,7 @@ import pytest
 
 from unseen import InputError, read, read_counts, read_survey
 from unseen.reading.counting import long
+from unseen.simulation import lognormal, plot_counts
 
 NAMES = ["Aus bus", "aus bus", " Aus bus\t", "Aus  bus", "Café x", "Cafe\u0301 x", "CAFÉ X\u00a0"]
 NAMES += ["", " ", "NA", "007", "7", "Total", "it's", "Straße", "STRASSE", "b\u200b", "b", "c,d"]
@@ -123,3 +124,21 @@ def test_a_truly_large_list_is_counted_within_a_memory_limit(saved, monkeypatch)
     without_python(monkeypatch)
     path = saved("".join(f"{n % 1000:0100}x\n" for n in range(50_000)))
     assert dict(read(path, unordered=True, memory="300MB")["data"]) == {50: 1000}
+
+
+@pytest.mark.parametrize("options", [{}, {"presence": True}, {"memory": "500MB"}], ids=str)
+@pytest.mark.parametrize("least", [1, 4])
+def test_a_filter_on_a_large_tables_totals_is_noticed(
+    least, options, saved, as_if_large, monkeypatch
+):
+    table = plot_counts(lognormal(1000, 2), 4, 800, rng=0)
+    table *= table.sum(axis=0) >= least
+    rows = (f"p{plot},sp{kind},{table[plot, kind]}\n" for plot, kind in np.argwhere(table))
+    path = saved("plot,species,count\n" + "".join(rows))
+    small = read(path, **options | {"memory": None})
+    as_if_large()
+    without_python(monkeypatch)
+    large = read(path, **options)
+    assert large == small
+    codes = [note.code for sample in large.values() for note in sample.diagnosis.notes]
+    assert codes == ["table-filtered"] * len(small) * (least > 1)

@@ -219,7 +219,7 @@ def _check_replicates(survey: Survey, factor: str, block: str | None) -> list[No
     if len(survey.names) < len(survey.units):
         return [Note("maybe-subsamples", found.finding, column=found.column)]
     # Amounts can be added up, but make no sampling units.
-    option = "sample" if _amounts(survey) else "group"
+    option = "sample" if survey.of_amounts else "group"
     levels = [*filter(is_given, {*survey.metadata[factor]})]
     raise InputError(
         f"{found.finding} {found.advice(option, blocks=not block and as_slope(levels) is None)} "
@@ -232,11 +232,7 @@ def _counted(survey: Survey) -> bool:
     # A Survey that was built in memory has no plan to say what it holds.
     ones = [plan.holds == "presences" for plan in survey.plans] or [(survey.count == 1).all()]
     listed = all(ones) and len(survey.names) == len(survey.units)
-    return not (_amounts(survey) or (listed and not any(survey.efforts)))
-
-
-def _amounts(survey: Survey) -> bool:
-    return survey.count.dtype.kind == "f" or any(plan.holds == "amounts" for plan in survey.plans)
+    return not (survey.of_amounts or (listed and not any(survey.efforts)))
 
 
 def _described(table: Table, survey: Survey, first: Sequence[str]) -> Table:

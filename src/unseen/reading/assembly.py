@@ -200,7 +200,8 @@ def _samples_of(
         part.found if in_engine and isinstance(part.found, Survey) else _labelled(part, purpose)
     )
     survey, remarks = regrouped(survey, part, workspace)
-    survey = _with_its_order(replace(survey, independent=options.independent), options)
+    survey = replace(survey, independent=options.independent, plans=part.plans or [part.plan])
+    survey = _with_its_order(survey, options)
     if options.wants != "spectra":
         return survey, remarks
     samples: Sequence[Spectrum | Shares | None]

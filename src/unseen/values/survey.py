@@ -211,14 +211,24 @@ class Survey(Mapping[str, Counts]):
                 found[name] = sample.part_of(origin)
         return self._listed(found)
 
+    @property
+    def of_amounts(self) -> bool:
+        """Whether `count` holds amounts. Those that were read as presence have been rounded up."""
+        return self.count.dtype.kind == "f" or any(plan.holds == "amounts" for plan in self.plans)
+
+    @cached_property
+    def totals(self) -> Spectrum | None:
+        """The whole table's spectrum, if it holds counts. A filter on rare kinds shows there."""
+        if self.of_amounts or self.stated_units or not self.count.size:
+            return None
+        return Spectrum.from_counts(np.bincount(self.kind, self.count))
+
     def _origins(self) -> dict[str, Origin]:
         """If the table's totals lack rare kinds, see how samples share the rarest that are left."""
-        if not self or self.count.dtype.kind == "f" or not (self.names[1:] or self.by_presence):
+        table = self.totals if self.names[1:] or self.by_presence else None
+        if not table or not table.diagnosis.gap:
             return {}
         totals = np.bincount(self.kind, self.count)
-        table = Spectrum.from_counts(totals)
-        if self.stated_units or not table.diagnosis.gap:
-            return {}
         # The rarest dozen, or all up to twice the count at which the filter stopped.
         most = max(2 * table.diagnosis.gap.first, table.k[table.f.cumsum().searchsorted(12)])
         rare, kinds = totals[self.kind] <= most, table.f[table.k <= most].sum()
@@ -236,7 +246,8 @@ class Survey(Mapping[str, Counts]):
         sizes = np.bincount(self.sample_of_unit[self.unit], self.count, len(self.names))
         shares = (shares + sizes / sizes.sum()) / (kinds + 1)
         apart = np.where(self.by_presence, further_units / np.maximum(further_draws, 1), 1)
-        rows = np.column_stack([shares, pairs / kinds, apart]).tolist()
+        # Rounded, so that the order of the entries makes no difference.
+        rows = np.column_stack([shares, pairs / kinds, apart]).round(12).tolist()
         return {name: Origin(table, *row) for name, row in zip(self.names, rows, strict=True)}
 
     def shares(self) -> Samples[Shares]:

@@ -234,7 +234,8 @@ class Cells:
         return [row] if row else []
 
     def spectra(self, survey: Survey) -> list[Spectrum | None]:
-        if survey.replicated.any() and (survey.by_presence or not survey.ordered):
+        by_units = survey.replicated.any() and (survey.by_presence or not survey.ordered)
+        if by_units or self._seems_filtered(survey):
             found_by_name = self._numbered(survey).samples()
             return [found_by_name.get(name) for name in survey.names]
         rows, sample, several = self.entries, "0", len(survey.names) > 1
@@ -253,6 +254,14 @@ class Cells:
             found = self._spectra(rows, sample, survey)
         self.connection.close()
         return [found.get(code) for code in range(len(survey.names))]
+
+    def _seems_filtered(self, survey: Survey) -> bool:
+        """Only a Survey can share out among its samples what a filter on the totals took."""
+        if survey.ordered or survey.of_amounts or len(survey.names) < 2:
+            return False
+        totals = f"SELECT sum(count) AS k FROM {self.entries} GROUP BY kind HAVING k > 0"
+        classes = dict(self.ask(f"SELECT k, count(*) FROM ({totals}) GROUP BY k"))
+        return bool(classes and Spectrum(classes).diagnosis.gap)
 
     def _spectra(self, rows: str, sample: str, survey: Survey) -> dict[int, Spectrum]:
         times = "count(DISTINCT unit)" if survey.by_presence else "sum(count)"
@@ -279,9 +288,10 @@ class Cells:
             [(cells,)] = self.ask(f"SELECT count(*) FROM ({query})")
             if cells > self.workspace.most_draws:
                 spell = self.workspace.options.spell
+                remedy = f", or give {spell('independent', True)}" * bool(survey.replicated.any())
                 raise InputError(
                     f"The units of {self.table.source} hold {cells:,} counts, too many for this "
-                    f"{spell('memory')}. Allow more, or give {spell('independent', True)}."
+                    f"{spell('memory')}. Allow more{remedy}."
                 )
         with self.workspace.watching(self.connection):
             kind, unit, count = map(np.asarray, self.connection.sql(query).fetchnumpy().values())
