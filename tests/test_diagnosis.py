@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unseen import Spectrum, Stream, chance_new, forecast, richness
+from unseen import Spectrum, Stream, accumulation, chance_new, forecast, read, richness
 from unseen.diagnosis import diagnose, true_singletons
 from unseen.simulation import as_survey, bursty, independent, lognormal, plot_counts, uniform, zipf
 
@@ -93,6 +93,45 @@ def test_a_gap_below_a_balanced_design_is_no_sign_of_a_filter(classes):
     assert not diagnose(Spectrum(classes)).gap
 
 
+@pytest.mark.parametrize(
+    ("classes", "units"),
+    [({22: 7, 23: 2199}, 23), ({5: 83, 6: 2441}, 6), ({10: 1, 11: 51_406}, 11), ({8: 8, 9: 28}, 9)],
+)
+def test_kinds_in_nearly_every_unit_are_no_sign_of_a_filter(classes, units):
+    sample = Spectrum(classes, units=units)
+    assert not sample.diagnosis.notes
+    assert forecast(sample, 1).value < 0.1
+
+
+def test_saturated_samples_are_seldom_forecast_higher_for_their_gap():
+    rng = np.random.default_rng(0)
+    sizes = np.exp(rng.uniform(*np.log([[20, 8], [1000, 50]]), size=(300, 2)))
+    counts = (rng.poisson(depth * rng.gamma(20, 1 / 20, int(kinds))) for kinds, depth in sizes)
+    gapped = [Spectrum.from_counts(each) for each in counts if each.min() > 1]
+    assert len(gapped) > 200
+    assert np.mean([bool(each.diagnosis.notes) for each in gapped]) < 0.02
+    assert np.mean([forecast(each, 1).value > 1 for each in gapped]) < 0.02
+
+
+def test_an_unlikely_filter_raises_only_the_upper_limit():
+    sample = Spectrum.from_counts([2, 3, 8, 13, 22, 35, 36, 67, 100, 170, 300, 520, 900, 1696])
+    assert 0.25 < sample.diagnosis.gap.chance < 0.5
+    new = forecast(sample, 1)
+    assert "no-singletons" in [note.code for note in new.notes]
+    assert not sample.diagnosis.notes
+    assert new.value < 0.1
+    assert new.high > 4
+
+
+def test_amounts_that_are_read_as_presence_have_no_gap(tmp_path):
+    rng, table = np.random.default_rng(0), plot_counts(lognormal(300, 1.5), 20, 60, rng=0)
+    grams = table * rng.uniform(2.1, 5, table.shape[1])
+    rows = (f"p{plot},sp{kind},{grams[plot, kind]:.1f}\n" for plot, kind in np.argwhere(table))
+    (path := tmp_path / "plots.csv").write_text("plot,species,biomass\n" + "".join(rows))
+    (sample,) = read(path, count="biomass", presence=True).values()
+    assert sample == Spectrum.from_counts((table > 0).sum(axis=0), units=20)
+
+
 def filtered_table(least, seed=0):
     table = plot_counts(lognormal(3000, 2), 6, 1500, clumping=0.3, rng=seed)
     return as_survey(table), as_survey(table * (table.sum(axis=0) >= least))
@@ -116,6 +155,13 @@ def test_each_sample_of_a_filtered_table_is_forecast_as_before_the_filter(least,
         found, before = ask(cut), ask(whole).value
         assert found.low < before < found.high
         assert before / 2 < found.value < 2 * before
+
+
+def test_an_accumulation_curve_says_that_its_table_was_filtered():
+    whole, cut = map(accumulation, filtered_table(5))
+    assert "notes" not in whole[0]
+    assert {note.code for row in cut for note in row["notes"]} == {"table-filtered"}
+    assert cut[-1]["kinds"] == cut[-1]["collected"] < whole[-1]["kinds"]
 
 
 def test_named_estimates_are_withheld_where_a_table_lost_most_of_a_samples_singletons():

@@ -16,13 +16,13 @@ from scipy.special import expit
 
 from training import shapes
 from unseen import Spectrum, simulation
-from unseen.diagnosis import FEWEST_KINDS, LARGEST_FILTER, WORTH_SAYING
+from unseen.diagnosis import FEWEST_KINDS, LARGEST_FILTER, WORTH_ALLOWING
 from unseen.gaps import signs
 
 # Assumed: one sample in ten has been filtered, at one of these counts.
 FILTERED, CUTS = 0.1, ([2], [3, 4, 5], [5, 6, 8, 10, 10, 10, 20])
 SHARES = {"spectra": 0.3, "tables": 0.2, "presence": 0.15, "streams": 0.05, "simulated": 0.3}
-SIMULATIONS, RIDGE, FOLDS = 3000, 2e-4, 5
+SIMULATIONS, RIDGE, FOLDS = 12_000, 2e-4, 5
 
 
 def sound_counts(corpus: Path) -> Iterator[tuple[str, str, Spectrum]]:
@@ -46,12 +46,12 @@ def sound_counts(corpus: Path) -> Iterator[tuple[str, str, Spectrum]]:
             yield "streams", source, Spectrum.from_items(draws[start : start + size])
     rng = np.random.default_rng(0)
     for turn in range(SIMULATIONS):
-        kinds, depth, units = np.exp(rng.uniform(*np.log([[12, 1, 4], [3000, 300, 200]])))
+        kinds, depth, units = np.exp(rng.uniform(*np.log([[12, 1, 3], [3000, 300, 200]])))
         spread = rng.uniform(0.2, 2.5) * (turn % 4 > 0)
         population = simulation.lognormal(int(kinds), spread)
         if turn % 4 == 3:
             population = simulation.zipf(int(kinds), rng.uniform(0.5, 1.5))
-        rates, units = population.probabilities * kinds * depth, None if turn % 5 else int(units)
+        rates, units = population.probabilities * kinds * depth, None if turn % 3 else int(units)
         counts = rng.binomial(units, -np.expm1(-rates / units)) if units else rng.poisson(rates)
         yield "simulated", str(turn), Spectrum.from_counts(counts, units=units)
 
@@ -107,14 +107,16 @@ def main(corpus: Path) -> None:
     found = np.empty((3, len(gaps.fold)))
     for fold in range(FOLDS):
         found[:, gaps.fold == fold] = gaps.fit(gaps.fold != fold) @ gaps.signs[gaps.fold == fold].T
-    noted, error = expit(found[0]) >= WORTH_SAYING, abs(found[1] - gaps.singletons)
-    print("| Sort | Sound | With a gap | Accused | Cut | Noticed | Singletons within two sd |")
+    noted, allowed = found[0] > 0, expit(found[0]) >= WORTH_ALLOWING
+    near = abs(found[1] - gaps.singletons) < 2 * np.exp(found[2])
+    print("| Sort | Sound | With a gap | Widened | Noted | Cut | Widened | Noted | Within two sd |")
     for sort, samples in gaps.sound.items():
         cut, sound = ((gaps.sort == sort) & (gaps.filtered == each) for each in (True, False))
         print(
             f"| {sort} | {samples:,} | {sound.sum() / samples:.1%} | "
-            f"{noted[sound].sum() / samples:.1%} | {cut.sum():,} | {noted[cut].mean():.0%} | "
-            f"{np.mean((error < 2 * np.exp(found[2]))[cut]):.0%} |"
+            f"{allowed[sound].sum() / samples:.1%} | {noted[sound].sum() / samples:.1%} | "
+            f"{cut.sum():,} | {allowed[cut].mean():.0%} | {noted[cut].mean():.0%} | "
+            f"{near[cut].mean():.0%} |"
         )
     print("WEIGHTS =", gaps.fit(gaps.fold >= 0).T.round(3).tolist())
 

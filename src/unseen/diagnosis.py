@@ -18,8 +18,8 @@ LARGEST_FILTER = 50
 FEWEST_KINDS = 12
 # Singletons are in excess from this many times the most that the next classes allow.
 EXCESS = 3
-# A filter is worth a note from this chance on.
-WORTH_SAYING = 0.25
+# The limits allow for a filter from this chance on.
+WORTH_ALLOWING = 0.25
 # A filter is plain where it leaves less than this share of the rarest kinds.
 LEAK = 0.25
 REMEDY = "Use unfiltered counts, or the order of the draws, if you have them."
@@ -104,6 +104,8 @@ def _in_filtered_table(own: Diagnosis, origin: Origin) -> Diagnosis:
     if not table.gap or table.divisor != own.divisor or own.first_intact >= table.gap.first:
         return own
     gap, first = table.gap.share_of(origin), table.gap.first * table.divisor
+    if not gap.likely:
+        return own if own.gap else replace(own, gap=gap)
     counts = own.sample
     plain = table.filtered and counts[1] < LEAK * (counts[1] + gap.lost[0])
     # Presence has no intact classes to go by, and nor has a small sample.
@@ -146,16 +148,16 @@ def _diagnosed(given: Spectrum) -> Diagnosis:
             censored=sample.censored or piled_up,
             draws=sample.draws // divisor if total_known else None,
         )
-    first_intact = _first_intact(sample)
-    gap = _gap(sample, first_intact)
+    cliff = _cliff(sample)
+    gap, first_intact = cliff or _empty_classes(sample), cliff.first if cliff else 1
     if gap and _in_bursts(given, gap.first * divisor):
         text = (
             f"Far fewer kinds were seen {_rarely(gap.first * divisor)} than independent draws "
             "would give, because the draws come in bursts."
         )
-        gap, notes = None, notes + [Note("in-bursts", text)] * (first_intact > 1)
-    elif gap:
-        notes.append(_on_gap(gap, divisor, plain=first_intact > 1))
+        gap, notes = None, notes + [Note("in-bursts", text)] * bool(cliff)
+    elif gap and gap.likely:
+        notes.append(_on_gap(gap, divisor, plain=bool(cliff)))
     elif _singletons_in_excess(sample):
         implied = round(float(true_singletons(sample[2], sample[3], sample[4])))
         text = (
@@ -167,18 +169,27 @@ def _diagnosed(given: Spectrum) -> Diagnosis:
     return Diagnosis(sample, divisor, first_intact, tuple(notes), piled_up, gap)
 
 
-def _gap(sample: Spectrum, first_intact: int) -> Gap | None:
-    """Take a cliff as certain. Otherwise weigh any empty classes against those above them."""
-    if first_intact > 1:
-        return replace(Gap.below(sample, first_intact), chance=1.0)
+def _cliff(sample: Spectrum) -> Gap | None:
+    """Take a filter as certain where there is a cliff, and the classes above it agree."""
+    if (first := _first_intact(sample)) == 1:
+        return None
+    gap = Gap.below(sample, first)
+    return replace(gap, chance=1.0) if gap.likely else None
+
+
+def _empty_classes(sample: Spectrum) -> Gap | None:
+    """Weigh any empty classes at the foot of the spectrum against those above them."""
     first = int(sample.k[0])
     if not 1 < first <= LARGEST_FILTER or (sample.censored and sample.k[-1] < 5 * first):
+        return None
+    # No filter on rare kinds takes those that are in half the units.
+    if sample.units and 2 * (first - 1) >= sample.units:
         return None
     # A first class that is five standard errors above the steepest power law is a balanced design.
     if sample[first] ** 0.5 - (sample[first + 1] * (first + 1) / (first - 1)) ** 0.5 > 2.5:
         return None
     gap = Gap.below(sample, first)
-    return gap if gap.chance >= WORTH_SAYING else None
+    return gap if gap.chance >= WORTH_ALLOWING else None
 
 
 def _in_bursts(sample: Spectrum, first: int) -> bool:
@@ -197,11 +208,13 @@ def _on_gap(gap: Gap, divisor: int, plain: bool) -> Note:
             f"were filtered out (denoising does this) or the draws came in bursts. {REMEDY}"
         )
         return Note("filtered", text, first_intact=first)
+    # Each sample's gap has its own width, so the text leaves that out and serves for them all.
     text = (
-        f"No kind was seen {_rarely(first)}, though the other counts imply some, as if they were "
-        f"filtered out or the draws came in bursts. Forecasts and coverage allow for that. {REMEDY}"
+        "The rarest kinds that the other counts imply are missing, as if they were filtered out "
+        f"or the draws came in bursts. Forecasts and coverage allow for that. {REMEDY}"
     )
-    return Note("maybe-filtered", text, chance=gap.chance, restored=gap.chance * gap.lost[0])
+    restored = gap.quantile(0.5)[0]
+    return Note("maybe-filtered", text, first_intact=first, chance=gap.chance, restored=restored)
 
 
 def true_singletons(f2: ArrayLike, f3: ArrayLike, f4: ArrayLike) -> Floats:
@@ -304,7 +317,8 @@ def _gap_evidence(sample: Spectrum, first: int, width: int, leak: float) -> floa
         return 0.0
     f = np.array([sample[int(each)] for each in k], dtype=float)
     growth = (sample.units - k + 1) / sample.units / k if sample.units else 1 / k
-    log_shapes = np.cumsum(np.log(growth)) + np.outer(np.linspace(-8, 8, 641), k)
+    # The odds of presence in a unit are vast where nearly every kind is in all of them.
+    log_shapes = np.cumsum(np.log(growth)) + np.outer(np.linspace(-8, 24, 1281), k)
 
     log_shares = _normalised(log_shapes, intact)
     best = np.argmax(log_shares[:, intact] @ f[intact])

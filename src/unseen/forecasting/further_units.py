@@ -138,7 +138,7 @@ class _InBundles(IndependentDraws):
 
 def in_bundles(sample: Spectrum, model: IndependentDraws, units: Replicates) -> IndependentDraws:
     """Allow for bundles in the `model` of a sample, unless it seems to have been filtered."""
-    if units.bundle == 1 or sample.diagnosis.gap:
+    if units.bundle == 1 or ((gap := sample.diagnosis.gap) and gap.likely):
         return model
     return _InBundles(sample, model, units.bundle)
 

@@ -6,7 +6,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 from scipy.special import betainc, gammainc, gammaln
 
-from unseen.diagnosis import WORTH_SAYING
 from unseen.forecasting.mixtures import Mixtures, pool
 from unseen.forecasting.network import EDGES, RATES, Pooled, outcome_limits
 from unseen.values.arguments import Floats, Integers
@@ -23,6 +22,8 @@ ALL_RATES: Floats = np.append(RATES, np.arange(np.sqrt(RATES[-1]) + 0.5, 23, 0.5
 # by `python -m training.margins`.
 MISFIT = 0.018
 EM_STEPS = 200
+# The network's own doubt about the singletons is worth a note from this chance on.
+WORTH_SAYING = 0.25
 
 NO_REPEATS = Note(
     "no-repeats", "No kind was seen twice, so the counts set no limit on how many there are."
@@ -188,6 +189,7 @@ class IndependentDraws:
 class Refilled(IndependentDraws):
     """The model of a sample with the kinds put back that a filter seems to have taken.
 
+    The value goes by their median, so a filter that is unlikely does not raise it.
     The limits also allow for fewer and for more such kinds, and for there being no filter.
     """
 
@@ -195,13 +197,9 @@ class Refilled(IndependentDraws):
     filter_notes = ()
 
     def __init__(self, sample: Spectrum, max_kinds: int | None = None) -> None:
-        gap, self._sample, self._max_kinds = (
-            sample.diagnosis.gap,
-            sample.diagnosis.sample,
-            max_kinds,
-        )
-        assert gap
-        self._gap, self._lost = gap, gap.chance * gap.lost
+        assert sample.diagnosis.gap
+        self._gap, self._sample = sample.diagnosis.gap, sample.diagnosis.sample
+        self._lost, self._max_kinds = self._gap.quantile(0.5), max_kinds
         super().__init__(sample, self._fit(self._lost[None]))
         self.restored += self._lost[0]
         self._outer: dict[float, Mixtures] = {}
@@ -211,10 +209,6 @@ class Refilled(IndependentDraws):
     @property
     def lost(self) -> Floats:
         return np.append(self.restored, self._lost[1:])
-
-    @property
-    def notes(self) -> tuple[Note, ...]:
-        return self._diagnosis.notes
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         if at_least <= self._diagnosis.divisor:

@@ -109,7 +109,9 @@ class OrderedDraws:
         self._fixed = (shuffled, IndependentDraws(blocks.presence))
         self._sample = sample = blocks.counts if blocks.units else blocks.sample
         self._seems_filtered = sample.diagnosis.filtered or shuffled.restored > 0
-        self._filtered = bool(sample.diagnosis.gap) and not blocks.units
+        # Where the order shows, its bursts explain any gap that is short of a cliff.
+        diagnosis = sample.diagnosis
+        self._filtered = bool(diagnosis.gap and diagnosis.filtered) and not blocks.units
 
     @property
     def notes(self) -> tuple[Note, ...]:

@@ -13,7 +13,7 @@ from unseen.values.arguments import Floats, Integers, Seed, as_counts
 from unseen.values.errors import InputError
 from unseen.values.estimate import normal_quantile
 from unseen.values.limits import whole_limits
-from unseen.values.notes import Note
+from unseen.values.notes import Note, SharedNote
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Survey, in_order_of_arrival
 
@@ -34,6 +34,10 @@ SAMPLED = Note(
     f"The table is too large for the exact sd, so it is that of {ORDERS} random orders, good to "
     f"about {(2 * ORDERS) ** -0.5:.0%}. The mean is exact.",
     orders=ORDERS,
+)
+FILTERED = (
+    "The table's rarest kinds seem to have been filtered out. The curve describes those that were "
+    "kept, so it levels off too soon. Use unfiltered counts if you have them."
 )
 
 
@@ -95,7 +99,7 @@ def accumulation(
     over all orders of these units, and `low` to `high` is where most orders lie. `collected`
     follows the order given, and `coleman` is Coleman's (1981) approximation to the mean.
     For the interval of a fresh survey, use `diversity`. In a very large table `sd` comes from
-    random orders, and a column of notes says so.
+    random orders, and a column of notes says so. It also says if rare kinds were filtered out.
 
     Parameters
     ----------
@@ -127,6 +131,10 @@ def accumulation(
     if asked is not None and asked.max(initial=0) > most:
         raise InputError(f"A size of {asked.max():,} is larger than the {most:,} units.")
     table = rows_by_group(survey, lambda group: _curve(group, asked, z, rng))
+    if survey.totals and (gap := survey.totals.diagnosis.gap) and gap.likely:
+        first = gap.first * survey.totals.diagnosis.divisor
+        note = SharedNote("table-filtered", FILTERED, first_intact=first, chance=gap.chance)
+        table = Table(row | {"notes": (*row["notes"], note)} for row in table)
     if not any(table.column("notes")):
         for row in table:
             del row["notes"]

@@ -101,7 +101,7 @@ def _unfiltered(chance: Estimate, sample: Spectrum | None) -> Estimate:
     if not sample or not sample.replicates or not (gap := sample.diagnosis.gap):
         return chance
     # They may have come together, so the lower limit stays.
-    lost = np.array([gap.chance * gap.lost, gap.quantile((1 + chance.confidence) / 2)])[:, 0]
+    lost = np.array([gap.quantile(0.5), gap.quantile((1 + chance.confidence) / 2)])[:, 0]
     none_new = 1 - np.array([chance.value, chance.high])
     value, high = 1 - none_new * np.exp(-lost / sample.replicates.units)
     return replace(chance, value=value, high=high, notes=sample.diagnosis.notes)
