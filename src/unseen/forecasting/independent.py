@@ -200,9 +200,9 @@ class Refilled(IndependentDraws):
         assert sample.diagnosis.gap
         self._gap, self._sample = sample.diagnosis.gap, sample.diagnosis.sample
         self._lost, self._max_kinds = self._gap.quantile(0.5), max_kinds
-        super().__init__(sample, self._fit(self._lost[None]))
+        super().__init__(sample, self._fit(0.95))
         self.restored += self._lost[0]
-        self._outer: dict[float, Mixtures] = {}
+        self._by_confidence = {0.95: self.fits}
         # t multiplies the draws that are listed.
         self._pace = 1 if sample.units else self._sample.draws / self.fits.draws[0, 0]
 
@@ -226,8 +226,10 @@ class Refilled(IndependentDraws):
     def chance_new(self, t: Floats, confidence: float) -> Band:
         return self._widened(Mixtures.chance_new, t, confidence)
 
-    def _fit(self, lost: Floats) -> Mixtures:
-        """Fit the sample with each row of `lost` added to its first classes."""
+    def _fit(self, confidence: float) -> Mixtures:
+        """Fit the sample with the median of the lost kinds put back, and with their two limits."""
+        levels = 0.5, (1 - confidence) / 2, (1 + confidence) / 2
+        lost = np.array([*map(self._gap.quantile, levels)])
         sample, rows, k = self._sample, np.ones(len(lost)), np.arange(1, lost.shape[1] + 1)
         classes = np.append(k, sample.k)
         pooled = pool(
@@ -244,13 +246,11 @@ class Refilled(IndependentDraws):
 
     def _widened(self, ask: Callable[..., Band], t: Floats, confidence: float) -> Band:
         """Go half way to the outer fits' limits, since two errors are seldom extreme at once."""
-        if confidence not in self._outer:
-            levels = (1 - confidence) / 2, (1 + confidence) / 2
-            self._outer = {confidence: self._fit(np.array([*map(self._gap.quantile, levels)]))}
-        value, low, high = _only(ask(self.fits, t * self._pace, confidence))
-        outer = ask(self._outer[confidence], t * self._pace, confidence)
-        least, most = np.sqrt(outer.value) * np.sqrt([outer.low[0], outer.high[1]])
-        return Band(value, np.minimum(low, least), np.maximum(high, most))
+        if confidence not in self._by_confidence:
+            self._by_confidence = {0.95: self.fits, confidence: self._fit(confidence)}
+        value, low, high = ask(self._by_confidence[confidence], t * self._pace, confidence)
+        least, most = np.sqrt(value[1:]) * np.sqrt([low[1], high[2]])
+        return Band(value[0], np.minimum(low[0], least), np.maximum(high[0], most))
 
 
 def _only(band: Band) -> Band:
