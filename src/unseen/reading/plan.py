@@ -3,7 +3,7 @@
 Where the source leaves a doubt there is no Plan, but a Question.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
@@ -124,6 +124,8 @@ class Question(InputError):
         self.problem, self.readings, self.hint = problem, readings, hint
         self.presumed = presumed
         """Whether nobody would doubt the first reading of this table, if it is the only input."""
+        self.offers: Callable[[], Sequence[Reading]] = tuple
+        """Work out further readings, in case the doubt itself rests on a mistake."""
         self.trials: Sequence[Any] = ()
         """The readings that work, with their totals, once they have been tried."""
         self.plans: Sequence[Plan] = ()

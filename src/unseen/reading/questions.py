@@ -1,10 +1,13 @@
 """Ask once: try each reading of a doubtful input, and show it with its totals and its options."""
 
 import shlex
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from unseen.reading.account import Totals
 from unseen.reading.options import REPEATABLE, Options
@@ -18,6 +21,8 @@ Found = Samples[Any] | Survey
 Reader = Callable[[Workspace], tuple[Found, Totals]]
 
 MOST_READINGS = 12
+MOST_OFFERS = 5
+FAIR_SHARE = 3
 MOST_TRIALS = 60
 DEEPEST_QUESTION = 4
 FEWEST_KINDS, FEWEST_UNITS = 5, 4
@@ -32,20 +37,21 @@ class Trial(NamedTuple):
     totals: Totals
     cut: bool
     options: Mapping[str, Any]
+    depth: int
+    """How many questions it answers."""
 
 
 def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
     """Raise the Question with the readings that work, unless they all come to the same."""
-    options, failures = workspace.options, list[InputError]()
+    options, trying = workspace.options, _Trying(read, workspace)
     if question.presumed and (found := _presumed(question, read, workspace)):
         return found
-    trials = [
-        *{each.advice: each for each in _trials(question, read, workspace, failures)}.values()
-    ]
+    trials, failures = [*trying.each(question.readings, MOST_READINGS)], trying.failures
     results = [[*trial.found.values()] for trial in trials if not trial.cut]
     agreed = not failures and len(results) == len(question.readings) > 1
     if agreed and all(result == results[-1] for result in results):
         return trials[-1].found
+    trials = _worth_listing(trials, [*trying.each(question.offers()[:MOST_OFFERS], 0)])
     hints = [question.hint]
     if options.compares and any(each.totals.samples < 2 for each in trials):
         flags = f"{options.spell('presence', True)} and {options.spell('group')}"
@@ -54,7 +60,7 @@ def answered(question: Question, read: Reader, workspace: Workspace) -> Found:
         )
         trials = [each for each in trials if each.totals.samples > 1]
     lines = [f"{question} {'Run' if options.command else 'Add'} one of these:"]
-    for meaning, advice, _, totals, cut, _ in trials:
+    for meaning, advice, _, totals, cut, *_ in trials:
         lines.append(f"  {meaning}: {totals}{' in the first rows' * cut}")
         lines.append("    " + f"{shlex.join(options.command)} {advice}".strip())
     if not trials:
@@ -96,34 +102,55 @@ def _spelt(reading: Reading, options: Options) -> str:
     return (" " if options.command else ", ").join(spelt)
 
 
-def _trials(
-    question: Question, read: Reader, workspace: Workspace, failures: list[InputError]
-) -> Iterator[Trial]:
-    """A reading that leads to a further question is tried with each answer to that."""
-    options, worked = workspace.options, 0
-    pending = [(reading, 1) for reading in question.readings]
-    for _ in range(MOST_TRIALS):
-        if not pending or worked >= MOST_READINGS:
+class _Trying:
+    """Try readings. One that leads to a further question is tried with each answer to that."""
+
+    def __init__(self, read: Reader, workspace: Workspace) -> None:
+        self.read, self.workspace = read, workspace
+        self.failures: list[InputError] = []
+        self.left = MOST_TRIALS
+
+    def each(self, readings: Sequence[Reading], most: int, depth: int = 1) -> Iterator[Trial]:
+        """Give every reading its share of the list, so that the last is not crowded out."""
+        for reading in readings:
+            share = max(FAIR_SHARE, most // len(readings))
+            yield from islice(self._one(reading, share, depth), share)
+
+    def _one(self, reading: Reading, most: int, depth: int) -> Iterator[Trial]:
+        options, self.left = self.workspace.options, self.left - 1
+        if self.left < 0 and depth > 1:
             return
-        reading, depth = pending.pop(0)
         try:
-            edited = replace(
-                options.edited(reading.options), trial=True, progress=lambda share: None
-            )
-            with workspace.trying(edited) as other:
-                found, totals = read(other)
+            edited = replace(options.edited(reading.options), trial=True, progress=lambda _: None)
+            with self.workspace.trying(edited) as other:
+                found, totals = self.read(other)
         except InputError as failure:
-            failures.append(failure)
+            self.failures.append(failure)
             if isinstance(failure, Question) and depth < DEEPEST_QUESTION:
-                # Each first answer gets its share of the list.
-                share = max(3, MOST_READINGS // len(question.readings) // depth)
-                deeper = (_combined(reading, each) for each in failure.readings[:share])
-                pending[:0] = [(each, depth + 1) for each in deeper if each]
-            continue
-        worked += 1
-        yield Trial(
-            reading.meaning, _spelt(reading, options), found, totals, other.cut, reading.options
-        )
+                answers = [*failure.readings[:most], *failure.offers()[:1]]
+                deeper = [each for answer in answers if (each := _combined(reading, answer))]
+                yield from self.each(deeper, most, depth + 1)
+        else:
+            advice = _spelt(reading, options)
+            yield Trial(reading.meaning, advice, found, totals, other.cut, reading.options, depth)
+
+
+def _worth_listing(trials: Sequence[Trial], offered: Sequence[Trial]) -> list[Trial]:
+    """Add the offers that come to something else, and leave out what finds next to no kinds."""
+    listed = [*{each.advice: each for each in trials}.values()]
+    # If every reading led to more questions, a plain offer is likelier than they are.
+    place = len(listed) * any(each.depth == 1 for each in listed)
+    for offer in offered:
+        if not any(np.allclose(_size(offer), _size(each), rtol=0.1) for each in listed):
+            listed.insert(place if offer.depth == 1 else len(listed), offer)
+            place += offer.depth == 1
+    if any(_size(each)[0] >= 2 * FEWEST_KINDS for each in listed):
+        return [each for each in listed if each.totals.kinds not in (1, 2)]
+    return listed
+
+
+def _size(trial: Trial) -> tuple[float, float]:
+    return trial.totals.kinds or 0, trial.totals.draws
 
 
 def _combined(first: Reading, further: Reading) -> Reading | None:

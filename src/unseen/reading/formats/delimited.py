@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import count, islice
@@ -16,7 +17,7 @@ from unseen.reading.options import Options
 from unseen.reading.planning.layouts import header_for
 from unseen.reading.tables.cells import FIRST_BYTES, is_whole
 from unseen.reading.tables.header import first_rows, mark_of_header, table_in
-from unseen.reading.tables.table import HEAD_ROWS, ZEROS, Grid, Row, TextTable
+from unseen.reading.tables.table import HEAD_ROWS, RUNS, ZEROS, Grid, Row, TextTable
 from unseen.reading.tables.vocabulary import look_like_species, share_like
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Integers
@@ -86,7 +87,8 @@ def delimited_table(
         return table
     scan = partial(_scan, file, dialect, table.header, first_line) if file.large else None
     grid = partial(_grid, file, dialect, len(table.header), first_line, workspace)
-    return replace(table, scan=scan, quick_grid=grid)
+    runs = partial(_runs, file, dialect, table.header, len(glance))
+    return replace(table, scan=scan, quick_grid=grid, runs=runs)
 
 
 def _refuse_fields(table: TextTable, options: Options) -> None:
@@ -148,6 +150,19 @@ def _glance(lines: Iterator[str]) -> list[str]:
         if size > GLANCE_CHARACTERS and len(taken) > 12:
             break
     return taken
+
+
+def _runs(file: File, dialect: Dialect, header: list[str], top: int, n: int) -> list[list[str]]:
+    """A run may start within a row, so only the rows that fit the header are taken."""
+    rows = []
+    with file.path.open("rb") as stream:
+        start = sum(map(len, islice(stream, top)))
+        for place in np.linspace(start, file.size, 2 * RUNS + 1)[1::2]:
+            stream.seek(max(stream.tell(), int(place)))
+            lines = (line.decode(errors="replace") for line in islice(stream, 1, n + 1))
+            with suppress(InputError):
+                rows += [cells for _, cells in dialect.split(lines)]
+    return [cells for cells in rows if len(cells) == len(header) and cells != header]
 
 
 def _scan(

@@ -26,6 +26,7 @@ ASIDE = re.compile(r"about|info|legend|metadata|notes?|read ?me|summary|totals?"
 # No sheet can have this name.
 EVERY_SHEET = "*"
 FEW_ROWS = 50
+MOST_OFFERED = 8
 # It takes so many counts to show that a sheet is the survey, or a copy of it.
 FEWEST_ENTRIES = 30
 
@@ -70,7 +71,7 @@ def data_sheets(tables: dict[str, TextTable], workspace: Workspace, source: str)
     failed = [name for name in needed or chosen if name in doubts]
     if failed and len(needed or chosen) > 1 and isinstance(doubt := doubts[failed[0]], Question):
         # What settles one sheet need not settle the next.
-        raise type(doubt)(str(doubt), [*doubt.readings, *_one_sheet(needed or chosen)])
+        raise type(doubt)(str(doubt), [*doubt.readings[:4], *_one_sheet(needed or chosen)])
     if failed:
         raise doubts[failed[0]]
     if options.sheet != EVERY_SHEET and not options.regroups:
@@ -209,8 +210,15 @@ def _check_apart(parts: dict[str, Part], tables: dict[str, TextTable], source: s
 
 
 def _one_sheet(tables: dict[str, TextTable]) -> list[Reading]:
-    largest = sorted(tables, key=lambda name: -len(tables[name].head) * len(tables[name].header))
-    return [Reading(f"the sheet {name}", {"sheet": name}) for name in tables if name in largest[:6]]
+    """Offer the sheets with kinds or counts first, and of those the largest."""
+
+    def promise(name: str) -> tuple[bool, int]:
+        table = tables[name]
+        holds_kinds = table.headed and bool(table.with_role(*KINDS) or _is_sparse(table))
+        return holds_kinds and not _lists_names(table), len(table.head)
+
+    likeliest = sorted(tables, key=promise, reverse=True)[:MOST_OFFERED]
+    return [Reading(f"the sheet {name}", {"sheet": name}) for name in likeliest]
 
 
 def _columns_with_zeros(table: TextTable) -> list[bool]:

@@ -5,17 +5,15 @@ a Question lists them.
 """
 
 import re
-from typing import Any
 
 import numpy as np
 
 from unseen.reading.options import MOLECULES, PROSE, SHAPES, Options
-from unseen.reading.plan import LayoutError, Plan, Question, Reading
+from unseen.reading.plan import LayoutError, NoCounts, Plan, Question, Reading
 from unseen.reading.planning import long, unlabelled, wide
 from unseen.reading.planning.counts import (
     is_named_count,
     may_count,
-    named_amounts,
     names_taxa,
     values_of,
 )
@@ -24,6 +22,7 @@ from unseen.reading.planning.direction import (
     KINDS_DOWN,
     WIDE,
     has_kinds_across,
+    lead_of_rows,
     sample_votes,
     sparse_block,
     way_of,
@@ -31,6 +30,7 @@ from unseen.reading.planning.direction import (
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
 from unseen.reading.planning.kinds import (
+    FAIR_VOTES,
     columns_of_names,
     find_kind,
     find_unnamed_kind,
@@ -38,8 +38,7 @@ from unseen.reading.planning.kinds import (
     worded,
 )
 from unseen.reading.planning.known import plan_known
-from unseen.reading.planning.places import in_runs, is_date, places_beside
-from unseen.reading.planning.values import are_skewed
+from unseen.reading.planning.offers import as_long, as_wide
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
 from unseen.reading.tables.stacking import one_name_a_row, without_repeats
@@ -48,6 +47,8 @@ from unseen.reading.tables.vocabulary import DETAILS, KINDS, SAMPLES, look_like_
 
 AS_WORDS = Reading("prose, whose words are the kinds", {"words": True})
 AS_TEXT = [AS_WORDS, Reading("one item a line", {"lines": True})]
+# With so many columns a table may be long, and then its head alone may mislead.
+NARROW = range(2, 100)
 WORDS_IN_PROSE = 5
 WORDS_IN_VERSE = 4
 # A script without spaces shows its sentences by their length and their stops.
@@ -67,15 +68,36 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
     if table.format != "text":
         options.refuse("lines", because=f"{table.source} is no plain text")
     draft = Draft(table, options)
+    if len(table.header) in NARROW and not (options.verbatim or sparse_block(draft)):
+        draft = Draft(table.skimmed(), options)
+    looked_at = draft.table
     if not (table.head or options.shape in ("counts", "incidence")):
         hint = f" If that line is itself the data, give {options.spell('words', True)}."
         problem = f"{table.source} has a header but no rows of data."
         raise LayoutError(problem + hint * (table.line_word == "line"))
     if plan := plan_known(draft):
         return plan, None
+    try:
+        return _plan(draft, table)
+    except Question as question:
+        chosen = options.kind or options.count or options.columns or options.shape
+        if not (chosen or options.verbatim or isinstance(question, NoCounts)):
+            question.offers = lambda: _offers(Draft(looked_at, options))
+        raise
+
+
+def _offers(draft: Draft) -> list[Reading]:
+    block, least = as_wide(draft), FAIR_VOTES
+    if len(sparse_block(draft)) > 20:
+        return block
+    return [*as_long(draft, least), *block]
+
+
+def _plan(draft: Draft, table: TextTable) -> tuple[Plan, Grid | None]:
+    options = draft.options
     shape = _shape(draft)
     if shape in WIDE:
-        return wide.plan_wide(draft, shape)
+        return wide.plan_wide(draft.of_table(table), shape)
     if shape == "histogram":
         return unlabelled.plan_histogram(draft), None
     if shape in ("counts", "incidence"):
@@ -122,7 +144,7 @@ def _shape(draft: Draft) -> str:
         draft.give("count", [table.column("f")], "as in zipfR's lists")
     unnamed = not (options.kind or options.count or options.shape)
     if unnamed and (names := columns_of_names(draft)):
-        raise _which_names(draft, names, _by_column(draft)[:2])
+        raise _which_names(draft, names, as_long(draft)[:2])
     if unnamed and has_kinds_across(draft):
         latin = [column for column in draft.spare("text") if look_like_kinds(table.cells(column))]
         hosts = [draft.distinct([c]) < 0.5 for c in (*draft.named(*KINDS), *latin, *worded(draft))]
@@ -165,7 +187,7 @@ def _shape_without_header(draft: Draft) -> str:
         ]
     else:
         readings = []
-    readings += _by_column(draft) + AS_TEXT * (len(labels) > 1)
+    readings += as_long(draft) + AS_TEXT * (len(labels) > 1)
     raise draft.question("has no header that tells its layout", readings)
 
 
@@ -306,7 +328,7 @@ def _shape_without_kind(draft: Draft) -> str:
         ) < 2:
             return "long"
         if named or sum(may_count(draft, column) for column in others) < 4:
-            readings = [*_by_column(draft), *shapes(*WIDE[bool(placed) :])]
+            readings = [*as_long(draft), *_ways(draft)]
             raise draft.question("has a header that does not tell its layout", readings)
     if not options.columns and not placed and len(numbers) < 2 and (labels or not numbers):
         return "long"
@@ -314,19 +336,25 @@ def _shape_without_kind(draft: Draft) -> str:
     mixed = [c for c in draft.spare("text") if others and others[0] < c < others[-1]]
     if 3 * len(mixed) > len(others) > 0 and not (kinds_across or options.columns):
         raise draft.question(
-            "has a header that does not tell its layout", [*_by_column(draft), *shapes(*WIDE)]
+            "has a header that does not tell its layout", [*as_long(draft), *_ways(draft)]
         )
     if way := way_of(draft):
         return way
     if placed:
         problem = f"has labels that do not fit the heading {table.header[placed[0]]!r}"
         raise draft.question(problem, shapes(*WIDE))
-    readings = shapes(*WIDE) + _by_column(draft) * bool(labels[1:])
+    readings = shapes(*WIDE[:: 1 if lead_of_rows(draft) >= 0 else -1])
     if not labels:
         readings += shapes("histogram") * (len(numbers) == 2) + shapes("incidence")
         readings.append(Reading("a sample's list of counts in each column", {"shape": "counts"}))
-        readings += _by_column(draft) * (len(numbers) == 2)
+        readings += as_long(draft) * (len(numbers) == 2)
     raise draft.question("has a header that does not tell which way it runs", readings)
+
+
+def _ways(draft: Draft) -> list[Reading]:
+    """A table runs down only if some column gives each kind a row."""
+    down = any(draft.distinct([column]) > 2 / 3 for column in draft.spare("text")[:20])
+    return shapes(*WIDE[not down :])
 
 
 def _label_candidates(draft: Draft) -> list[int]:
@@ -348,57 +376,6 @@ def _find_only_label(draft: Draft) -> None:
     table = draft.table
     labels = [0] if len(table.header) == 1 else _label_candidates(draft)
     if len(labels) != 1:
-        readings = _by_column(draft) + AS_TEXT * (not table.headed and not draft.options.shape)
+        readings = as_long(draft) + AS_TEXT * (not table.headed and not draft.options.shape)
         raise draft.question("does not say which column names the kind", readings)
     draft.give("kind", labels, "the only column of labels")
-
-
-def _by_column(draft: Draft) -> list[Reading]:
-    """Offer each likely column as the kind, with the sample and the count that could go with it."""
-    table, options = draft.table, draft.options
-    labels = _label_candidates(draft)
-    # Rows are written a sample at a time, and its kinds come in any order.
-    labels = sorted(
-        labels,
-        key=lambda c: (
-            draft.distinct([c]) == 1,
-            is_date(draft, c),
-            in_runs(draft, c),
-            -draft.levels(c),
-        ),
-    )[:4]
-    open_sample = not (draft.of("sample") or options.pool)
-    placed = draft.named(*SAMPLES)[:1] * open_sample
-    pairs = [(kind, placed) for kind in labels]
-    if open_sample and not placed:
-        beside = [(kind, places_beside(draft, [kind])) for kind in labels[:2]]
-        best = [
-            (k, max(others, key=lambda c: (in_runs(draft, c), draft.levels(c, k))))
-            for k, others in beside
-            if others
-        ]
-        pairs[:0] = [(kind, [sample]) for kind, sample in best]
-    open_count = not draft.of("count") and options.shape not in ("records", "items")
-    numbers = draft.spare("numbers")[:40] * open_count
-    named = [[column] for column in numbers if is_named_count(draft, column)]
-    likely = [column for column in numbers if may_count(draft, column)]
-    likely.sort(key=lambda column: not are_skewed(values_of(draft, column)))
-    likely = [*named_amounts(draft, numbers), *likely]
-    first, *others = table.head
-    unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
-    may_be_header = not table.headed and unique and not any(map(is_number, first))
-    readings = []
-    for kind, sample in pairs:
-        counts = named[:2] or [[column] for column in likely if column not in (kind, *sample)][:2]
-        repeated = not (named or options.shape == "long") and draft.distinct([kind, *sample]) < 1
-        for count in counts + [[]] * (repeated or not counts):
-            parts = {"kind": [kind], "count": count, "sample": sample}
-            edits: dict[str, Any] = {part: draft.called(*c) for part, c in parts.items() if c}
-            meaning = ", ".join(f"{part}: {draft.listed(c)}" for part, c in parts.items() if c)
-            edits |= {"shape": "records"} if counts and not count else {}
-            if may_be_header:
-                names = {part: (table.head[0][c[0]],) for part, c in parts.items() if c}
-                said = ", ".join(f"{part}: {name}" for part, (name,) in names.items())
-                readings.append(Reading(f"below a header, {said}", edits | names))
-            readings.append(Reading(meaning if table.headed else f"by number, {meaning}", edits))
-    return readings

@@ -36,8 +36,10 @@ from unseen.values.arguments import Floats, Integers
 # Lines this far from both edges are counts, unless they sum their neighbours.
 EDGE = 80
 NAMED_TOTAL: tuple[Role, str] = ("total", "named as a total")
-# Two words other than "Carex sp.", and then something more that makes no hybrid.
-LONGER_NAME = re.compile(r"([^\W\d_]+[ _.]+(?!spp)[^\W\d_]{3,})[ _.,:(-]+(?!x )[^\W\d_]\D*")
+# Two words other than "Carex sp.", and then something more that makes no hybrid or variety.
+LONGER_NAME = re.compile(
+    r"([^\W\d_]+[ _.]+(?!spp)[^\W\d_]{3,})[ _.,:(-]+(?!(x|var|fo?|ssp|subsp)[ _.])[^\W\d_]\D*"
+)
 APART = "stands apart from the counts"
 
 

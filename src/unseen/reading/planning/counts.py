@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -13,16 +13,18 @@ from unseen.reading.plan import Question, Reading
 from unseen.reading.planning.direction import WIDE, sparse_block
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
-from unseen.reading.planning.places import places_beside
+from unseen.reading.planning.places import linger, places_beside
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
 from unseen.reading.planning.values import (
     FEWEST,
+    STRAY,
     are_skewed,
     has_tail,
     stop_short,
 )
 from unseen.reading.tables.table import ZEROS
 from unseen.reading.tables.vocabulary import (
+    KINDS,
     SAMPLES,
     SPECIES,
     describes,
@@ -36,18 +38,24 @@ from unseen.values.arguments import Floats, encode
 
 AS_RECORDS = Reading("each row is one draw", {"shape": "records"})
 # Within a longer name these number a plot, a ring or an individual as often as they count.
-NUMBERS = {"n", "number", "individual", "individuo", "ind", "indiv", "freq", "frequency"}
-WORDS_FOR_NO_COUNTS = {
-    "rel",
-    "relative",
-    "mean",
-    "log",
-    "unit",
-    "type",
-    "class",
-    "per",
+NUMBERS = {
+    *[
+        "n",
+        "no",
+        "nr",
+        "num",
+        "number",
+        "individual",
+        "individuo",
+        "ind",
+        "indiv",
+        "freq",
+        "frequency",
+    ]
 }
+WORDS_FOR_NO_COUNTS = {"rel", "relative", "mean", "log", "unit", "type", "class", "per"}
 MOST_SCORES = 7
+MOST_PARTS = 12
 
 
 def values_of(draft: Draft, column: int) -> Floats:
@@ -67,7 +75,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
     of_sample = _is_of_sample(draft, column)
-    if name != "#" and simplified(name) not in ("number", "n"):
+    if name != "#" and simplified(name) not in ("number", "num", "n"):
         return not (of_sample and any(may_count(draft, c) for c in draft.spare("numbers")[:40]))
     # These may as well number the rows, and N may be a latitude or nitrogen.
     values = values_of(draft, column)
@@ -106,17 +114,65 @@ def _is_of_sample(draft: Draft, column: int) -> bool:
 def may_count(draft: Draft, column: int) -> bool:
     """Tell whether numbers that no name explains could be counts, or amounts."""
     table, values = draft.table, values_of(draft, column)
-    role, name = table.roles[column], table.header[column]
-    if role not in (None, "count", "total") and simplified(name) not in ("value", "values"):
+    if _is_explained(draft, column) or not values.size or values.min() < 0:
         return False
-    if not values.size or values.min() < 0 or (describes(name) and np.mean(values <= 1) < 0.1):
+    if describes(table.header[column]) and np.mean(values <= 1) < 0.1:
         return False
     assigned = pattern_of(values) is not None or (values.min() >= 1850 and values.max() <= 2100)
     steady = values.min() > 1 and evenness_in_bits(values) >= 12
     keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
     described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
     unlike = assigned or steady or described or (values == 1).all()
-    return not (unlike or _is_of_sample(draft, column))
+    return not (unlike or _is_of_sample(draft, column) or _lingers(draft, column))
+
+
+def _is_explained(draft: Draft, column: int) -> bool:
+    """Tell numbers whose name says what they are. One such as bird_no may yet count birds."""
+    role, name = draft.table.roles[column], simplified(draft.table.header[column])
+    if role == "name":
+        return not (name in ("value", "values") or has_tail(values_of(draft, column)))
+    return role not in (None, "count", "total")
+
+
+def _lingers(draft: Draft, column: int) -> bool:
+    """Counts change from row to row, unless they rank the kinds."""
+    cells = [cell for cell in draft.table.cells(column) if cell not in (*ZEROS, "NA")]
+    ranked = draft.distinct(draft.of("kind")) > 2 / 3 or has_tail(values_of(draft, column))
+    return len(cells) > FEWEST and linger(cells) and not ranked
+
+
+def count_votes(draft: Draft, column: int) -> int:
+    """Weigh what speaks for a column of numbers being each row's count, or its amount."""
+    table, values = draft.table, values_of(draft, column)
+    name, seen = table.header[column], values[values > 0]
+    if not seen.size or values.min() < 0:
+        return -9
+    named, amount = is_named_count(draft, column), bool(named_amounts(draft, [column]))
+    roles = {*map(role_of, [name, *words_in(name)])} if table.headed else set()
+    hinted = is_bare_total(name) or bool(NUMBERS & {*words_in(name)})
+    return (
+        (4 if named else 2 * (amount or hinted))
+        + 2 * has_tail(values)
+        + are_skewed(seen)
+        - 2 * (np.mean(seen % 1 > 0) > STRAY and not amount)
+        - 2 * (seen.max() <= 1)
+        - (2 * len(seen) < len(table.head))
+        - 3 * (bool(roles & {"setting", "measure", "rank", *SAMPLES}) and not (named or amount))
+        - 3 * (table.roles[column] in ("name", "unnamed", *KINDS) and _is_explained(draft, column))
+        - 3 * (pattern_of(values) is not None or _lingers(draft, column))
+    )
+
+
+def parts_of_count(draft: Draft) -> list[int]:
+    """Find the fewest neighbours that fill each other's gaps, as sexes or distance bands do."""
+    table, numbers = draft.table, draft.spare("numbers", "nothing")[:60]
+    filled = {c: np.array([cell not in (*ZEROS, "NA") for cell in table.cells(c)]) for c in numbers}
+    gappy = [c for c in numbers if filled[c].mean() < 0.9 and table.roles[c] is None]
+    gappy = [c for c in gappy if not (_is_of_sample(draft, c) or _lingers(draft, c))]
+    gappy = [c for c in gappy if not (values_of(draft, c) % 1).any()]
+    runs = [[c for _, c in run] for _, run in groupby(enumerate(gappy), lambda x: x[1] - x[0])]
+    full = [run for run in runs if np.any([filled[c] for c in run], axis=0).mean() >= 0.95]
+    return next((run for run in full if len(run) <= MOST_PARTS), [])
 
 
 def by_unit(draft: Draft) -> list[Reading]:
@@ -150,6 +206,20 @@ def is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
     return draft.distinct([*key, *design]) >= 0.9
 
 
+def _lists_each_once(draft: Draft) -> bool:
+    """Tell a kind with one row in a sample, without the help of any measurement."""
+    table = draft.table
+    labels = [c for c in draft.spare("text") if 2 * draft.levels(c) <= len(table.head)]
+    places = [*draft.of("sample", "unit"), *draft.group, *draft.named(*SAMPLES, "setting")]
+    return draft.distinct([*draft.of("kind"), *labels, *places]) >= 0.9
+
+
+def lists_absences(draft: Draft, named: Sequence[int] = (), share: float = 0.9) -> bool:
+    """Tell whether the kinds are listed at nearly every place, as when a wide table is melted."""
+    kind, place = draft.of("kind"), [*draft.of("sample", "unit"), *draft.group] or named
+    return draft.levels(*kind, *place) >= share * draft.levels(*kind) * draft.levels(*place)
+
+
 def _has_individuals(draft: Draft) -> bool:
     """Tell rows that each have an identifier, while their kinds recur within a place."""
     place = draft.of("sample", "unit") or draft.named(*SAMPLES)
@@ -180,6 +250,11 @@ def find_count(draft: Draft) -> bool:
             why = f"{table.header[scaled]} is this, scaled up"
             draft.give("count", raw[:1], why)
             return False
+    sizes = named_amounts(draft, numbers)
+    # Beside the cover, a count that is never above 1 only says that the kind was there.
+    ones = len(named) == 1 and values_of(draft, named[0]).max(initial=0) == 1
+    if ones and taxa and sizes and "cover" in words_in(table.header[sizes[0]]):
+        named = []
     if len(named) == 1 or (totals and not named and taxa):
         draft.give("count", named or totals[:1], "its name")
         return False
@@ -190,7 +265,6 @@ def find_count(draft: Draft) -> bool:
     )
     if not (taxa or listed or options.shape == "long"):
         return False
-    sizes = named_amounts(draft, numbers)
     # An individual may have a biomass, but no cover.
     if sizes and (is_tallied(draft, sizes) or "cover" in words_in(table.header[sizes[0]])):
         draft.give("count", sizes[:1], "holds amounts, which are no counts")
@@ -221,6 +295,12 @@ def find_count(draft: Draft) -> bool:
             for c in candidates
             if are_skewed(values[c]) and np.median(values[c]) and not _are_scores(values[c])
         ]
+    else:
+        least = -2 if _lists_each_once(draft) else 0
+        candidates = [column for column in candidates if count_votes(draft, column) >= least]
+    # Unless the absences are listed too, a yes or a no describes the individual.
+    if len(table.head) >= FEWEST and not lists_absences(draft, draft.named(*SAMPLES), 0.4):
+        candidates = [column for column in candidates if values[column].max() > 1]
     if options.shape == "long" or not table.headed:
         candidates = candidates or [c for c in numbers if table.roles[c] != "unnamed"]
         if options.shape == "long" and not candidates:
@@ -308,22 +388,26 @@ def by_count(draft: Draft, columns: list[int]) -> list[Reading]:
 
 
 def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
-    """Offer the likeliest columns alone, then none, then all together if they make a block."""
-    table, few = draft.table, len(columns) < 5
-    alone = by_count(draft, columns)
+    """Offer the likeliest columns alone, all together if they make a block, and none."""
+    table, parts = draft.table, parts_of_count(draft)
+    votes = {column: count_votes(draft, column) for column in columns[:60]}
+    likely = sorted(votes, key=lambda column: -votes[column])
+    alone = by_count(draft, [c for c in likely if votes[c] >= votes[likely[0]] - 3][:3])
     if len(columns) == 1 and (values_of(draft, columns[0]) % 1).any() and not draft.named(*SAMPLES):
         alone += [
             Reading(each.meaning, {**alone[0].options, **each.options}) for each in by_unit(draft)
         ]
-    parts = sorted(c for c in columns if table.roles[c] != "total") or columns
-    spans = draft.blocks(parts, draft.named("total", "setting", "measure"))
-    summed = {"count": draft.called(*parts)} if few else {"shape": "long", "columns": spans}
-    together = [
-        *shapes(*WIDE[: 1 + (not few)]),
-        Reading("together they count each row's kind", summed),
-    ]
-    if len(columns) == 1 or 3 * len(columns) < 2 * (max(columns) - min(columns) + 1):
-        readings = [*alone, AS_RECORDS]
-    else:
-        readings = [*alone, AS_RECORDS, *together] if few else [*together, AS_RECORDS, *alone[:1]]
+    together = []
+    if parts or (columns[1:] and 3 * len(columns) >= 2 * (max(columns) - min(columns) + 1)):
+        summed = parts or sorted(c for c in columns if table.roles[c] != "total") or columns
+        spans = draft.blocks(summed, draft.named("total", "setting", "measure"))
+        edits = {"count": draft.called(*summed)} if len(summed) < 5 else {"columns": spans}
+        edits |= {"shape": "long"} if "columns" in edits else {}
+        together = [Reading(f"{draft.listed(summed)} add up to each row's count", edits)]
+        # A sample in each column needs a row for each kind.
+        together[:0] = shapes(WIDE[0]) * (draft.distinct(draft.of("kind")) > 0.2)
+    first = votes[likely[0]] < 4 and (parts or len(columns) > 4)
+    readings = [*together, *alone, AS_RECORDS] if first else [*alone, *together, AS_RECORDS]
+    if votes[likely[0]] < 1 and not first:
+        readings.insert(0, readings.pop())
     return Question(f"{table.source} {problem}: {draft.listed(columns)}.", readings)

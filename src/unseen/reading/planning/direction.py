@@ -28,11 +28,7 @@ LINEAGE = r".*[;|].*[;|].*|[dk]__.*"
 
 def way_of(draft: Draft) -> str | None:
     """Say which way a table runs, if its corner, its labels and its sums tell."""
-    table, numbers = draft.table, draft.spare("numbers")
-    across = [table.header[c] for c in numbers if table.roles[c] is None]
-    across = across[:: len(across) // 200 + 1]
-    labelled = draft.of("kind") or draft.of("sample", "unit") or label_columns(draft)[:1]
-    down = list(dict.fromkeys(table.cells(labelled[0]))) if labelled else []
+    table, (down, across) = draft.table, _labels(draft)
     given = draft.options.kind or draft.options.sample or draft.options.unit or draft.group
     # Either the plants or their visitors may be the samples, but an OTU is never a host.
     if look_like_kinds(down) and look_like_kinds(across) and not given:
@@ -41,10 +37,6 @@ def way_of(draft: Draft) -> str | None:
     # OTUs are kinds, whatever the corner says.
     if share_like(LINEAGE, down) > 0.8 and not (given or look_like_kinds(across)):
         return KINDS_DOWN
-    for_down, for_across = (
-        kind_votes(kinds) + sample_votes(samples, kinds)
-        for kinds, samples in ((down, across), (across, down))
-    )
     by_name = draft.of("kind") or [c for c in draft.named("rank") if table.contents[c] == "text"]
     placed = draft.of("sample", "unit", "order") or draft.group or draft.named(*SAMPLES)
     if by_name and placed:
@@ -52,11 +44,19 @@ def way_of(draft: Draft) -> str | None:
     if bool(by_name) != bool(placed):
         # Some people write in the corner what stands beside it, and not what stands below.
         shape, sign = (KINDS_DOWN, -1) if by_name else (KINDS_ACROSS, 1)
-        against = sign * (for_down - for_across)
+        against = sign * _lead_of_labels(down, across)
         if 0 <= against < ENOUGH and not given:
-            against += sign * _lead_of_sums(draft, numbers)
+            against += sign * _lead_of_sums(draft, draft.spare("numbers"))
         return shape if against < ENOUGH or given else None
-    lead = for_down - for_across + _lead_of_sums(draft, numbers)
+    lead = lead_of_rows(draft)
+    return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
+
+
+def lead_of_rows(draft: Draft) -> int:
+    """Return the votes for the rows being the kinds, less those for the columns."""
+    table, numbers, labelled = draft.table, draft.spare("numbers"), _labelled(draft)
+    down, across = _labels(draft)
+    lead = _lead_of_labels(down, across) + _lead_of_sums(draft, numbers)
     # Kinds have names, where samples make do with numbers.
     lead += _are_named(down, across) - _are_named(across, down)
     # Dates and depths describe samples. A wide table that lacks labels lacks those of samples.
@@ -65,8 +65,24 @@ def way_of(draft: Draft) -> str | None:
     lead -= ENOUGH * (bool(labelled) and len(table.head) > 5 and draft.distinct(labelled[:1]) < 0.5)
     # Few studies have a thousand samples, and many have a thousand OTUs.
     many = len(table.head) >= HEAD_ROWS - 30 > 5 * len(numbers)
-    lead += 2 * (many - (len(numbers) >= HEAD_ROWS))
-    return KINDS_DOWN if lead >= ENOUGH else KINDS_ACROSS if lead <= -ENOUGH else None
+    return lead + 2 * (many - (len(numbers) >= HEAD_ROWS))
+
+
+def _labelled(draft: Draft) -> list[int]:
+    return draft.of("kind") or draft.of("sample", "unit") or label_columns(draft)[:1]
+
+
+def _labels(draft: Draft) -> tuple[list[str], list[str]]:
+    """Return the labels of the rows, and those of the columns."""
+    table, labelled = draft.table, _labelled(draft)
+    across = [table.header[c] for c in draft.spare("numbers") if table.roles[c] is None]
+    down = list(dict.fromkeys(table.cells(labelled[0]))) if labelled else []
+    return down, across[:: len(across) // 200 + 1]
+
+
+def _lead_of_labels(down: list[str], across: list[str]) -> int:
+    for_down = kind_votes(down) + sample_votes(across, down)
+    return for_down - kind_votes(across) - sample_votes(down, across)
 
 
 def sparse_block(draft: Draft) -> list[int]:
@@ -85,7 +101,11 @@ def sparse_block(draft: Draft) -> list[int]:
 
 def has_kinds_across(draft: Draft) -> bool:
     """Tell a block of columns under names of kinds. A column called Species is then a host."""
-    return kind_votes([draft.table.header[column] for column in sparse_block(draft)]) > 1
+    block = [draft.table.header[column] for column in sparse_block(draft)]
+    # Nobody lists a handful of species again and again beside dozens of samples.
+    hosts = [draft.levels(c) for c in draft.named(*KINDS) if draft.distinct([c]) < 0.2]
+    outnumber = len(block) > 5 * min(hosts, default=len(block)) and not sample_votes(block, [])
+    return kind_votes(block) > 1 or outnumber
 
 
 def kind_votes(labels: list[str]) -> int:

@@ -8,7 +8,7 @@ from unseen.reading.options import SHAPES, OptionError, Options
 from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading, Role
 from unseen.reading.tables.cells import Naming
 from unseen.reading.tables.table import TextTable
-from unseen.reading.tables.vocabulary import SPECIES, look_like_species, share_like
+from unseen.reading.tables.vocabulary import SPECIES, look_like_kinds, look_like_species, share_like
 from unseen.values.notes import listing
 
 
@@ -39,6 +39,11 @@ class Draft:
         dropped = [c for c, name in enumerate(table.header) if name.casefold() in ignored]
         self._refuse_clashes(dropped)
         self.give("ignored", dropped, f"given by {options.spell('ignore')}")
+
+    def of_table(self, table: TextTable) -> "Draft":
+        """Go on with other rows under the same header."""
+        self.table, self._levels = table, {}
+        return self
 
     def _refuse_clashes(self, ignored: list[int]) -> None:
         named = {*self.taken} - {*self.of("count")} | {*self.of("kind")}
@@ -128,8 +133,9 @@ class Draft:
         """Kinds are species if their column says so, or else if their labels do."""
         kind = self.of("kind")
         roles = {self.table.roles[column] for column in kind}
-        if roles <= {None, "unnamed", "name", "kind"} and len(kind) == 1 and not self.options.lines:
-            return look_like_species(self.table.cells(kind[0]))
+        if kind and roles <= {None, "unnamed", "name", "kind", "rank"} and not self.options.lines:
+            names = [" ".join(key) for key in self.table.keys(kind[-2:])]
+            return look_like_species(names) or look_like_kinds(names)
         return bool(roles & {*SPECIES})
 
     def finished(self, layout: str, shape: str, **details: Any) -> Plan:

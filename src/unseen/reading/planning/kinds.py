@@ -2,18 +2,22 @@
 
 import re
 from collections import Counter
+from itertools import groupby
 
 from unseen.reading.plan import Reading
+from unseen.reading.planning.counts import is_named_count
 from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.places import in_runs, is_date
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
+    DETAILS,
     FAMILY,
     KINDS,
     SAMPLES,
     SPECIES,
     look_like_kinds,
+    look_like_species,
     role_of,
     share_like,
     simplified,
@@ -23,6 +27,11 @@ from unseen.reading.tables.vocabulary import (
 EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
 MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
 FEW_ROWS = 10
+MANY = 15
+# With so many votes a column is worth offering as the kind, and worth taking.
+FAIR_VOTES, SURE_VOTES = 2, 5
+# Within a longer name, these hint at a kind.
+HINTS = re.compile(r"esp|gen|genus|genero|family|morph.*|morfo.*|taxo.*|name|nome?|nombre")
 
 
 def find_kind(draft: Draft) -> None:
@@ -37,7 +46,7 @@ def find_kind(draft: Draft) -> None:
         # Among many columns of numbers, "species" is one more of them, unless it holds few codes.
         coded = [c for c in named if draft.distinct([c]) < 0.2 and len(numbers) < 12]
         named = [column for column in named if column in (*texts, *draft.spare()[:1], *coded)]
-    latin = [c for c in texts if c not in named and look_like_kinds(table.cells(c))]
+    latin = [c for c in texts if c not in named and _holds_species(draft, c)]
     # Failing those, one word of a longer name will do, as in "bird species".
     named = named or worded(draft) * (not latin)
     latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
@@ -49,6 +58,11 @@ def find_kind(draft: Draft) -> None:
         draft.give("kind", [0], "names each row of the taxonomy")
     elif named or latin:
         keys = [_key_of(draft, column) for column in (*named, *latin)]
+        # Beside a kind that recurs, a label for each row is a specimen's, or its sequence.
+        if len(numbers) < 5 and any(
+            draft.distinct(key) < 0.5 < draft.levels(*key) / FEW_ROWS for key in keys
+        ):
+            keys = [key for key in keys if key[-1] in named or draft.distinct(key) < 0.9]
         # A phylum is named in Latin too, and in more rows.
         finest = max(draft.levels(*key) for key in keys)
         keys = [key for key in keys if 5 * draft.levels(*key) > finest]
@@ -57,6 +71,12 @@ def find_kind(draft: Draft) -> None:
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
+
+
+def _holds_species(draft: Draft, column: int) -> bool:
+    """Their names may be split, with the genus in the column before."""
+    split = column - 1 in draft.spare("text") and _is_genus_of(draft, column - 1, column)
+    return split or look_like_kinds(draft.table.cells(column))
 
 
 def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int]:
@@ -96,6 +116,51 @@ def _pairs_with(draft: Draft, column: int, other: int) -> bool:
     return draft.levels(column) > 1.5 * draft.levels(other) and sum(ends) > 0.9 * len(ends)
 
 
+def likeliest_kinds(draft: Draft) -> list[tuple[int, list[int]]]:
+    """Rank the columns that could name the kind, with their votes. Codes may be whole numbers."""
+    table = draft.table
+    coded = [c for c in draft.spare("numbers")[:60] if share_like(r"\d+|NA", table.cells(c)) > 0.9]
+    columns = [*draft.spare("text")[:100], *coded]
+    keys = [_key_of(draft, column) for column in columns if draft.levels(column) > 1]
+    ranked = sorted(keys, key=lambda key: (-_votes(draft, key), -draft.levels(*key)))
+    kept: list[list[int]] = []
+    for key in ranked[:12]:
+        # A species' code says the same as its name.
+        if not any(_goes_with(draft, key, k) and _goes_with(draft, k, key) for k in kept):
+            kept.append(key)
+    return [(_votes(draft, key), key) for key in kept]
+
+
+def _votes(draft: Draft, key: list[int]) -> int:
+    """Kinds are many, some common and most rare, and they change from row to row at a place."""
+    table, column = draft.table, key[-1]
+    role, words = table.roles[column], words_in(table.header[column]) * table.headed
+    uses = Counter(" ".join(k) for k in table.keys(key) if all(k) and not is_unidentified(k[-1]))
+    labels, rows = [*uses], sorted(uses.values()) or [0]
+    if role in KINDS or {*map(role_of, words)} & {*KINDS}:
+        by_name = 4
+    elif role in (*SAMPLES, *DETAILS, "count", "total") or "sample" in map(role_of, words):
+        by_name = -4
+    else:
+        by_name = 2 * any(map(HINTS.fullmatch, map(simplified, words)))
+    by_labels = kind_votes(labels) or -2 * (share_like(r".*\d.*", labels) > 0.5)
+    placed = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    listed = len(table.head) > 2 * FEW_ROWS
+    runs = [cell for cell, _ in groupby(table.cells(column))]
+    return (
+        by_name
+        + by_labels
+        + (len(uses) >= 5)
+        + (len(uses) >= MANY)
+        + (rows[-1] >= 3 * rows[len(rows) // 3])
+        - 4 * is_date(draft, column)
+        - 2 * (listed and draft.distinct(key) > 0.9)
+        - 2 * (in_runs(draft, column) and (runs != sorted(runs) or not by_labels))
+        - 3 * (draft.levels(*placed) > 2 and listed and _goes_with(draft, key, placed))
+        - 2 * (2 * uses.total() < len(table.head))
+    )
+
+
 def _as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
     placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
     return [
@@ -105,39 +170,31 @@ def _as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
 
 
 def find_unnamed_kind(draft: Draft) -> None:
-    """Beside a count or a place, take the one column whose labels behave as those of kinds do.
-
-    They are many, some are common and most are rare, and they vary within a place. Any rival
-    must go with them or with the place, or have far fewer labels, as a sex or a stage has.
-    """
+    """Beside a count or a place, take the one column whose labels behave as those of kinds do."""
     table, placed = draft.table, draft.of("sample", "unit") or draft.named(*SAMPLES)
-    if not (placed or draft.named("count") or draft.of("count")) or len(table.head) < 2 * FEW_ROWS:
+    counted = draft.of("count") or any(is_named_count(draft, c) for c in draft.spare("numbers"))
+    if not (placed or counted) or len(table.head) < 2 * FEW_ROWS:
         return
-    rivals = [c for c in draft.spare("text")[:60] if table.roles[c] in (None, "name", "rank")]
-    rivals = [c for c in rivals if draft.distinct([c]) < 0.8 and not is_date(draft, c)]
-    rivals = [c for c in rivals if 5 * table.cells(c).count("") < len(table.head)]
-    rivals = [c for c in rivals if not _goes_with(draft, c, placed)]
-    if not rivals:
+    ranked = [each for each in likeliest_kinds(draft) if table.contents[each[1][-1]] == "text"]
+    if not ranked:
         return
-    best = max(rivals, key=lambda c: (look_like_kinds(table.cells(c)), draft.levels(c)))
-    uses = sorted(Counter(table.cells(best)).values())
+    (votes, key), *others = ranked
+    # A rival has votes of its own, or many labels. It is no larger group of the same kinds.
+    others = [(v, other) for v, other in others if not _goes_with(draft, other, key)]
+    close = [v for v, other in others if 2 * draft.levels(*other) > draft.levels(*key)]
+    sure = votes >= SURE_VOTES and all(v <= votes - 3 for v, _ in others)
+    alone = (
+        votes > FAIR_VOTES and placed and draft.levels(*key) >= MANY and max(close, default=-9) < 0
+    )
     # A kind turns up in several places, unlike the label of a transect.
-    if draft.levels(*placed) > 2 and _goes_with(draft, placed[0], [best]):
-        return
-    if not look_like_kinds(table.cells(best)):
-        uneven = len(uses) >= 15 and uses[-1] >= 3 * uses[len(uses) // 3]
-        coded = len(uses) > 4 and kind_votes([*dict.fromkeys(table.cells(best))]) > 1
-        close = [c for c in rivals if 2 * draft.levels(c) > len(uses)]
-        alone = all(_goes_with(draft, column, [best]) for column in close)
-        if not (alone and (coded or (uneven and placed)) and not in_runs(draft, best)):
-            return
-    key = _key_of(draft, best)
-    draft.give("kind", key, "its labels recur as those of kinds do")
+    nested = draft.levels(*placed) > 2 and _goes_with(draft, placed[:1], key)
+    if (sure or alone) and not nested and draft.distinct(key) < 0.8:
+        draft.give("kind", key, "its labels recur as those of kinds do")
 
 
-def _goes_with(draft: Draft, column: int, key: list[int]) -> bool:
-    """Tell a column that a key all but settles, as a name settles its code."""
-    return bool(key) and draft.levels(column, *key) <= 1.1 * draft.levels(*key)
+def _goes_with(draft: Draft, columns: list[int], key: list[int]) -> bool:
+    """Tell columns that a key all but settles, as a name settles its code."""
+    return bool(key) and draft.levels(*columns, *key) <= 1.1 * draft.levels(*key)
 
 
 def columns_of_names(draft: Draft) -> list[int]:
@@ -187,6 +244,19 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
         if draft.levels(column) > 2 * draft.levels(*key) + 1
         or _rows_named(draft, [column]) > 2 * _rows_named(draft, key) + FEW_ROWS
     ]
+    # Without a name to vouch for it, a column in Latin may hold just the larger groups.
+    if draft.table.roles[key[-1]] not in KINDS and not look_like_species(
+        draft.table.cells(key[-1])
+    ):
+        finer += [
+            other[-1]
+            for votes, other in likeliest_kinds(draft)
+            if votes >= FAIR_VOTES
+            and other[-1] not in finer
+            and draft.distinct(other) < 0.8
+            and draft.levels(*other) > 1.5 * draft.levels(*key)
+            and _goes_with(draft, key, other)
+        ]
     if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
         readings = _as_kinds(draft, choices)
@@ -209,6 +279,7 @@ def _key_of(draft: Draft, column: int) -> list[int]:
     if not above or table.roles[column] in ("feature", "word", "kind"):
         return [column]
     genus = [c for c in above if simplified(table.header[c]) == "genus"]
+    genus = genus or [c for c in above if c == column - 1 and _is_genus_of(draft, c, column)]
     finest = genus[0] if genus else max(above, key=lambda c: (draft.levels(c), c))
     partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
     shared = draft.levels(finest, column) > draft.levels(column) and all(table.cells(finest))
@@ -226,8 +297,11 @@ def _is_rank(draft: Draft, column: int, kind: int) -> bool:
     cells = table.cells(column)
     if table.roles[column] == "rank" or share_like(FAMILY, cells) > 0.6:
         return True
-    if column != kind - 1 or table.roles[column] is not None:
-        return False
+    return column == kind - 1 and table.roles[column] is None and _is_genus_of(draft, column, kind)
+
+
+def _is_genus_of(draft: Draft, column: int, kind: int) -> bool:
+    table = draft.table
     pairs = [
         pair for pair in dict.fromkeys(table.keys([column, kind])) if not is_unidentified(pair[1])
     ]

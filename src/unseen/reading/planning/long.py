@@ -15,6 +15,7 @@ from unseen.reading.planning.counts import (
     by_unit,
     find_count,
     is_tallied,
+    lists_absences,
     names_taxa,
     values_of,
 )
@@ -30,7 +31,7 @@ from unseen.reading.planning.values import (
     holding,
 )
 from unseen.reading.planning.wide import block_of
-from unseen.reading.tables.cells import MISSING, is_whole
+from unseen.reading.tables.cells import MISSING, is_unidentified, is_whole
 from unseen.reading.tables.vocabulary import (
     words_in,
 )
@@ -65,6 +66,8 @@ def plan_long(draft: Draft) -> Plan:
         missing = int(not melted)
     elif missing is None and melted and draft.of("count"):
         missing = 0
+    elif missing is None and len(draft.of("count")) == 1 and draft.are_species():
+        _ask_if_uncounted(draft)
     blank = int(options.by_presence and not melted) if options.missing is None else options.missing
     details = {"conditions": conditions, "holds": holds, "missing_count": missing}
     return finished(draft, "", blank_count=blank, **details)
@@ -161,12 +164,28 @@ def _is_counted(draft: Draft, column: int) -> bool:
 
 
 def _is_melted(draft: Draft) -> bool:
-    """Tell whether every kind is listed at every place, as when a wide table is made long."""
+    """Tell a table that lists the absences too, by its zeros or by its kinds at every place."""
+    counted = [cell for column in draft.of("count")[:1] for cell in draft.table.cells(column)]
     place = [*draft.of("sample", "unit"), *draft.group]
-    kinds, places = draft.levels(*draft.of("kind")), draft.levels(*place)
-    return (
-        min(kinds, places) > 1 and draft.levels(*draft.of("kind"), *place) >= 0.9 * kinds * places
-    )
+    several = min(draft.levels(*draft.of("kind")), draft.levels(*place)) > 1
+    return 5 * counted.count("0") > len(counted) >= FEWEST or (several and lists_absences(draft))
+
+
+def _ask_if_uncounted(draft: Draft) -> None:
+    """Where only what was seen is listed, a kind without a count may have been seen too."""
+    rows = [
+        cell
+        for kind, cell in draft.table.keys([draft.of("kind")[-1], *draft.of("count")])
+        if kind and not is_unidentified(kind)
+    ]
+    if 10 * rows.count("") > len(rows) >= FEWEST:
+        name = draft.listed(draft.of("count"))
+        readings = [
+            Reading("a blank means seen, but not counted", {"missing": 1}),
+            Reading("a blank means none", {"missing": 0}),
+            *[AS_RECORDS] * (not draft.options.count),
+        ]
+        raise Question(f"{draft.table.source} leaves {name} blank beside many kinds.", readings)
 
 
 def finished(draft: Draft, standard: str, **details: Any) -> Plan:

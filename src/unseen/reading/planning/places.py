@@ -4,6 +4,7 @@ Where several could, the finest samples are taken. They lose nothing, since they
 """
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -21,10 +22,11 @@ from unseen.reading.tables.vocabulary import (
 )
 
 MOST_REPLICATES = 12
-DATE = r"\d{1,4}([-/.])\d{1,2}\1\d{1,4}.*"
+DATE = r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{1,4}.*|\d{1,2}:\d\d.*"
 # Labels that start afresh in each larger place: 1, 2, 3, or Q1, Q2, Q3, or A, B, C.
 REPLICATE = re.compile(r"\D*0*(\d{1,2})|([A-Za-z])")
 OCCASION = re.compile(r"(?i)year|month|day|date|time|season|visit|session|period|week|round|census")
+LABELS = ("label", "key", "ref", "code", "id", "name")
 TELLS_APART = "tells the rows of a kind apart"
 
 
@@ -175,7 +177,7 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
 def _distinct_places(draft: Draft) -> list[int]:
     """A site's name and its code say the same, and a column of one value says nothing."""
     named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
-    # Failing those, one word of two will do, as in "Station label" and "Study site".
+    # Failing those, a longer name will do, as in "Station label" and "Study site code".
     texts = [c for c in draft.spare("text") if draft.table.roles[c] in (None, "name")]
     named = named or [column for column in texts if _names_place(draft.table.header[column])]
     if len(draft.table.head) < HEAD_ROWS // 2:
@@ -189,10 +191,9 @@ def _distinct_places(draft: Draft) -> list[int]:
 
 
 def _names_place(name: str) -> bool:
-    if len(words := words_in(name)) != 2:
-        return False
-    labelled = role_of(words[0]) == "sample" and words[1] in ("label", "key", "ref")
-    return labelled or role_of(words[1]) == "sample"
+    words = words_in(name)
+    words = words[:-1] if words[-1:] and words[-1] in LABELS else words
+    return 0 < len(words) < 3 and role_of(words[-1]) == "sample"
 
 
 def _candidates(draft: Draft) -> list[int]:
@@ -237,6 +238,8 @@ def _likeliest(draft: Draft, columns: list[int]) -> list[int]:
     table, kind = draft.table, draft.of("kind")
     if not (columns and draft.are_species() and draft.of("count")):
         return columns[:1] * draft.are_species()
+    # Where some columns come in runs, the others tell of the row alone, as a sex does.
+    columns = [column for column in columns if linger(table.cells(column))] or columns
     if draft.distinct([*columns, *kind]) >= 0.9:
         return sorted(draft.fewest(columns, kind, slack=0.02)) or columns[:1]
     texts = [column for column in columns if table.contents[column] == "text"]
@@ -302,3 +305,9 @@ def is_date(draft: Draft, column: int) -> bool:
 def in_runs(draft: Draft, column: int) -> bool:
     cells = draft.table.cells(column)
     return sum(a != b for a, b in pairwise(cells)) < min(2 * draft.levels(column), len(cells) / 2)
+
+
+def linger(cells: Sequence[str]) -> bool:
+    """Tell cells that change from row to row far less often than if they were shuffled."""
+    by_chance = len(cells) - sum(n * n for n in Counter(cells).values()) / len(cells)
+    return sum(a != b for a, b in pairwise(cells)) < by_chance / 2

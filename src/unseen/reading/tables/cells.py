@@ -22,7 +22,7 @@ MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
 RARE_MISSING = 0.05
 MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
 # Cover scales such as Braun-Blanquet's put these beside the numbers, and so do rough counts.
-COVER_CLASS = re.compile(r"r|[12][abm]|[<>~] ?\d+[.,]?\d*%?|[1-9]\d*\+|\d+[.,]?\d* ?%")
+COVER_CLASS = re.compile(r"r|\++|[12][abm]|[<>~] ?\d+[.,]?\d*%?|[1-9]\d*\+|\d+[.,]?\d* ?%")
 # Masks for the first n bytes of eight, by which a short cell is its own 64-bit key.
 FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 

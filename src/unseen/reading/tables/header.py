@@ -85,7 +85,8 @@ def table_in(
 
     head = [_fitted(cells, len(names)) for _, cells in below]
     spared = (*options.ignore, *_remarks_at_the_end(names, head))
-    table = TextTable(source, name, names, head, partial(_even, source, names, ragged_rows, spared))
+    even = partial(_even, source, names, ragged_rows, spared, names[-1] in options.ignore)
+    table = TextTable(source, name, names, head, even)
     titles = rows_left_out(0 if levelled else plain.index(start), "above the table")
     table = replace(table, headed=bool(header), delimiter=delimiter, ragged_rows=ragged_rows)
     return replace(table, above=grid[:start], remarks=titles), first_line
@@ -155,7 +156,11 @@ def _unmerged(cells: list[str]) -> list[str]:
 
 
 def _even(
-    source: str, header: list[str], rows: Callable[[], Iterator[Row]], ignored: Sequence[str]
+    source: str,
+    header: list[str],
+    rows: Callable[[], Iterator[Row]],
+    ignored: Sequence[str],
+    open_ended: bool,
 ) -> Iterator[Row]:
     """Allow a row to differ from the header only by cells that follow the last name that counts."""
     width, mark = len(header), mark_of_header(header)
@@ -176,7 +181,7 @@ def _even(
                 )
         if len(cells) == width:
             yield line, cells
-        elif len(cells) >= needed and _length(cells) <= width:
+        elif len(cells) >= needed and (open_ended or _length(cells) <= width):
             yield line, _fitted(cells, width)
         elif _length(cells) and not cells[0].startswith(("#", "```")):
             if len(cells) == 1 and next(remaining, None) is None:
@@ -185,7 +190,9 @@ def _even(
                     "ends there. Is the file cut short, or is that line a footer?",
                     [Reading("without the last line", {"ignore": (cells[0].strip(),)})],
                 )
-            lacking = tuple(filter(None, header[len(cells) : needed]))
+            # A remark in the last column may hold the delimiter.
+            spills = len(cells) > width > 3 and not any(map(is_number, cells[width - 1 :]))
+            lacking = tuple(filter(None, header[-1:] if spills else header[len(cells) : needed]))
             # Some programs leave out the empty cells at the end of a row.
             readings = [Reading(f"without {listing(lacking)}", {"ignore": lacking})]
             raise Question(

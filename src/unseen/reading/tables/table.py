@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import compress, count, repeat, zip_longest
+from itertools import compress, count, islice, repeat, zip_longest
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -37,7 +37,11 @@ Scan = Callable[["DuckDBPyConnection", Sequence[int]], "DuckDBPyRelation"]
 
 HEAD_ROWS = 1000
 HEAD_CELLS = 100_000
+# Below its head, a long table is looked at in so many places.
+RUNS = 10
 ZEROS = ("", "0", "0.0")
+# With more cells than this that are no numbers, the columns hold no counts.
+MOST_ODD = 12
 MISSING_CODE = re.compile(r"-(1|9+)(\.0+)?")
 
 
@@ -95,6 +99,8 @@ class TextTable:
     """Do what `grid` does without going through the rows, if the format allows."""
     ragged_rows: Callable[[], Iterator[Row]] | None = None
     """For what people type: go through the rows as they stand, whatever their lengths."""
+    runs: Callable[[int], list[list[str]]] | None = None
+    """For a large table: give RUNS runs of so many rows from below the head, by seeking."""
 
     @cached_property
     def roles(self) -> list[str | None]:
@@ -121,7 +127,14 @@ class TextTable:
         return len(self.head) < head_length(len(self.header)) // 2
 
     def cells(self, column: int) -> list[str]:
-        return list(map(str.strip, self._columns[column]))
+        """Return a column's head. The list is shared, and must not be changed."""
+        if column not in self._stripped:
+            self._stripped[column] = list(map(str.strip, self._columns[column]))
+        return self._stripped[column]
+
+    @cached_property
+    def _stripped(self) -> dict[int, list[str]]:
+        return {}
 
     def keys(self, columns: Sequence[int]) -> list[tuple[str, ...]]:
         return [*zip(*map(self.cells, columns), strict=True)] if columns else [()] * len(self.head)
@@ -170,6 +183,17 @@ class TextTable:
     def numerals(self, cells: Sequence[str], options: Options) -> list[Numeral]:
         return numerals(cells, options.decimal, self.delimiter)
 
+    def skimmed(self) -> "TextTable":
+        """Add runs of rows from all along the table to its head, since it may be sorted."""
+        start, length = len(self.head), len(self.head) // RUNS
+        if self.large:
+            return replace(self, head=self.head + self.runs(length)) if self.runs else self
+        if self.whole or not (rest := [cells for _, cells in islice(self.rows(), start, None)]):
+            return self
+        step = max(length, len(rest) // RUNS)
+        ends = range(step, len(rest) + step, step)
+        return replace(self, head=self.head + [r for end in ends for r in rest[end - length : end]])
+
     def only_head(self) -> "TextTable":
         return replace(self, rows=lambda: enumerate(self.head, 1), scan=None, quick_grid=None)
 
@@ -217,26 +241,30 @@ def counts_in(
     allowed = {"", *["missing"] * (missing is not None), *["fraction"] * (options.shares or rounds)}
     if options.by_presence:
         allowed |= {"mark", "fraction", "two ways"}
+    allowed |= {"mark"} if options.missing == 1 else set()
     for place, (_, fault) in enumerate(read):
         if fault not in allowed:
             problem = f"{where(place)} holds {shortened(cells[place])!r}, {FAULTS[fault]}"
-            raise Question(problem, _answers(fault, cells[place]))
+            alike = [c.strip() for c, each in zip(cells, read, strict=True) if each.fault == fault]
+            raise Question(problem, _answers(fault, [*dict.fromkeys(alike)]))
     values = np.array([each.value for each in read], dtype=float)
     values[np.isnan(values)] = missing or 0
     amounts = (values % 1).any() and not (options.by_presence or rounds)
     return values if amounts else np.ceil(values).astype(np.int64)
 
 
-def _answers(fault: str, cell: str) -> list[Reading]:
+def _answers(fault: str, cells: list[str]) -> list[Reading]:
+    """Settle all the cells that have one fault at once."""
+    cell, named = cells[0], listing(cells, most=3)
+    mean = f"{named} {'mean' if cells[1:] else 'means'}"
     if fault == "missing":
         return [
-            Reading(f"{cell.strip()} means none", {"missing": 0}),
-            Reading(f"{cell.strip()} means seen, but not counted", {"missing": 1}),
+            Reading(f"{mean} none", {"missing": 0}),
+            Reading(f"{mean} seen, but not counted", {"missing": 1}),
             BY_PRESENCE,
         ]
-    word = fault == "text" and not any(map(str.isdigit, cell)) and not cell.startswith("#")
-    if word or (fault == "negative" and MISSING_CODE.fullmatch(cell.strip())):
-        return [Reading(f"{cell.strip()} means none", {"ignore": (cell.strip(),)})]
+    if fault == "text" or (fault == "negative" and all(map(MISSING_CODE.fullmatch, cells))):
+        return [Reading(f"without {named}", {"ignore": tuple(cells)})] * (len(cells) <= MOST_ODD)
     if fault == "two ways":
         own, other = ".," if "." in cell else ",."
         return [Reading("thousands", {"decimal": other}), Reading("decimals", {"decimal": own})]
@@ -245,7 +273,8 @@ def _answers(fault: str, cell: str) -> list[Reading]:
             Reading("counts, with the few fractions rounded up", {"as_counts": True}),
             BY_PRESENCE,
         ]
-    return [BY_PRESENCE] if fault == "mark" else []
+    as_one = Reading(f"{mean} seen, and {'count' if cells[1:] else 'counts'} 1", {"missing": 1})
+    return [BY_PRESENCE, as_one] if fault == "mark" else []
 
 
 BY_PRESENCE = Reading("presence, with the samples as units", {"presence": True})

@@ -17,8 +17,8 @@ ROLES = {
     "feature": "(z?otu|asv|feature|clone|clonotype)s?(id)?|representativesequence",
     "species": f"(species|spec|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
     "|genusspecies|вид|виды|物?[种種]名?",
-    "taxon": f"(taxon|taxa|morphospecies|morfoespecie|organism|scientific|sci|latin|common|valid"
-    f"|accepted){_OF}"
+    "taxon": f"(taxon|taxa|morphospecies|morphotype|morfoespecie|organism|scientific|sci|latin"
+    f"|common|valid|accepted){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
     "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
@@ -27,8 +27,8 @@ ROLES = {
     "|community|assemblage|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
     "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
-    "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|number|anzahl|aantal|antal"
-    "|reads|occurrences|sightings|(n|no|num|number|nb)?(of|de)?(individu(al|o)?s|inds?|indiv)"
+    "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|num(ber)?|anzahl|aantal"
+    "|antal|reads|occurrences|sightings|(n|no|num|number|nb)?(of|de)?(individu(al|o)?s|inds?|indiv)"
     "|(z?otu|asv|esv)size|(individual|read|word|observation)counts?"
     "|(no|number)(seen|observed|counted|caught)"
     "|quantity|qty|quantidade|cantidad|effectifs?|individuen|численность|数量|个体数|個体数",
@@ -90,7 +90,8 @@ _GENUS = "[A-Z][a-z]+(us|a|um|[ie]s|on|x|[eo]r|o|[aoy]s|e|ps)"
 _EPITHET = "[a-z]{2,}(us|a|um|[ie]s|i|ae|ns|ur|or|x|o|[lnrs]e|ops|on)"
 ABBREVIATED = re.compile(rf"[A-Z][._ ]+(?=[a-z]{{6}}){_EPITHET}(?<![^uin]s)(?![a-z])")
 _LATIN = (
-    rf"({_GENUS}[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?|[A-Z]\. ?{_EPITHET}|[dk]__.*"
+    rf"({_GENUS}( \([A-Z][a-z]+\.?\))?[ _.]+({_EPITHET}|cf|aff)|[A-Z][a-z]+[ _.]spp?"
+    rf"|[A-Z]\. ?{_EPITHET}|[dk]__.*"
     r"|[A-Za-z][a-z]+(idae|inae|aceae|[ao]ptera|poda|chaeta|oidea|formes|phyta))(?![a-z]).*"
 )
 _NUMBERED_SAMPLE = (
@@ -172,8 +173,8 @@ def has_epithet(label: str) -> bool:
 
 
 def share_like(pattern: str | re.Pattern[str], labels: Sequence[str]) -> float:
-    """Return the share of the first labels that match a pattern whole."""
-    filled = list(filter(None, map(str.strip, labels[:200])))
+    """Return the share of labels that match a pattern whole, from up to 200 of them."""
+    filled = list(filter(None, map(str.strip, labels[:: len(labels) // 200 + 1])))
     return sum(map(bool, map(re.compile(pattern).fullmatch, filled))) / (len(filled) or 1)
 
 

@@ -1,0 +1,132 @@
+"""Work out whole readings of a doubtful table from its structure, to offer in a question.
+
+The rules that raised the doubt may have gone astray earlier, so these start afresh.
+"""
+
+from contextlib import suppress
+from dataclasses import replace
+from itertools import groupby
+from typing import Any
+
+import numpy as np
+
+from unseen.reading.options import SHAPES
+from unseen.reading.plan import Question, Reading
+from unseen.reading.planning.counts import count_votes, parts_of_count, values_of
+from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_rows
+from unseen.reading.planning.draft import Draft
+from unseen.reading.planning.evidence import pattern_of
+from unseen.reading.planning.kinds import likeliest_kinds
+from unseen.reading.planning.places import find_sample, in_runs, places_beside
+from unseen.reading.tables.cells import is_number
+from unseen.reading.tables.vocabulary import describes, is_latin, style_of
+
+FEWEST_IN_BLOCK = 4
+# So many names do not stand in alphabetical order by chance.
+FEWEST_IN_ORDER = 8
+
+
+def as_long(draft: Draft, least: int = -9) -> list[Reading]:
+    """Offer the columns with `least` votes as the kind, each with its count and its sample."""
+    table, readings = draft.table, []
+    ranked = likeliest_kinds(draft)
+    keys = [key for votes, key in ranked[:4] if votes >= max(least, ranked[0][0] - 4)]
+    first, *others = table.head
+    unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
+    may_be_header = not table.headed and unique and not any(map(is_number, first))
+    for key in keys:
+        own = Draft(table, draft.options)
+        own.give("kind", key, "")
+        for count in _counts(own)[: 3 if key == keys[0] else 2]:
+            parts = {"kind": key, "count": count, "sample": _sample(draft, key, count)}
+            parts = {part: columns for part, columns in parts.items() if columns}
+            edits: dict[str, Any] = {part: draft.called(*c) for part, c in parts.items()}
+            if not (count or own.of("count") or draft.options.shape) and own.spare("numbers"):
+                edits["shape"] = "records"
+            if may_be_header:
+                names = {part: tuple(first[c] for c in each) for part, each in parts.items()}
+                said = ", ".join(f"{part}: {' + '.join(each)}" for part, each in names.items())
+                readings.append(Reading(f"below a header, {said}", edits | names))
+            said = ", ".join(
+                f"{part}: {' + '.join(table.header[c] or str(c + 1) for c in columns)}"
+                for part, columns in parts.items()
+            )
+            readings.append(Reading(said if table.headed else f"by number, {said}", edits))
+    return readings
+
+
+def _counts(draft: Draft) -> list[list[int]]:
+    """List the ways to count a row, the likeliest first. With no column it is one draw."""
+    options = draft.options
+    if draft.of("count") or options.shape in ("records", "items"):
+        return [[]]
+    ways = [(count_votes(draft, column), [column]) for column in draft.spare("numbers")[:60]]
+    ways += [(3, parts)] if (parts := parts_of_count(draft)) else []
+    ways.sort(key=lambda way: -way[0])
+    if options.shape == "long":
+        return [columns for _, columns in ways]
+    listed = draft.distinct(draft.of("kind")) == 1 and ways
+    ways = sorted([*ways[:2], (-9 if listed else 1, [])], key=lambda way: -way[0])
+    return [columns for votes, columns in ways if votes >= ways[0][0] - 3]
+
+
+def _sample(draft: Draft, kind: list[int], count: list[int]) -> list[int]:
+    if draft.of("sample") or draft.options.pool:
+        return []
+    own = Draft(draft.table, replace(draft.options, metadata=None))
+    own.give("kind", kind, "")
+    own.give("count", count, "")
+    with suppress(Question):
+        find_sample(own)
+    others = sorted(places_beside(own, kind), key=lambda c: (in_runs(own, c), own.levels(c, *kind)))
+    return own.of("sample") or others[-1:]
+
+
+def as_wide(draft: Draft) -> list[Reading]:
+    """Offer the longest run of columns like counts, and those within it that belong together."""
+    header, numbers = draft.table.header, draft.spare("numbers", "nothing")
+    if not (draft.table.headed and FEWEST_IN_BLOCK <= len(numbers) <= 2000):
+        return []
+    likely = {c for c in numbers if _may_be_in_block(draft, c)}
+    runs = [[*run] for inside, run in groupby(range(len(header)), likely.__contains__) if inside]
+    runs.sort(key=lambda run: -sum(_is_sparse(draft, column) for column in run))
+    blocks = [
+        block
+        for run in runs[:2]
+        for block in (_in_order(header, run), _in_style(header, run), run)
+        if sum(_is_sparse(draft, column) for column in block) >= FEWEST_IN_BLOCK
+    ]
+    shape = KINDS_DOWN if lead_of_rows(draft) > 0 else KINDS_ACROSS
+    return [
+        Reading(
+            f"{SHAPES[shape]}, from {header[block[0]]} to {header[block[-1]]}",
+            {"shape": shape, "columns": draft.blocks(block)},
+        )
+        for block in dict.fromkeys(map(tuple, blocks))
+    ]
+
+
+def _may_be_in_block(draft: Draft, column: int) -> bool:
+    name, values = draft.table.header[column], values_of(draft, column)
+    named = draft.table.roles[column] is not None or describes(name)
+    assigned = values.min(initial=0) < 0 or (values.all() and pattern_of(values) is not None)
+    return is_latin(name) or not (named or assigned)
+
+
+def _is_sparse(draft: Draft, column: int) -> bool:
+    return 0 < 4 * np.count_nonzero(values_of(draft, column)) <= 3 * len(draft.table.head)
+
+
+def _in_order(header: list[str], run: list[int]) -> list[int]:
+    """Return the longest stretch whose names begin in alphabetical order."""
+    initials = np.array([header[column][:1].casefold() for column in run])
+    stretches = np.split(run, np.flatnonzero(initials[1:] < initials[:-1]) + 1)
+    longest: list[int] = max(stretches, key=len).tolist()
+    return longest * (len({header[column][:1] for column in longest}) >= FEWEST_IN_ORDER)
+
+
+def _in_style(header: list[str], run: list[int]) -> list[int]:
+    """Cut off the ends whose labels have another style than most."""
+    styles = [style_of(header[column]) for column in run]
+    usual = max(dict.fromkeys(styles), key=styles.count)
+    return run[styles.index(usual) : len(run) - styles[::-1].index(usual)]
