@@ -172,7 +172,9 @@ def _amounts(
             assert isinstance(survey, Survey)
             shared = 2 * len({*survey.kinds} & {*main.kinds}) > len(survey.kinds)
             new = (_richness(survey) - richness).total()
-            aside += [name] * (not shared or 10 * new <= len(survey.units))
+            # Measurements are few beside the kinds. If the amounts are many, they are the survey.
+            measured = not shared and len(survey.kinds) < 2 * len(main.kinds)
+            aside += [name] * (measured or 10 * new <= len(survey.units))
     return aside
 
 

@@ -122,6 +122,9 @@ def may_count(draft: Draft, column: int) -> bool:
     steady = values.min() > 1 and evenness_in_bits(values) >= 12
     keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
     described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
+    # A kind's number says the same as its name, but for a few slips.
+    kinds, both = draft.levels(*keys[1]), draft.levels(*keys[1], column)
+    described |= 5 * FEWEST < len(table.head) > 2 * both < 2.2 * min(kinds, draft.levels(column))
     unlike = assigned or steady or described or (values == 1).all()
     return not (unlike or _is_of_sample(draft, column) or _lingers(draft, column))
 

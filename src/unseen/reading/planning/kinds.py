@@ -24,7 +24,7 @@ from unseen.reading.tables.vocabulary import (
     words_in,
 )
 
-EPITHET = r"[a-zë][a-zë.-]+([ _].*)?"
+EPITHET = r"[a-zë][a-zë.-]+([ _\d].*)?"
 MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
 FEW_ROWS = 10
 MANY = 15
@@ -175,20 +175,21 @@ def find_unnamed_kind(draft: Draft) -> None:
     counted = draft.of("count") or any(is_named_count(draft, c) for c in draft.spare("numbers"))
     if not (placed or counted) or len(table.head) < 2 * FEW_ROWS:
         return
-    ranked = [each for each in likeliest_kinds(draft) if table.contents[each[1][-1]] == "text"]
-    if not ranked:
+    full = [c for c in draft.spare("text") if 5 * table.cells(c).count("") < len(table.head)]
+    if not (ranked := [(votes, key) for votes, key in likeliest_kinds(draft) if key[-1] in full]):
         return
     (votes, key), *others = ranked
     # A rival has votes of its own, or many labels. It is no larger group of the same kinds.
-    others = [(v, other) for v, other in others if not _goes_with(draft, other, key)]
-    close = [v for v, other in others if 2 * draft.levels(*other) > draft.levels(*key)]
-    sure = votes >= SURE_VOTES and all(v <= votes - 3 for v, _ in others)
-    alone = (
-        votes > FAIR_VOTES and placed and draft.levels(*key) >= MANY and max(close, default=-9) < 0
-    )
+    rivals = [
+        other
+        for own, other in others
+        if not _goes_with(draft, other, key)
+        and own >= (0 if 2 * draft.levels(*other) > draft.levels(*key) else max(votes - 2, 2))
+    ]
+    sure = votes >= SURE_VOTES or (votes > FAIR_VOTES and placed and draft.levels(*key) >= MANY)
     # A kind turns up in several places, unlike the label of a transect.
     nested = draft.levels(*placed) > 2 and _goes_with(draft, placed[:1], key)
-    if (sure or alone) and not nested and draft.distinct(key) < 0.8:
+    if sure and not (rivals or nested) and draft.distinct(key) < 0.8:
         draft.give("kind", key, "its labels recur as those of kinds do")
 
 
@@ -306,7 +307,9 @@ def _is_genus_of(draft: Draft, column: int, kind: int) -> bool:
         pair for pair in dict.fromkeys(table.keys([column, kind])) if not is_unidentified(pair[1])
     ]
     names = [" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1])]
-    return 3 * len(names) > len(pairs) and look_like_kinds(names)
+    # There are about as many epithets as genera, or more, but only a few colours or stages.
+    many = 2 * draft.levels(kind) > draft.levels(column)
+    return many and 3 * len(names) > len(pairs) and look_like_kinds(names)
 
 
 def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:

@@ -170,8 +170,8 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
     of_kind = draft.levels(column, *kind) == draft.levels(*kind) < 0.9 * len(table.head)
     # Larger places are written to the left of smaller ones, or else one after the other.
     placed = column < max(key) or (column < min(kind) and in_runs(draft, column))
-    filled = not {cell.casefold() for cell in table.cells(column)} & {"", *MISSING}
-    return nested and placed and not of_kind and filled
+    gaps = sum(cell.casefold() in ("", *MISSING) for cell in table.cells(column))
+    return nested and placed and not of_kind and 20 * gaps < len(table.head)
 
 
 def _distinct_places(draft: Draft) -> list[int]:
@@ -239,7 +239,8 @@ def _likeliest(draft: Draft, columns: list[int]) -> list[int]:
     if not (columns and draft.are_species() and draft.of("count")):
         return columns[:1] * draft.are_species()
     # Where some columns come in runs, the others tell of the row alone, as a sex does.
-    columns = [column for column in columns if linger(table.cells(column))] or columns
+    if not _keys(draft, columns):
+        columns = [column for column in columns if linger(table.cells(column))] or columns
     if draft.distinct([*columns, *kind]) >= 0.9:
         return sorted(draft.fewest(columns, kind, slack=0.02)) or columns[:1]
     texts = [column for column in columns if table.contents[column] == "text"]

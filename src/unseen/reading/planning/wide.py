@@ -87,6 +87,7 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     kinds = int(np.count_nonzero(np.bincount((grid.row if down else grid.column)[inside])))
     entries = Entries(values[inside], (grid.column if down else grid.row)[inside], kinds)
     entries = entries._replace(may_describe=_may_describe(draft, down))
+    _ask_if_measurements(draft, entries, down)
     names = labels if down else [table.header[column] for column in counted]
     species = draft.are_species() if down else not words
     plan = draft.finished(
@@ -115,6 +116,22 @@ def _may_describe(draft: Draft, down: bool) -> bool:
         return False
     plain = share_like(r"[a-z][a-z_. -]{2,}" if down else r"[A-Za-z][a-z_. -]{3,}", names) > 0.7
     return plain and (down or not kind_votes(names))
+
+
+def _ask_if_measurements(draft: Draft, entries: Entries, down: bool) -> None:
+    """Under a few words that name no kinds, numbers that are never small describe the sites."""
+    options, counted, values = draft.options, draft.of("count"), entries.values
+    chosen = options.shape or options.columns or options.keep or options.by_presence
+    if down or chosen or len(counted) > MOST_TRAITS[False] or len(values) < 2 * FEWEST:
+        return
+    names = [draft.table.header[column] for column in counted]
+    if np.mean(values <= 2) < 0.05 and not (values % 1).any() and not kind_votes(names):
+        problem = (
+            f"has next to no small numbers in {draft.listed(counted)}, as if they were measured"
+        )
+        raise draft.question(
+            problem, [Reading("they are counts", {"columns": draft.blocks(counted)})]
+        )
 
 
 def _label_rows(draft: Draft, down: bool) -> None:
