@@ -158,7 +158,7 @@ def _combined(first: Reading, further: Reading) -> Reading | None:
     if "as_counts" in first.options and {"presence", "unit"} & {*further.options}:
         return None
     merged = dict(first.options)
-    if any(merged.get(n, v) != v and n not in REPEATABLE for n, v in further.options.items()):
+    if merged.get("missing") not in (None, further.options.get("missing", merged.get("missing"))):
         return None
     for name, value in further.options.items():
         merged[name] = (*merged.get(name, ()), *value) if name in REPEATABLE else value

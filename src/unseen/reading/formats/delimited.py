@@ -189,8 +189,10 @@ def _scan(
     )
     if mark := mark_of_header(header):
         names = [cell.replace("'", "''") for cell in mark]
-        first = f"coalesce(c0, '') NOT IN ('{names[0]}', '\ufeff{names[0]}')"
-        rows = rows.filter(" OR ".join([first, *(f"c1 IS DISTINCT FROM '{n}'" for n in names[1:])]))
+        first = f"trim(coalesce(c0, '')) NOT IN ('{names[0]}', '\ufeff{names[0]}')"
+        rows = rows.filter(
+            " OR ".join([first, *(f"trim(c1) IS DISTINCT FROM '{n}'" for n in names[1:])])
+        )
     return rows.select(", ".join(f"c{column}" for column in columns))
 
 

@@ -31,6 +31,7 @@ from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
 from unseen.reading.planning.kinds import (
     FAIR_VOTES,
+    SURE_VOTES,
     columns_of_names,
     find_kind,
     find_unnamed_kind,
@@ -87,14 +88,12 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
 
 
 def _offers(draft: Draft) -> list[Reading]:
-    block, least = as_wide(draft), FAIR_VOTES
     if len(sparse_block(draft)) > 20:
-        return block
-    return [*as_long(draft, least), *block]
+        return [*as_wide(draft), *as_long(draft, SURE_VOTES)]
+    return [*as_long(draft, FAIR_VOTES), *as_wide(draft)]
 
 
 def _plan(draft: Draft, table: TextTable) -> tuple[Plan, Grid | None]:
-    options = draft.options
     shape = _shape(draft)
     if shape in WIDE:
         return wide.plan_wide(draft.of_table(table), shape)
@@ -104,10 +103,6 @@ def _plan(draft: Draft, table: TextTable) -> tuple[Plan, Grid | None]:
         return unlabelled.plan_lists(draft), None
     if not draft.of("kind"):
         _find_only_label(draft)
-    kind = draft.of("kind")
-    if not (options.kind or options.shape) and (names := numbered_like(draft, kind[-1])):
-        alone = Reading(f"only {draft.listed(kind)}", {"kind": draft.called(*kind)})
-        raise _which_names(draft, names, [alone])
     return long.plan_long(draft), None
 
 
@@ -152,6 +147,8 @@ def _shape(draft: Draft) -> str:
             return KINDS_ACROSS
     find_kind(draft)
     blocked = options.columns or options.shape in WIDE or sparse_block(draft)
+    if not (options.kind or options.shape or blocked or options.verbatim):
+        _ask_if_numbered(draft)
     if not (draft.of("kind") or blocked or options.verbatim):
         find_unnamed_kind(draft)
         if draft.of("kind") and any(is_named_count(draft, c) for c in draft.spare("numbers")):
@@ -159,6 +156,14 @@ def _shape(draft: Draft) -> str:
     if options.shape or draft.of("count"):
         return options.shape or "long"
     return _shape_with_kind(draft) if draft.of("kind") else _shape_without_kind(draft)
+
+
+def _ask_if_numbered(draft: Draft) -> None:
+    """Columns such as hit1 and hit2 may each hold a draw, or be rival names for the same one."""
+    for column in draft.of("kind")[-1:] or draft.spare("text")[:60]:
+        if names := numbered_like(draft, column):
+            alone = [Reading(f"only {draft.listed([c])}", {"kind": draft.called(c)}) for c in names]
+            raise _which_names(draft, names, alone[:2])
 
 
 def _which_names(draft: Draft, names: list[int], others: list[Reading]) -> Question:

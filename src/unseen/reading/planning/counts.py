@@ -301,6 +301,7 @@ def find_count(draft: Draft) -> bool:
     else:
         least = -2 if _lists_each_once(draft) else 0
         candidates = [column for column in candidates if count_votes(draft, column) >= least]
+        candidates = [c for c in candidates if least or not _are_scores(values[c])]
     # Unless the absences are listed too, a yes or a no describes the individual.
     if len(table.head) >= FEWEST and not lists_absences(draft, draft.named(*SAMPLES), 0.4):
         candidates = [column for column in candidates if values[column].max() > 1]
@@ -314,8 +315,9 @@ def find_count(draft: Draft) -> bool:
         draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
         return False
     # Many columns that are mostly zero are no measurements of individuals.
-    if candidates := candidates or (
-        sparse_block(draft) if taxa and not options.by_presence else []
+    block = sparse_block(draft)[:60] if taxa and not (options.by_presence or candidates) else []
+    if candidates := candidates or block * (
+        2 * sum(may_count(draft, c) for c in block) > len(block)
     ):
         raise _which_count(draft, candidates, "has numbers that may or may not be counts")
     return False

@@ -44,7 +44,11 @@ NO_SAMPLES = ("measure", "amount", "name", "rank", "feature", "species", "taxon"
 INDICES = ("S", "N", "H", "H'", "J", "J'", "D")
 
 # A species known only to its genus, however that is spelt or cut short.
-OPEN_NAME = re.compile(r"(?i)[^\W\d_]{3,}[ _.]+(spp?|indet|unkn?)\.?[ _]?\d*")
+OPEN_NAME = re.compile(
+    r"(?i)[^\W\d_]{3,}[ _.]+(spp?|indet|unkn?)\.?[ _]?\d*|(unid\w*?|unk\w*?|indet)[ _.]+\w{3,}"
+)
+# Cover is recorded for these as it is for the species.
+GROUND = re.compile(r"(?i)(leaf\W?)?litter|bare.?(ground|soil|rock)?|rocks?|water|standing.?dead")
 
 
 class Vote(NamedTuple):
@@ -177,7 +181,8 @@ class Evidence:
         if lines.of_kinds:
             index = label in INDICES and self.core_is_kinds
             worded = describes(label) or "sample" in map(role_of, words_in(label))
-            named = role in NO_KINDS or index or (worded and not is_latin(label))
+            ground = len(self.labels) >= 15 and GROUND.fullmatch(label) is not None
+            named = role in NO_KINDS or index or ground or (worded and not is_latin(label))
             named = named and not (lines.words and label) and not self._is_code(label)
         else:
             named = role in NO_SAMPLES or "%" in label

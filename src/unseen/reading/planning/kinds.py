@@ -8,7 +8,7 @@ from unseen.reading.plan import Reading
 from unseen.reading.planning.counts import is_named_count
 from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
-from unseen.reading.planning.places import in_runs, is_date
+from unseen.reading.planning.places import in_runs, is_date, linger
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
     DETAILS,
@@ -46,12 +46,14 @@ def find_kind(draft: Draft) -> None:
         # Among many columns of numbers, "species" is one more of them, unless it holds few codes.
         coded = [c for c in named if draft.distinct([c]) < 0.2 and len(numbers) < 12]
         named = [column for column in named if column in (*texts, *draft.spare()[:1], *coded)]
-    latin = [c for c in texts if c not in named and _holds_species(draft, c)]
+    latin = [c for c in texts if look_like_kinds(table.cells(c)) or _genus_of(draft, c)]
+    latin = [column for column in latin if column not in named]
     # Failing those, one word of a longer name will do, as in "bird species".
     named = named or worded(draft) * (not latin)
     latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
     latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
     latin = [c for c in latin if not any(_pairs_with(draft, c, other) for other in latin)]
+    named = [column for column in named if not _is_belied(draft, column)]
     identified = 0 in texts and table.roles[0] in ("unnamed", "name") and draft.distinct([0]) == 1
     if identified and draft.named("rank")[1:] and len(numbers) > 1 and not draft.named(*SAMPLES):
         # In a table of sequence variants, Species is just the last rank of the taxonomy.
@@ -73,10 +75,12 @@ def find_kind(draft: Draft) -> None:
         draft.give("kind", key[-1:], why)
 
 
-def _holds_species(draft: Draft, column: int) -> bool:
-    """Their names may be split, with the genus in the column before."""
-    split = column - 1 in draft.spare("text") and _is_genus_of(draft, column - 1, column)
-    return split or look_like_kinds(draft.table.cells(column))
+def _is_belied(draft: Draft, column: int) -> bool:
+    """A word such as feature or item means other things too, so its labels must bear it out."""
+    table = draft.table
+    vague = table.roles[column] not in SPECIES and len(table.head) > 5 * FEW_ROWS
+    placelike = vague and draft.named(*SAMPLES) and linger(table.cells(column))
+    return bool(placelike) and _votes(draft, [column]) < SURE_VOTES
 
 
 def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int]:
@@ -120,8 +124,11 @@ def likeliest_kinds(draft: Draft) -> list[tuple[int, list[int]]]:
     """Rank the columns that could name the kind, with their votes. Codes may be whole numbers."""
     table = draft.table
     coded = [c for c in draft.spare("numbers")[:60] if share_like(r"\d+|NA", table.cells(c)) > 0.9]
-    columns = [*draft.spare("text")[:100], *coded]
-    keys = [_key_of(draft, column) for column in columns if draft.levels(column) > 1]
+    keys = [
+        *(_key_of(draft, column) for column in draft.spare("text")[:100]),
+        *([c] for c in coded),
+    ]
+    keys = [key for key in keys if draft.levels(key[-1]) > 1]
     ranked = sorted(keys, key=lambda key: (-_votes(draft, key), -draft.levels(*key)))
     kept: list[list[int]] = []
     for key in ranked[:12]:
@@ -139,7 +146,7 @@ def _votes(draft: Draft, key: list[int]) -> int:
     labels, rows = [*uses], sorted(uses.values()) or [0]
     if role in KINDS or {*map(role_of, words)} & {*KINDS}:
         by_name = 4
-    elif role in (*SAMPLES, *DETAILS, "count", "total") or "sample" in map(role_of, words):
+    elif {role, *map(role_of, words)} & {*SAMPLES, *DETAILS} or role in ("count", "total"):
         by_name = -4
     else:
         by_name = 2 * any(map(HINTS.fullmatch, map(simplified, words)))
@@ -188,7 +195,7 @@ def find_unnamed_kind(draft: Draft) -> None:
     ]
     sure = votes >= SURE_VOTES or (votes > FAIR_VOTES and placed and draft.levels(*key) >= MANY)
     # A kind turns up in several places, unlike the label of a transect.
-    nested = draft.levels(*placed) > 2 and _goes_with(draft, placed[:1], key)
+    nested = any(draft.levels(c) > 2 and _goes_with(draft, [c], key) for c in placed)
     if sure and not (rivals or nested) and draft.distinct(key) < 0.8:
         draft.give("kind", key, "its labels recur as those of kinds do")
 
@@ -222,10 +229,12 @@ def numbered_like(draft: Draft, column: int) -> list[int]:
     table = draft.table
     stems = [re.sub(r"\d+", "0", name) for name in table.header[: column + 200]]
     run = [c for c, stem in enumerate(stems) if stem == stems[column] and "0" in stem]
+    if not run[1:] or table.contents[column] != "text":
+        return []
     own = {cell for cell in table.cells(column) if cell and not is_unidentified(cell)}
     # The ranks of a taxonomy may be numbered, but they repeat a name only along a row.
     moved = {b for c in run for a, b in table.keys([column, c]) if a != b} & own
-    together = run and run[-1] - run[0] < len(run) and stems[column].strip("0")
+    together = run[-1] - run[0] < len(run) and stems[column].strip("0")
     return run if together and len(moved) > 1 else []
 
 
@@ -276,11 +285,11 @@ def _key_of(draft: Draft, column: int) -> list[int]:
     """An epithet needs its genus, and "sp1" its family."""
     table = draft.table
     cells = [cell for cell in table.cells(column) if not is_unidentified(cell)]
-    above = [c for c in draft.spare("text") if c != column and _is_rank(draft, c, column)]
+    genus = _genus_of(draft, column)
+    above = [c for c in draft.spare("text") if c != column and (c in genus or _is_rank(draft, c))]
     if not above or table.roles[column] in ("feature", "word", "kind"):
         return [column]
-    genus = [c for c in above if simplified(table.header[c]) == "genus"]
-    genus = genus or [c for c in above if c == column - 1 and _is_genus_of(draft, c, column)]
+    genus = [c for c in above if simplified(table.header[c]) == "genus"] or genus
     finest = genus[0] if genus else max(above, key=lambda c: (draft.levels(c), c))
     partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
     shared = draft.levels(finest, column) > draft.levels(column) and all(table.cells(finest))
@@ -292,24 +301,27 @@ def _key_of(draft: Draft, column: int) -> list[int]:
     return key
 
 
-def _is_rank(draft: Draft, column: int, kind: int) -> bool:
-    """Whatever it is called, a capital word just before a word in lower case is its genus."""
-    table = draft.table
-    cells = table.cells(column)
-    if table.roles[column] == "rank" or share_like(FAMILY, cells) > 0.6:
-        return True
-    return column == kind - 1 and table.roles[column] is None and _is_genus_of(draft, column, kind)
+def _is_rank(draft: Draft, column: int) -> bool:
+    return (
+        draft.table.roles[column] == "rank" or share_like(FAMILY, draft.table.cells(column)) > 0.6
+    )
 
 
-def _is_genus_of(draft: Draft, column: int, kind: int) -> bool:
-    table = draft.table
-    pairs = [
-        pair for pair in dict.fromkeys(table.keys([column, kind])) if not is_unidentified(pair[1])
-    ]
-    names = [" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1])]
-    # There are about as many epithets as genera, or more, but only a few colours or stages.
-    many = 2 * draft.levels(kind) > draft.levels(column)
-    return many and 3 * len(names) > len(pairs) and look_like_kinds(names)
+def _genus_of(draft: Draft, kind: int) -> list[int]:
+    """Whatever it is called, a capital word shortly before a word in lower case is its genus."""
+    table, texts = draft.table, draft.spare("text")
+    if share_like(EPITHET, table.cells(kind)) < 1 / 3:
+        return []
+    for column in [
+        c for c in (kind - 1, kind - 2) if c in texts and table.roles[c] in (None, "name")
+    ]:
+        pairs = [pair for pair in {*table.keys([column, kind])} if not is_unidentified(pair[1])]
+        names = sorted(" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1]))
+        # There are about as many epithets as genera, or more, but only a few colours or stages.
+        many = 2 * draft.levels(kind) > draft.levels(column)
+        if many and 3 * len(names) > len(pairs) and look_like_kinds(names):
+            return [column]
+    return []
 
 
 def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:

@@ -30,7 +30,8 @@ def as_long(draft: Draft, least: int = -9) -> list[Reading]:
     """Offer the columns with `least` votes as the kind, each with its count and its sample."""
     table, readings = draft.table, []
     ranked = likeliest_kinds(draft)
-    keys = [key for votes, key in ranked[:4] if votes >= max(least, ranked[0][0] - 3)]
+    close = [key for votes, key in ranked[:4] if votes >= max(least, ranked[0][0] - 3)]
+    keys = max(close, [key for votes, key in ranked[:2] if votes >= least], key=len)
     first, *others = table.head
     unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
     may_be_header = not table.headed and unique and not any(map(is_number, first))
@@ -67,7 +68,7 @@ def _counts(draft: Draft) -> list[list[int]]:
         return [columns for _, columns in ways]
     listed = draft.distinct(draft.of("kind")) == 1 and ways
     ways = sorted([*ways[:2], (-9 if listed else 1, [])], key=lambda way: -way[0])
-    return [columns for votes, columns in ways if votes >= max(ways[0][0] - 3, min(ways[0][0], 1))]
+    return [columns for votes, columns in ways if votes >= max(ways[0][0] - 3, min(ways[0][0], 0))]
 
 
 def _sample(draft: Draft, kind: list[int], count: list[int]) -> list[int]:

@@ -165,6 +165,11 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
     of_design = role == "setting" and re.match("(?i)block|habitat|treatment", name)
     if not (role in (None, "name") or of_design) or OCCASION.search(name) or is_date(draft, column):
         return False
+    if (
+        "measure" in map(role_of, words_in(name))
+        or share_like(r"-?\d+[.,]\d+", table.cells(column)) > 0.5
+    ):
+        return False
     places = draft.levels(column, *key)
     nested = max(levels, draft.levels(*key)) < places <= len(table.head) / 2
     of_kind = draft.levels(column, *kind) == draft.levels(*kind) < 0.9 * len(table.head)

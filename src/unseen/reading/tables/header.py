@@ -170,7 +170,7 @@ def _even(
     starts |= {f'{start}"' for start in starts}
     remaining = rows()
     for line, cells in remaining:
-        if cells[0] in starts:
+        if cells[0].strip() in starts:
             names = [clean(cell).strip('"') for cell in cells]
             if names[:2] == mark:
                 continue

@@ -18,7 +18,7 @@ ROLES = {
     "species": f"(species|spec|spp?|arte?n?|especes?|especies?|specie|soort|laji|gatunek|druh){_OF}"
     "|genusspecies|вид|виды|物?[种種]名?",
     "taxon": f"(taxon|taxa|morphospecies|morphotype|morfoespecie|organism|scientific|sci|latin"
-    f"|common|valid|accepted){_OF}"
+    f"|botanical|common|valid|accepted){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
     "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
@@ -64,6 +64,7 @@ UNIDENTIFIED = (
     *("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "??", "."),
     *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
     *("no species", "no catch", "no capture", "no fish", "no birds", "nothing", "empty"),
+    *("na na", "na_na", "na.na"),
 )
 # A quick test, for DuckDB, that every name of a total passes.
 START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|всего|сумма|合|总|σ)"
@@ -82,7 +83,7 @@ _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
 
 _NUMBERED_KIND = (
     r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+(\w|;.*)?|[0-9a-f]{32}|[ACGT]{30,}"
-    r"|.*[\W_](OTU|ASV)[\W_a-zID]{0,4}\d+"
+    r"|BOLD:[A-Z]{3}\d{4}|.*[\W_](OTU|ASV)[\W_a-zID]{0,4}\d+"
 )
 _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
