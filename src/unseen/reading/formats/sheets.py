@@ -14,6 +14,9 @@ from unseen.reading.counting import read_table
 from unseen.reading.counting.part import Part
 from unseen.reading.options import Options
 from unseen.reading.plan import LayoutError, NoCounts, Question, Reading
+from unseen.reading.planning.draft import Draft
+from unseen.reading.planning.kinds import FAIR_VOTES, likeliest_kinds
+from unseen.reading.planning.offers import as_wide
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.table import ZEROS, TextTable
 from unseen.reading.tables.vocabulary import KINDS, SAMPLES
@@ -65,6 +68,7 @@ def data_sheets(tables: dict[str, TextTable], workspace: Workspace, source: str)
         or (
             len(table.head) == largest > max(FEW_ROWS, max(entries.values(), default=0) / 2)
             and "numbers" in table.contents
+            and _may_name_kinds(table)
         )
     }
     _check_alike(needed, source)
@@ -104,6 +108,12 @@ def _by_their_looks(tables: dict[str, TextTable], options: Options) -> dict[str,
 def _names_kinds(table: TextTable, options: Options) -> bool:
     named = {name.casefold() for name in options.kind}
     return named <= {*_header(table)} if named else bool(table.head and table.with_role(*KINDS))
+
+
+def _may_name_kinds(table: TextTable) -> bool:
+    """A table of traps or of visits has no column that behaves as kinds do, and no block."""
+    draft = Draft(table, Options())
+    return bool(as_wide(draft)) or any(votes > FAIR_VOTES for votes, _ in likeliest_kinds(draft))
 
 
 def _check_alike(tables: dict[str, TextTable], source: str) -> None:

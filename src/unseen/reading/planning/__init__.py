@@ -44,7 +44,7 @@ from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
 from unseen.reading.tables.stacking import one_name_a_row, without_repeats
 from unseen.reading.tables.table import Grid, TextTable
-from unseen.reading.tables.vocabulary import DETAILS, KINDS, SAMPLES, look_like_kinds
+from unseen.reading.tables.vocabulary import DETAILS, KINDS, SAMPLES, is_bare_total, look_like_kinds
 
 AS_WORDS = Reading("prose, whose words are the kinds", {"words": True})
 AS_TEXT = [AS_WORDS, Reading("one item a line", {"lines": True})]
@@ -251,6 +251,9 @@ def _shape_with_kind(draft: Draft) -> str:
     revisited = wide.has_occasions(draft) and sample_votes([table.header[c] for c in likely], [])
     several = len(likely) > 4 and (draft.distinct(kind) > 0.2 or revisited)
     if placed or not (distinct or several) or 2 * len(mixed) > len(likely):
+        return "long"
+    totals = [column for column in numbers if is_bare_total(table.header[column])]
+    if totals and len(others) < 3 and not _is_derived(draft, totals[0], others):
         return "long"
     if not named:
         single = len(table.head) < 6 and any(table.roles[c] is None for c in others)

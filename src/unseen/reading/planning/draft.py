@@ -8,7 +8,13 @@ from unseen.reading.options import SHAPES, OptionError, Options
 from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading, Role
 from unseen.reading.tables.cells import Naming
 from unseen.reading.tables.table import TextTable
-from unseen.reading.tables.vocabulary import SPECIES, look_like_kinds, look_like_species, share_like
+from unseen.reading.tables.vocabulary import (
+    SPECIES,
+    look_like_kinds,
+    look_like_species,
+    share_like,
+    words_in,
+)
 from unseen.values.notes import listing
 
 
@@ -133,6 +139,8 @@ class Draft:
         """Kinds are species if their column says so, or else if their labels do."""
         kind = self.of("kind")
         roles = {self.table.roles[column] for column in kind}
+        if any("genus" in words_in(self.table.header[column]) for column in kind):
+            return True
         if kind and roles <= {None, "unnamed", "name", "kind", "rank"} and not self.options.lines:
             names = [" ".join(key) for key in self.table.keys(kind[-2:])]
             return look_like_species(names) or look_like_kinds(names)

@@ -8,7 +8,7 @@ from unseen.reading.plan import Reading
 from unseen.reading.planning.counts import is_named_count
 from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
-from unseen.reading.planning.places import in_runs, is_date, linger
+from unseen.reading.planning.places import is_date, linger
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
     DETAILS,
@@ -162,7 +162,7 @@ def _votes(draft: Draft, key: list[int]) -> int:
         + (rows[-1] >= 3 * rows[len(rows) // 3])
         - 4 * is_date(draft, column)
         - 2 * (listed and draft.distinct(key) > 0.9)
-        - 2 * (in_runs(draft, column) and (runs != sorted(runs) or not by_labels))
+        - 2 * (linger(table.cells(column)) and (runs != sorted(runs) or not by_labels))
         - 3 * (draft.levels(*placed) > 2 and listed and _goes_with(draft, key, placed))
         - 2 * (2 * uses.total() < len(table.head))
     )

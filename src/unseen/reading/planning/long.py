@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from unseen.reading.plan import Condition, Holding, Plan, Question, Reading
+from unseen.reading.plan import Condition, Holding, NoCounts, Plan, Question, Reading
 from unseen.reading.planning.counts import (
     AS_RECORDS,
     by_count,
@@ -28,11 +28,13 @@ from unseen.reading.planning.values import (
     FEWEST,
     Entries,
     amounts,
+    has_tail,
     holding,
 )
 from unseen.reading.planning.wide import block_of
 from unseen.reading.tables.cells import MISSING, is_unidentified, is_whole
 from unseen.reading.tables.vocabulary import (
+    role_of,
     words_in,
 )
 from unseen.values.arguments import encode
@@ -114,7 +116,16 @@ def _holding(draft: Draft, named_amount: bool) -> Holding:
         return amounts(draft, what, [*by_unit(draft), AS_COUNTS])
     if (options.count or options.shape or not names_taxa(draft)) and not options.as_counts:
         return unasked_holding(draft)
-    return holding(draft, _entries(draft))
+    entries, names = _entries(draft), [draft.table.header[c] for c in draft.of("count")]
+    # Shoals are guessed in fives. An abundance may be cover, but a count with its tail is none.
+    called = [*map(role_of, names)] == ["count"] and not re.match("(?i)ab[uo]n", names[0])
+    if called and has_tail(entries.values) and not options.as_counts:
+        return "counts"
+    try:
+        return holding(draft, entries)
+    except NoCounts as question:
+        question.readings = [*question.readings, *by_unit(draft)]
+        raise
 
 
 def unasked_holding(draft: Draft) -> Holding:
@@ -166,6 +177,7 @@ def _is_counted(draft: Draft, column: int) -> bool:
 def _is_melted(draft: Draft) -> bool:
     """Tell a table that lists the absences too, by its zeros or by its kinds at every place."""
     counted = [cell for column in draft.of("count")[:1] for cell in draft.table.cells(column)]
+    counted = list(filter(is_whole, counted))
     place = [*draft.of("sample", "unit"), *draft.group]
     several = min(draft.levels(*draft.of("kind")), draft.levels(*place)) > 1
     return 5 * counted.count("0") > len(counted) >= FEWEST or (several and lists_absences(draft))

@@ -24,7 +24,7 @@ ROLES = {
     "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
     "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location"
     f"|locality)s?{_OF}"
-    "|community|assemblage|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
+    "|community|assemblages?|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
     "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
     "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|num(ber)?|anzahl|aantal"
