@@ -245,7 +245,8 @@ def test_a_sheet_of_pooled_counts_with_a_slip_is_a_copy(table, tmp_path):
 
 def test_a_column_of_counts_in_fives_is_not_presumed_to_be_cover(rows, tmp_path):
     rows["count"] = np.resize([1, 10, 2, 15, 1, 20, 3, 5, 40], len(rows))
-    rows.to_csv(tmp_path / "ants.csv", index=False)
+    assert totals(rows)[2] == rows["count"].sum()
+    rows.rename(columns={"count": "abundance"}).to_csv(tmp_path / "ants.csv", index=False)
     result = CliRunner().invoke(main, ["spectrum", str(tmp_path / "ants.csv")])
     assert result.exit_code == 2
     assert "--as-counts" in result.stderr

@@ -277,7 +277,7 @@ class Evidence:
         fractions = np.count_nonzero(filled % 1)
         if np.count_nonzero(values < 0) > (len(filled) > 1):
             yield Vote(-7, "has negative numbers")
-        elif self.whole and fractions >= max(2, len(filled) / 4) and not self._has_halves(line):
+        elif self.whole and fractions >= max(2, len(filled) / 4) and not self._is_species(line):
             yield Vote(-7 if 2 * len(filled) > len(values) else -4, FRACTIONS)
         elif self.binary and most > 1 and 2 * len(filled) > len(values):
             yield Vote(-6, "is not 0 or 1, as the others are")
@@ -288,10 +288,10 @@ class Evidence:
         elif least > 0 and np.nanmax(self.matrix) > 1 and not self._is_dominant(values, line):
             yield from self._never_rare(values, line)
 
-    def _has_halves(self, line: int) -> bool:
-        """A broken valve or shell of a species is counted as a half."""
-        named = self.lines.of_kinds and is_latin(self.lines.labels[line])
-        return named and not (self.values[line] % 0.5).any()
+    def _is_species(self, line: int) -> bool:
+        """Its fractions are halves of broken shells, or cover. They make it no less a kind."""
+        label = self.lines.labels[line]
+        return self.lines.of_kinds and is_latin(label) and len(words_in(label)) <= 2
 
     def _never_rare(self, values: Floats, line: int) -> Iterator[Vote]:
         least, n = values.min(), len(values)

@@ -24,6 +24,7 @@ LONGEST_SCALE = 25
 # Nobody scores more kinds than this by eye in each sample.
 MOST_SCORED = 500
 STRAY = 0.05
+MOST_SORTED = 100_000
 
 
 class Entries(NamedTuple):
@@ -128,6 +129,8 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
     least, most, n = values.min(), values.max(), len(values)
     if len(sums) > 2 and n > FEWEST / 2 and np.abs(sums - 100).max() <= 2:
         return "add up to 100 in each sample", False
+    if sums.max() <= 102 and np.sum(sums >= 99) >= max(5, len(sums) / 10):
+        return "often add up to 100 in a sample and never to more, as cover does", False
     if len(sums) > 2 and most <= 100 and _in_fives(values, FEWEST // 2):
         return "come in fives, as cover does", int(np.sum(values > 5)) > FEWEST
     if n < FEWEST or len(sums) < 3:
@@ -135,7 +138,7 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
     if 1 < least <= most / 4 and np.mean(values % least == 0) > 0.9:
         return f"are multiples of {least:.0f}, as if scaled up", True
     if _scaled_by_sample(entries):
-        return "go up in steps of each sample's smallest, as densities do", False
+        return "go up in steps within each sample, as densities do", False
     # Large flocks are guessed in fives too, but nobody counts four birds as five.
     uses = np.bincount(np.minimum(values, 11).astype(int), minlength=11)
     if uses[5] > 5 * (uses[4] + 1) and uses[10] > 5 * (uses[8] + uses[9] + 1):
@@ -150,14 +153,13 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
 
 
 def _scaled_by_sample(entries: Entries) -> bool:
-    """Each sample's singletons then tie at some larger number, and nothing lies just above it."""
-    least = np.full(entries.sample.max() + 1, np.inf)
-    np.minimum.at(least, entries.sample, entries.values)
-    own = least[entries.sample]
-    scaled, ratio = own > 3, entries.values / own
-    ties = np.sum(scaled & (ratio == 1)) - np.sum((least > 3) & (least < np.inf))
-    between = np.sum(scaled & (ratio > 1) & (ratio < 1.8))
-    return bool(scaled.mean() > 0.5 and ties >= max(FEWEST, 10 * between))
+    """Counts differ by one more often than they tie. Scaled up, they still tie, and none is small."""
+    if np.mean(entries.values <= 3) >= 0.1:
+        return False
+    order = np.lexsort((entries.values[:MOST_SORTED], entries.sample[:MOST_SORTED]))
+    values = entries.values[order]
+    steps = np.diff(values)[(np.diff(entries.sample[order]) == 0) & (values[1:] > 3)]
+    return bool(np.sum(steps == 0) >= max(FEWEST, 10 * np.sum(steps == 1)))
 
 
 def stop_short(values: Floats, fill: float) -> bool:

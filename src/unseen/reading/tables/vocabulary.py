@@ -60,11 +60,10 @@ TELLING = (*KINDS, *SAMPLES, "count")
 FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 
 # What people write where they could not name the species, or saw none.
-UNIDENTIFIED = (
-    *("na", "n/a", "#n/a", "nan", "null", "none", "nil", "-", "--", "?", "??", "."),
-    *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
-    *("no species", "no catch", "no capture", "no fish", "no birds", "nothing", "empty"),
-    *("na na", "na_na", "na.na"),
+UNIDENTIFIED = re.compile(
+    r"#?n/a|na([ _.]na)?|nan|null|none|nil|--?|\?\??|\.|unknown|unidentified|(unid|indet)\.?"
+    r"|undetermined|nothing|empty|blank|false trigger|no [a-z]+( (seen|found|caught|observed))?"
+    r"|trap (malfunction|not set|closed|sprung|missing|disturb(ed|ance))"
 )
 # A quick test, for DuckDB, that every name of a total passes.
 START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|всего|сумма|合|总|σ)"
@@ -76,14 +75,15 @@ _IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
 _DESCRIBES = (
     r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
-    r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|mean|index|area|dist(ance)?"
+    r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|mean|index|area"
+    r"|dist(ance)?|length|width|height|diameter|volume|weight|score|speed"
 )
 _WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]]).*", re.IGNORECASE)
 _TOTAL = re.compile(r"((grand|sub) ?)?totals?[ :_.].*", re.IGNORECASE)
 
 _NUMBERED_KIND = (
     r"(?i:z?otu|asv|(morpho)?(spp?|species)|msp|taxon)\W{0,2}_?\d+(\w|;.*)?|[0-9a-f]{32}|[ACGT]{30,}"
-    r"|BOLD:[A-Z]{3}\d{4}|.*[\W_](OTU|ASV)[\W_a-zID]{0,4}\d+"
+    r"|BOLD:[A-Z]{3}\d{4}|(.*[\W_]|[A-Z])?(OTU|Otu|ASV)[\W_a-zID]{0,4}\d+([_;].*)?"
 )
 _BINOMIAL = r"[A-Z][a-z]{2,}[ _.]+([a-z]{3,}|(spp?|cf|aff)(?![a-z]))"
 # "Upper meadow" has the form of a binomial, so only Latin endings are evidence.
