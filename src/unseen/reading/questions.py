@@ -127,7 +127,8 @@ class _Trying:
         except InputError as failure:
             self.failures.append(failure)
             if isinstance(failure, Question) and depth < DEEPEST_QUESTION:
-                answers = [*failure.readings[:most], *failure.offers()[:1]]
+                first, offer = failure.readings[:1], failure.offers()[:1] if depth == 1 else ()
+                answers = [*first, *offer, *failure.readings[1:most]]
                 deeper = [each for answer in answers if (each := _combined(reading, answer))]
                 yield from self.each(deeper, most, depth + 1)
         else:
@@ -137,7 +138,9 @@ class _Trying:
 
 def _worth_listing(trials: Sequence[Trial], offered: Sequence[Trial]) -> list[Trial]:
     """Add the offers that come to something else, and leave out what finds next to no kinds."""
-    listed = [*{each.advice: each for each in trials}.values()]
+    # Naming a sheet adds nothing, if the other options lead to it anyway.
+    same = {(t.totals, str(sorted({**t.options, "sheet": ""}.items()))): t for t in trials[::-1]}
+    listed = [each for each in trials if any(each is kept for kept in same.values())]
     # If every reading led to more questions, a plain offer is likelier than they are.
     place = len(listed) * any(each.depth == 1 for each in listed)
     for offer in offered:

@@ -239,6 +239,7 @@ def _shape_with_kind(draft: Draft) -> str:
     if not names_taxa(draft) or draft.of("sample", "unit", "order") or draft.group:
         return "long"
     numbers = draft.spare("numbers")
+    _ask_if_rows_are_places(draft)
     if len(numbers) > 40:
         return _unless_contradicted(draft) if not placed or draft.distinct(kind) > 2 / 3 else "long"
     named = [column for column in numbers if is_named_count(draft, column)]
@@ -284,6 +285,18 @@ def _shape_with_kind(draft: Draft) -> str:
         )
         raise draft.question("could be read in several ways", [*counted, *block, every_one])
     return "long"
+
+
+def _ask_if_rows_are_places(draft: Draft) -> None:
+    """With a row for each place, a few species may be its hosts, beside many columns of kinds."""
+    table, kind = draft.table, draft.of("kind")
+    places = [column for column in draft.named(*SAMPLES) if draft.distinct([column]) > 0.9]
+    if not places or draft.options.kind or draft.distinct(kind) > 0.2:
+        return
+    sparse = [c for c in draft.spare("numbers")[:400] if 3 * table.zeros(c) > len(table.head)]
+    if len(sparse) > max(12, draft.levels(*kind)):
+        problem = f"has a row for each {draft.listed(places[:1])}, and many columns with zeros"
+        raise draft.question(problem, [*as_wide(draft), *as_long(Draft(table, draft.options))[:2]])
 
 
 def _is_derived(draft: Draft, column: int, others: list[int]) -> bool:

@@ -153,7 +153,7 @@ def count_votes(draft: Draft, column: int) -> int:
     named, amount = is_named_count(draft, column), bool(named_amounts(draft, [column]))
     roles = {*map(role_of, [name, *words_in(name)])} if table.headed else set()
     hinted = is_bare_total(name) or bool(NUMBERS & {*words_in(name)})
-    return (
+    return int(
         (4 if named else 2 * (amount or hinted))
         + 2 * has_tail(values)
         + are_skewed(seen)
@@ -406,8 +406,8 @@ def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
     if parts or (columns[1:] and 3 * len(columns) >= 2 * (max(columns) - min(columns) + 1)):
         summed = parts or sorted(c for c in columns if table.roles[c] != "total") or columns
         spans = draft.blocks(summed, draft.named("total", "setting", "measure"))
-        edits = {"count": draft.called(*summed)} if len(summed) < 5 else {"columns": spans}
-        edits |= {"shape": "long"} if "columns" in edits else {}
+        block = {"shape": "long", "columns": spans}
+        edits = {"count": draft.called(*summed)} if len(summed) < 5 else block
         together = [Reading(f"{draft.listed(summed)} add up to each row's count", edits)]
         # A sample in each column needs a row for each kind.
         together[:0] = shapes(WIDE[0]) * (draft.distinct(draft.of("kind")) > 0.2)

@@ -89,7 +89,9 @@ class Evidence:
         # Where most lines have many NAs and no zero, NA is how the table writes a zero.
         for_zeros = (4 * gaps.sum(axis=1) > gaps.shape[1]) & ~(self.matrix == 0).any(axis=1)
         if 3 * for_zeros.sum() > len(for_zeros) > 5:
-            self.matrix[gaps & ~(self.matrix % 1 > 0).any(axis=1, keepdims=True)] = 0
+            # A measurement may be missing now and then, but not in most samples.
+            measured = (self.matrix % 1 > 0).any(axis=1) & (2 * gaps.sum(axis=1) < gaps.shape[1])
+            self.matrix[gaps & ~measured[:, None]] = 0
         texts = np.bincount(cells[0], lines.text[chosen], len(self.seen))
         self.texts = dict(zip(self.seen, texts.tolist(), strict=True))
         self.values = {n: v[~np.isnan(v)] for n, v in zip(self.seen, self.matrix, strict=True)}
@@ -291,7 +293,8 @@ class Evidence:
     def _is_species(self, line: int) -> bool:
         """Its fractions are halves of broken shells, or cover. They make it no less a kind."""
         label = self.lines.labels[line]
-        return self.lines.of_kinds and is_latin(label) and len(words_in(label)) <= 2
+        plain = len(words_in(label)) <= 2 and not describes(label)
+        return self.lines.of_kinds and is_latin(label) and plain
 
     def _never_rare(self, values: Floats, line: int) -> Iterator[Vote]:
         least, n = values.min(), len(values)

@@ -150,7 +150,7 @@ def _votes(draft: Draft, key: list[int]) -> int:
         by_name = -4
     else:
         by_name = 2 * any(map(HINTS.fullmatch, map(simplified, words)))
-    by_labels = kind_votes(labels) or -2 * (share_like(r".*\d.*", labels) > 0.5)
+    by_labels = kind_votes(labels) or -2 * (share_like(r".*\d.*", labels) > 0.5 and by_name <= 0)
     placed = draft.of("sample", "unit") or draft.named(*SAMPLES)
     listed = len(table.head) > 2 * FEW_ROWS
     runs = [cell for cell, _ in groupby(table.cells(column))]
@@ -261,7 +261,7 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
         finer += [
             other[-1]
             for votes, other in likeliest_kinds(draft)
-            if votes >= FAIR_VOTES
+            if votes > 0
             and other[-1] not in finer
             and draft.distinct(other) < 0.8
             and draft.levels(*other) > 1.5 * draft.levels(*key)

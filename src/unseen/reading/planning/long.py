@@ -32,7 +32,7 @@ from unseen.reading.planning.values import (
     holding,
 )
 from unseen.reading.planning.wide import block_of
-from unseen.reading.tables.cells import MISSING, is_unidentified, is_whole
+from unseen.reading.tables.cells import MISSING, is_number, is_unidentified, is_whole
 from unseen.reading.tables.vocabulary import (
     role_of,
     words_in,
@@ -177,7 +177,7 @@ def _is_counted(draft: Draft, column: int) -> bool:
 def _is_melted(draft: Draft) -> bool:
     """Tell a table that lists the absences too, by its zeros or by its kinds at every place."""
     counted = [cell for column in draft.of("count")[:1] for cell in draft.table.cells(column)]
-    counted = list(filter(is_whole, counted))
+    counted = list(filter(is_number, counted))
     place = [*draft.of("sample", "unit"), *draft.group]
     several = min(draft.levels(*draft.of("kind")), draft.levels(*place)) > 1
     return 5 * counted.count("0") > len(counted) >= FEWEST or (several and lists_absences(draft))

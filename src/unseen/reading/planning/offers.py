@@ -115,7 +115,7 @@ def _may_be_in_block(draft: Draft, column: int) -> bool:
 
 
 def _is_sparse(draft: Draft, column: int) -> bool:
-    return 0 < 4 * np.count_nonzero(values_of(draft, column)) <= 3 * len(draft.table.head)
+    return 0 < 4 * int(np.count_nonzero(values_of(draft, column))) <= 3 * len(draft.table.head)
 
 
 def _in_order(header: list[str], run: list[int]) -> list[int]:

@@ -153,7 +153,7 @@ def _sign_of_amounts(entries: Entries) -> tuple[str, bool]:
 
 
 def _scaled_by_sample(entries: Entries) -> bool:
-    """Counts differ by one more often than they tie. Scaled up, they still tie, and none is small."""
+    """Counts differ by one more often than they tie. Scaled up, they tie and are not small."""
     if np.mean(entries.values <= 3) >= 0.1:
         return False
     order = np.lexsort((entries.values[:MOST_SORTED], entries.sample[:MOST_SORTED]))

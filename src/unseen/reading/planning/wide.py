@@ -119,19 +119,17 @@ def _may_describe(draft: Draft, down: bool) -> bool:
 
 
 def _ask_if_measurements(draft: Draft, entries: Entries, down: bool) -> None:
-    """Under a few words that name no kinds, numbers that are never small describe the sites."""
+    """A few columns under plain words are in doubt, if never small or beside many sparse ones."""
     options, counted, values = draft.options, draft.of("count"), entries.values
     chosen = options.shape or options.columns or options.keep or options.by_presence
-    if down or chosen or len(counted) > MOST_TRAITS[False] or len(values) < 2 * FEWEST:
-        return
     names = [draft.table.header[column] for column in counted]
-    if np.mean(values <= 2) < 0.05 and not (values % 1).any() and not kind_votes(names):
-        problem = (
-            f"has next to no small numbers in {draft.listed(counted)}, as if they were measured"
-        )
-        raise draft.question(
-            problem, [Reading("they are counts", {"columns": draft.blocks(counted)})]
-        )
+    if down or chosen or len(counted) > MOST_TRAITS[False] or kind_votes(names):
+        return
+    large = len(values) >= 2 * FEWEST and np.mean(values <= 2) < 0.05 and not (values % 1).any()
+    sparse = [c for c in draft.of("metadata") if 2 * draft.table.zeros(c) > len(draft.table.head)]
+    if large or len(sparse) > max(3 * len(counted), 8):
+        vouched = Reading("they are the counts", {"columns": draft.blocks(counted)})
+        raise draft.question(f"may describe its rows in {draft.listed(counted)}", [vouched])
 
 
 def _label_rows(draft: Draft, down: bool) -> None:

@@ -78,7 +78,7 @@ def species_in(name: str) -> str:
 
 
 def is_unidentified(label: str) -> bool:
-    return UNIDENTIFIED.fullmatch(label.rpartition(JOINT)[2].casefold()) is not None
+    return label.rpartition(JOINT)[2].casefold() in UNIDENTIFIED
 
 
 class Named(NamedTuple):

@@ -60,10 +60,27 @@ TELLING = (*KINDS, *SAMPLES, "count")
 FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 
 # What people write where they could not name the species, or saw none.
-UNIDENTIFIED = re.compile(
-    r"#?n/a|na([ _.]na)?|nan|null|none|nil|--?|\?\??|\.|unknown|unidentified|(unid|indet)\.?"
-    r"|undetermined|nothing|empty|blank|false trigger|no [a-z]+( (seen|found|caught|observed))?"
-    r"|trap (malfunction|not set|closed|sprung|missing|disturb(ed|ance))"
+UNIDENTIFIED = (
+    *(
+        "na",
+        "n/a",
+        "#n/a",
+        "na na",
+        "na_na",
+        "nan",
+        "null",
+        "none",
+        "nil",
+        "-",
+        "--",
+        "?",
+        "??",
+        ".",
+    ),
+    *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
+    *("no species", "no catch", "no capture", "no fish", "no birds", "no animal", "no animals"),
+    *("nothing", "empty", "blank", "no data", "false trigger"),
+    *("trap malfunction", "trap not set", "trap closed", "trap sprung", "trap disturbance"),
 )
 # A quick test, for DuckDB, that every name of a total passes.
 START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|всего|сумма|合|总|σ)"
