@@ -1,6 +1,7 @@
 """Data frames: pandas, Polars, Arrow and whatever else Narwhals knows."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -8,7 +9,7 @@ import numpy as np
 from narwhals.dependencies import is_pandas_dataframe, is_pandas_series
 
 from unseen.reading.tables.cells import as_text
-from unseen.reading.tables.table import Grid, Row, TextTable, head_length
+from unseen.reading.tables.table import RUNS, Grid, Row, TextTable, head_length
 from unseen.reading.tables.vocabulary import KINDS, role_of
 from unseen.values.errors import InputError
 
@@ -58,6 +59,11 @@ def frame_table(source: Any, name: str) -> TextTable | None:
         labels = frame[:, list(keys)].iter_rows() if keys else [()] * len(counts)
         return Grid.of_numbers([list(map(as_text, row)) for row in labels], columns, counts)
 
+    def runs(length: int) -> list[list[str]]:
+        starts = np.linspace(len(first), len(frame), RUNS + 1, dtype=int)
+        chosen = [n for a, b in pairwise(starts.tolist()) for n in range(max(a, b - length), b)]
+        return [list(map(as_text, row)) for row in frame[chosen, :].iter_rows()]
+
     first = frame.head(head_length(len(header)))
     # pandas goes through its rows a column at a time, which is slow for a wide frame.
     values = (
@@ -74,6 +80,7 @@ def frame_table(source: Any, name: str) -> TextTable | None:
         delimiter=",",
         scan=scan if len(frame) > MANY_ROWS else None,
         quick_grid=grid,
+        runs=runs,
         large=len(frame) > MANY_ROWS,
     )
 

@@ -1,17 +1,26 @@
 """Find the columns that name a row's kind, by their names and by the labels that they hold."""
 
 import re
-from collections import Counter
-from itertools import groupby
 
 from unseen.reading.plan import Reading
-from unseen.reading.planning.counts import is_named_count
-from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
-from unseen.reading.planning.places import is_date, linger
+from unseen.reading.planning.labels import (
+    FAIR_VOTES,
+    FEW_ROWS,
+    MANY,
+    SURE_VOTES,
+    genus_of,
+    goes_with,
+    key_of,
+    likeliest_kinds,
+    votes_for,
+)
+from unseen.reading.planning.numbers import (
+    is_named_count,
+)
+from unseen.reading.planning.places import linger
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
-    DETAILS,
     FAMILY,
     KINDS,
     SAMPLES,
@@ -20,18 +29,8 @@ from unseen.reading.tables.vocabulary import (
     look_like_species,
     role_of,
     share_like,
-    simplified,
     words_in,
 )
-
-EPITHET = r"[a-zë][a-zë.-]+([ _\d].*)?"
-MORPHOSPECIES = r"(?i)((morpho)?(spp?|species)|m?sp|m)?[\W_]*(\d+|[a-z])|spp?\.?"
-FEW_ROWS = 10
-MANY = 15
-# With so many votes a column is worth offering as the kind, and worth taking.
-FAIR_VOTES, SURE_VOTES = 2, 5
-# Within a longer name, these hint at a kind.
-HINTS = re.compile(r"esp|gen|genus|genero|family|morph.*|morfo.*|taxo.*|name|nome?|nombre")
 
 
 def find_kind(draft: Draft) -> None:
@@ -46,7 +45,7 @@ def find_kind(draft: Draft) -> None:
         # Among many columns of numbers, "species" is one more of them, unless it holds few codes.
         coded = [c for c in named if draft.distinct([c]) < 0.2 and len(numbers) < 12]
         named = [column for column in named if column in (*texts, *draft.spare()[:1], *coded)]
-    latin = [c for c in texts if look_like_kinds(table.cells(c)) or _genus_of(draft, c)]
+    latin = [c for c in texts if look_like_kinds(table.cells(c)) or genus_of(draft, c)]
     latin = [column for column in latin if column not in named]
     # Failing those, one word of a longer name will do, as in "bird species".
     named = named or worded(draft) * (not latin)
@@ -59,7 +58,7 @@ def find_kind(draft: Draft) -> None:
         # In a table of sequence variants, Species is just the last rank of the taxonomy.
         draft.give("kind", [0], "names each row of the taxonomy")
     elif named or latin:
-        keys = [_key_of(draft, column) for column in (*named, *latin)]
+        keys = [key_of(draft, column) for column in (*named, *latin)]
         # Beside a kind that recurs, a label for each row is a specimen's, or its sequence.
         if len(numbers) < 5 and any(
             draft.distinct(key) < 0.5 < draft.levels(*key) / FEW_ROWS for key in keys
@@ -80,7 +79,7 @@ def _is_belied(draft: Draft, column: int) -> bool:
     table = draft.table
     vague = table.roles[column] not in SPECIES and len(table.head) > 5 * FEW_ROWS
     placelike = vague and draft.named(*SAMPLES) and linger(table.cells(column))
-    return bool(placelike) and _votes(draft, [column]) < SURE_VOTES
+    return bool(placelike) and votes_for(draft, [column]) < SURE_VOTES
 
 
 def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int]:
@@ -120,54 +119,6 @@ def _pairs_with(draft: Draft, column: int, other: int) -> bool:
     return draft.levels(column) > 1.5 * draft.levels(other) and sum(ends) > 0.9 * len(ends)
 
 
-def likeliest_kinds(draft: Draft) -> list[tuple[int, list[int]]]:
-    """Rank the columns that could name the kind, with their votes. Codes may be whole numbers."""
-    table = draft.table
-    coded = [c for c in draft.spare("numbers")[:60] if share_like(r"\d+|NA", table.cells(c)) > 0.9]
-    keys = [
-        *(_key_of(draft, column) for column in draft.spare("text")[:100]),
-        *([c] for c in coded),
-    ]
-    keys = [key for key in keys if draft.levels(key[-1]) > 1]
-    ranked = sorted(keys, key=lambda key: (-_votes(draft, key), -draft.levels(*key)))
-    kept: list[list[int]] = []
-    for key in ranked[:12]:
-        # A species' code says the same as its name.
-        if not any(_goes_with(draft, key, k) and _goes_with(draft, k, key) for k in kept):
-            kept.append(key)
-    return [(_votes(draft, key), key) for key in kept]
-
-
-def _votes(draft: Draft, key: list[int]) -> int:
-    """Kinds are many, some common and most rare, and they change from row to row at a place."""
-    table, column = draft.table, key[-1]
-    role, words = table.roles[column], words_in(table.header[column]) * table.headed
-    uses = Counter(" ".join(k) for k in table.keys(key) if all(k) and not is_unidentified(k[-1]))
-    labels, rows = [*uses], sorted(uses.values()) or [0]
-    if role in KINDS or {*map(role_of, words)} & {*KINDS}:
-        by_name = 4
-    elif {role, *map(role_of, words)} & {*SAMPLES, *DETAILS} or role in ("count", "total"):
-        by_name = -4
-    else:
-        by_name = 2 * any(map(HINTS.fullmatch, map(simplified, words)))
-    by_labels = kind_votes(labels) or -2 * (share_like(r".*\d.*", labels) > 0.5 and by_name <= 0)
-    placed = draft.of("sample", "unit") or draft.named(*SAMPLES)
-    listed = len(table.head) > 2 * FEW_ROWS
-    runs = [cell for cell, _ in groupby(table.cells(column))]
-    return (
-        by_name
-        + by_labels
-        + (len(uses) >= 5)
-        + (len(uses) >= MANY)
-        + (rows[-1] >= 3 * rows[len(rows) // 3])
-        - 4 * is_date(draft, column)
-        - 2 * (listed and draft.distinct(key) > 0.9)
-        - 2 * (linger(table.cells(column)) and (runs != sorted(runs) or not by_labels))
-        - 3 * (draft.levels(*placed) > 2 and listed and _goes_with(draft, key, placed))
-        - 2 * (2 * uses.total() < len(table.head))
-    )
-
-
 def _as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
     placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
     return [
@@ -190,19 +141,14 @@ def find_unnamed_kind(draft: Draft) -> None:
     rivals = [
         other
         for own, other in others
-        if not _goes_with(draft, other, key)
+        if not goes_with(draft, other, key)
         and own >= (0 if 2 * draft.levels(*other) > draft.levels(*key) else max(votes - 2, 2))
     ]
     sure = votes >= SURE_VOTES or (votes > FAIR_VOTES and placed and draft.levels(*key) >= MANY)
     # A kind turns up in several places, unlike the label of a transect.
-    nested = any(draft.levels(c) > 2 and _goes_with(draft, [c], key) for c in placed)
+    nested = any(draft.levels(c) > 2 and goes_with(draft, [c], key) for c in placed)
     if sure and not (rivals or nested) and draft.distinct(key) < 0.8:
         draft.give("kind", key, "its labels recur as those of kinds do")
-
-
-def _goes_with(draft: Draft, columns: list[int], key: list[int]) -> bool:
-    """Tell columns that a key all but settles, as a name settles its code."""
-    return bool(key) and draft.levels(*columns, *key) <= 1.1 * draft.levels(*key)
 
 
 def columns_of_names(draft: Draft) -> list[int]:
@@ -265,7 +211,7 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
             and other[-1] not in finer
             and draft.distinct(other) < 0.8
             and draft.levels(*other) > 1.5 * draft.levels(*key)
-            and _goes_with(draft, key, other)
+            and goes_with(draft, key, other)
         ]
     if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
@@ -279,49 +225,6 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
 
 def _rows_named(draft: Draft, key: list[int]) -> int:
     return sum(all(cells) and not is_unidentified(cells[-1]) for cells in draft.table.keys(key))
-
-
-def _key_of(draft: Draft, column: int) -> list[int]:
-    """An epithet needs its genus, and "sp1" its family."""
-    table = draft.table
-    cells = [cell for cell in table.cells(column) if not is_unidentified(cell)]
-    genus = _genus_of(draft, column)
-    above = [c for c in draft.spare("text") if c != column and (c in genus or _is_rank(draft, c))]
-    if not above or table.roles[column] in ("feature", "word", "kind"):
-        return [column]
-    genus = [c for c in above if simplified(table.header[c]) == "genus"] or genus
-    finest = genus[0] if genus else max(above, key=lambda c: (draft.levels(c), c))
-    partial = share_like(EPITHET, cells) + share_like(MORPHOSPECIES, cells) > 0.5
-    shared = draft.levels(finest, column) > draft.levels(column) and all(table.cells(finest))
-    key = [finest, column] if partial and (genus or shared) else [column]
-    # Where the genus is unknown, "sp1" is numbered within a family or an order.
-    for rank in sorted(above, key=draft.levels, reverse=True) if partial else ():
-        if all(table.cells(rank)) and draft.levels(rank, *key) > 1.1 * draft.levels(*key) + 1:
-            key.insert(0, rank)
-    return key
-
-
-def _is_rank(draft: Draft, column: int) -> bool:
-    return (
-        draft.table.roles[column] == "rank" or share_like(FAMILY, draft.table.cells(column)) > 0.6
-    )
-
-
-def _genus_of(draft: Draft, kind: int) -> list[int]:
-    """Whatever it is called, a capital word shortly before a word in lower case is its genus."""
-    table, texts = draft.table, draft.spare("text")
-    if share_like(EPITHET, table.cells(kind)) < 1 / 3:
-        return []
-    for column in [
-        c for c in (kind - 1, kind - 2) if c in texts and table.roles[c] in (None, "name")
-    ]:
-        pairs = [pair for pair in {*table.keys([column, kind])} if not is_unidentified(pair[1])]
-        names = sorted(" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1]))
-        # There are about as many epithets as genera, or more, but only a few colours or stages.
-        many = 2 * draft.levels(kind) > draft.levels(column)
-        if many and 3 * len(names) > len(pairs) and look_like_kinds(names):
-            return [column]
-    return []
 
 
 def _merit(draft: Draft, key: list[int]) -> tuple[object, ...]:

@@ -17,10 +17,12 @@ from unseen.reading.planning.counts import (
     is_tallied,
     lists_absences,
     names_taxa,
-    values_of,
 )
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import ABSENT
+from unseen.reading.planning.numbers import (
+    values_of,
+)
 from unseen.reading.planning.order import order_of
 from unseen.reading.planning.places import find_sample, places_beside
 from unseen.reading.planning.values import (

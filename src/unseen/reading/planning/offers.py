@@ -12,11 +12,19 @@ import numpy as np
 
 from unseen.reading.options import SHAPES
 from unseen.reading.plan import Question, Reading
-from unseen.reading.planning.counts import count_votes, parts_of_count, values_of
-from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_rows
+from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_rows, sparse_block
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.kinds import likeliest_kinds
+from unseen.reading.planning.labels import (
+    FAIR_VOTES,
+    SURE_VOTES,
+    likeliest_kinds,
+)
+from unseen.reading.planning.numbers import (
+    count_votes,
+    parts_of_count,
+    values_of,
+)
 from unseen.reading.planning.places import find_sample, in_runs, places_beside
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.vocabulary import describes, is_latin, style_of
@@ -24,6 +32,13 @@ from unseen.reading.tables.vocabulary import describes, is_latin, style_of
 FEWEST_IN_BLOCK = 4
 # So many names do not stand in alphabetical order by chance.
 FEWEST_IN_ORDER = 8
+
+
+def offers_for(draft: Draft) -> list[Reading]:
+    """Beside a broad block of counts, it takes more for a column to be offered as the kind."""
+    if len(sparse_block(draft)) > 20:
+        return [*as_wide(draft), *as_long(draft, SURE_VOTES)]
+    return [*as_long(draft, FAIR_VOTES), *as_wide(draft)]
 
 
 def as_long(draft: Draft, least: int = -9) -> list[Reading]:

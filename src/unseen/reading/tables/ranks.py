@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.table import Row, TextTable
@@ -49,7 +48,7 @@ def at_any_rank(table: TextTable, kind: Sequence[int]) -> TextTable:
     def rows() -> Iterator[Row]:
         return ((line, named(cells)) for line, cells in table.rows())
 
-    return replace(table, head=[*map(named, table.head)], rows=rows, scan=None, quick_grid=None)
+    return table.with_rows([*map(named, table.head)], rows)
 
 
 def _is_name(cell: str) -> bool:

@@ -53,5 +53,4 @@ def _stacked(
 
     head = [cells for _, cells in islice(rows(), head_length(len(header)))]
     remarks = [*table.remarks, f"stacked {len(blocks):,} blocks of columns"]
-    changes = {"scan": None, "quick_grid": None, "ragged_rows": None, "remarks": remarks}
-    return replace(table, header=header, head=head, rows=rows, **changes)  # type: ignore[arg-type]
+    return replace(table.with_rows(head, rows), header=header, ragged_rows=None, remarks=remarks)

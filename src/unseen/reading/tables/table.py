@@ -100,7 +100,7 @@ class TextTable:
     ragged_rows: Callable[[], Iterator[Row]] | None = None
     """For what people type: go through the rows as they stand, whatever their lengths."""
     runs: Callable[[int], list[list[str]]] | None = None
-    """For a large table: give RUNS runs of so many rows from below the head, by seeking."""
+    """Give RUNS runs of so many rows from below the head, if the format allows a jump."""
 
     @cached_property
     def roles(self) -> list[str | None]:
@@ -186,16 +186,21 @@ class TextTable:
     def skimmed(self) -> "TextTable":
         """Add runs of rows from all along the table to its head, since it may be sorted."""
         start, length = len(self.head), len(self.head) // RUNS
-        if self.large:
-            return replace(self, head=self.head + self.runs(length)) if self.runs else self
-        if self.whole or not (rest := [cells for _, cells in islice(self.rows(), start, None)]):
+        if self.whole or (self.large and not self.runs):
             return self
+        if self.runs:
+            return replace(self, head=self.head + self.runs(length))
+        rest = [cells for _, cells in islice(self.rows(), start, None)]
         step = max(length, len(rest) // RUNS)
         ends = range(step, len(rest) + step, step)
         return replace(self, head=self.head + [r for end in ends for r in rest[end - length : end]])
 
+    def with_rows(self, head: list[list[str]], rows: Callable[[], Iterator[Row]]) -> "TextTable":
+        """The short cuts of a format know nothing of rows that were changed."""
+        return replace(self, head=head, rows=rows, scan=None, quick_grid=None, runs=None)
+
     def only_head(self) -> "TextTable":
-        return replace(self, rows=lambda: enumerate(self.head, 1), scan=None, quick_grid=None)
+        return self.with_rows(self.head, lambda: enumerate(self.head, 1))
 
     def grid(self, labels: Sequence[int], columns: Sequence[int]) -> Grid:
         """Gather the cells of `columns` that are not zero. In a wide table most are."""
