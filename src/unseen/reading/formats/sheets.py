@@ -15,11 +15,7 @@ from unseen.reading.counting.part import Part
 from unseen.reading.options import Options
 from unseen.reading.plan import LayoutError, NoCounts, Question, Reading
 from unseen.reading.planning.draft import Draft
-from unseen.reading.planning.labels import (
-    FAIR_VOTES,
-    FEW_ROWS,
-    likeliest_kinds,
-)
+from unseen.reading.planning.labels import FAIR_VOTES, likeliest_kinds
 from unseen.reading.planning.offers import as_wide
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.table import ZEROS, TextTable

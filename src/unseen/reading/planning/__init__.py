@@ -7,10 +7,7 @@ a Question lists them.
 from unseen.reading.options import MOLECULES, PROSE, Options
 from unseen.reading.plan import LayoutError, NoCounts, Plan, Question
 from unseen.reading.planning import long, unlabelled, wide
-from unseen.reading.planning.direction import (
-    WIDE,
-    sparse_block,
-)
+from unseen.reading.planning.direction import WIDE, sparse_block
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.known import plan_known
 from unseen.reading.planning.offers import offers_for

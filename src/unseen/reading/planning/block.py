@@ -28,9 +28,7 @@ from unseen.reading.planning.evidence import (
     Vote,
     score_of,
 )
-from unseen.reading.tables.vocabulary import (
-    is_total,
-)
+from unseen.reading.tables.vocabulary import is_total
 from unseen.values.arguments import Floats, Integers
 
 # Lines this far from both edges are counts, unless they sum their neighbours.

@@ -20,12 +20,7 @@ from unseen.reading.planning.numbers import (
 )
 from unseen.reading.planning.places import places_beside
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
-from unseen.reading.planning.values import (
-    FEWEST,
-    are_skewed,
-    has_tail,
-    stop_short,
-)
+from unseen.reading.planning.values import FEWEST, are_skewed, has_tail, stop_short
 from unseen.reading.tables.table import ZEROS
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
@@ -135,6 +130,13 @@ def find_count(draft: Draft) -> bool:
     if sizes and (is_tallied(draft, sizes) or "cover" in words_in(table.header[sizes[0]])):
         draft.give("count", sizes[:1], "holds amounts, which are no counts")
         return True
+    _find_unnamed_count(draft, numbers, taxa)
+    return False
+
+
+def _find_unnamed_count(draft: Draft, numbers: list[int], taxa: bool) -> None:
+    """Take the one column that is like counts beyond doubt, or ask about those that may be."""
+    table, options = draft.table, draft.options
     candidates = [column for column in numbers if may_count(draft, column)]
     tallied = is_tallied(draft, candidates)
     values = {column: values_of(draft, column) for column in candidates}
@@ -148,10 +150,10 @@ def find_count(draft: Draft) -> bool:
         rivals = [c for c in candidates if not values[c].all()]
         if _is_plain_count(draft, *tailed) and len(candidates) < 4 and len(rivals) < 2:
             draft.give("count", tailed, "alone holds many ones and a long tail, as counts do")
-            return False
+            return
     if taxa and tallied and len(candidates) == 1 and _are_amounts(draft, values[candidates[0]]):
         draft.give("count", candidates, "holds amounts, and each kind has one row")
-        return False
+        return
     if options.by_presence:
         candidates = [column for column in candidates if not values[column].all() and tallied]
     elif not tallied or _has_individuals(draft):
@@ -176,14 +178,13 @@ def find_count(draft: Draft) -> bool:
         options.shape == "long" or (taxa and tallied and _is_plain_count(draft, *candidates))
     ):
         draft.give("count", candidates, "holds numbers like counts, and each kind has one row")
-        return False
+        return
     # Many columns that are mostly zero are no measurements of individuals.
     block = sparse_block(draft)[:60] if taxa and not (options.by_presence or candidates) else []
-    if candidates := candidates or block * (
-        2 * sum(may_count(draft, c) for c in block) > len(block)
-    ):
+    if 2 * sum(may_count(draft, column) for column in block) > len(block):
+        candidates = block
+    if candidates:
         raise _which_count(draft, candidates, "has numbers that may or may not be counts")
-    return False
 
 
 def _is_scaled_from(draft: Draft, scaled: int, raw: int) -> bool:

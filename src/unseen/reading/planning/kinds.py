@@ -15,9 +15,7 @@ from unseen.reading.planning.labels import (
     likeliest_kinds,
     votes_for,
 )
-from unseen.reading.planning.numbers import (
-    is_named_count,
-)
+from unseen.reading.planning.numbers import is_named_count
 from unseen.reading.planning.places import linger
 from unseen.reading.tables.cells import is_unidentified
 from unseen.reading.tables.vocabulary import (
@@ -60,9 +58,8 @@ def find_kind(draft: Draft) -> None:
     elif named or latin:
         keys = [key_of(draft, column) for column in (*named, *latin)]
         # Beside a kind that recurs, a label for each row is a specimen's, or its sequence.
-        if len(numbers) < 5 and any(
-            draft.distinct(key) < 0.5 < draft.levels(*key) / FEW_ROWS for key in keys
-        ):
+        recurring = [key for key in keys if draft.distinct(key) < 0.5 and draft.levels(*key) > 5]
+        if recurring and len(numbers) < 5:
             keys = [key for key in keys if key[-1] in named or draft.distinct(key) < 0.9]
         # A phylum is named in Latin too, and in more rows.
         finest = max(draft.levels(*key) for key in keys)
@@ -85,7 +82,7 @@ def _is_belied(draft: Draft, column: int) -> bool:
 def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int]:
     """Some columns name one organism in several ways. Others name its host, or its prey."""
     best = max(keys, key=lambda key: _merit(draft, key))
-    others = [key for key in keys if _cross(draft, key, best)]
+    others = [key for key in keys if key != best and _cross(draft, key, best)]
     if not others:
         return best
     sides = [[key for key in keys if key not in others], others]
@@ -201,9 +198,8 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
         or _rows_named(draft, [column]) > 2 * _rows_named(draft, key) + FEW_ROWS
     ]
     # Without a name to vouch for it, a column in Latin may hold just the larger groups.
-    if draft.table.roles[key[-1]] not in KINDS and not look_like_species(
-        draft.table.cells(key[-1])
-    ):
+    vouched = draft.table.roles[key[-1]] in KINDS or look_like_species(draft.table.cells(key[-1]))
+    if not vouched and draft.distinct(key) < 0.5:
         finer += [
             other[-1]
             for votes, other in likeliest_kinds(draft)

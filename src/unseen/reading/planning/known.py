@@ -5,20 +5,13 @@ from dataclasses import replace
 
 from unseen.reading.plan import Condition, Plan, Question, Reading
 from unseen.reading.planning import long
-from unseen.reading.planning.counts import (
-    AS_RECORDS,
-)
+from unseen.reading.planning.counts import AS_RECORDS
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import LAYOUTS, Layout
-from unseen.reading.planning.numbers import (
-    may_count,
-    values_of,
-)
+from unseen.reading.planning.numbers import may_count, values_of
 from unseen.reading.planning.places import find_sample
 from unseen.reading.tables.cells import species_in
-from unseen.reading.tables.vocabulary import (
-    simplified,
-)
+from unseen.reading.tables.vocabulary import simplified
 from unseen.values.errors import InputError
 
 MOST_COLUMNS = 1000

@@ -34,18 +34,16 @@ def likeliest_kinds(draft: Draft) -> list[tuple[int, list[int]]]:
     """Rank the columns that could name the kind, with their votes. Codes may be whole numbers."""
     table = draft.table
     coded = [c for c in draft.spare("numbers")[:60] if share_like(r"\d+|NA", table.cells(c)) > 0.9]
-    keys = [
-        *(key_of(draft, column) for column in draft.spare("text")[:100]),
-        *([c] for c in coded),
-    ]
+    keys = [key_of(draft, column) for column in draft.spare("text")[:100]] + [[c] for c in coded]
     keys = [key for key in keys if draft.levels(key[-1]) > 1]
-    ranked = sorted(keys, key=lambda key: (-votes_for(draft, key), -draft.levels(*key)))
-    kept: list[list[int]] = []
-    for key in ranked[:12]:
+    ranked = [(votes_for(draft, key), key) for key in keys]
+    ranked.sort(key=lambda each: (-each[0], -draft.levels(*each[1])))
+    kept: list[tuple[int, list[int]]] = []
+    for votes, key in ranked[:12]:
         # A species' code says the same as its name.
-        if not any(goes_with(draft, key, k) and goes_with(draft, k, key) for k in kept):
-            kept.append(key)
-    return [(votes_for(draft, key), key) for key in kept]
+        if not any(goes_with(draft, key, k) and goes_with(draft, k, key) for _, k in kept):
+            kept.append((votes, key))
+    return kept
 
 
 def votes_for(draft: Draft, key: list[int]) -> int:
@@ -114,9 +112,8 @@ def genus_of(draft: Draft, kind: int) -> list[int]:
     table, texts = draft.table, draft.spare("text")
     if share_like(EPITHET, table.cells(kind)) < 1 / 3:
         return []
-    for column in [
-        c for c in (kind - 1, kind - 2) if c in texts and table.roles[c] in (None, "name")
-    ]:
+    before = [column for column in (kind - 1, kind - 2) if column in texts]
+    for column in [c for c in before if table.roles[c] in (None, "name")]:
         pairs = [pair for pair in {*table.keys([column, kind])} if not is_unidentified(pair[1])]
         names = sorted(" ".join(pair) for pair in pairs if re.fullmatch(r"[a-zë-]{4,}", pair[1]))
         # There are about as many epithets as genera, or more, but only a few colours or stages.

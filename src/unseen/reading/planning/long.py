@@ -20,25 +20,13 @@ from unseen.reading.planning.counts import (
 )
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import ABSENT
-from unseen.reading.planning.numbers import (
-    values_of,
-)
+from unseen.reading.planning.numbers import values_of
 from unseen.reading.planning.order import order_of
 from unseen.reading.planning.places import find_sample, places_beside
-from unseen.reading.planning.values import (
-    AS_COUNTS,
-    FEWEST,
-    Entries,
-    amounts,
-    has_tail,
-    holding,
-)
+from unseen.reading.planning.values import AS_COUNTS, FEWEST, Entries, amounts, has_tail, holding
 from unseen.reading.planning.wide import block_of
 from unseen.reading.tables.cells import MISSING, is_number, is_unidentified, is_whole
-from unseen.reading.tables.vocabulary import (
-    role_of,
-    words_in,
-)
+from unseen.reading.tables.vocabulary import role_of, words_in
 from unseen.values.arguments import encode
 from unseen.values.notes import number_of
 

@@ -10,12 +10,7 @@ from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.evidence import evenness_in_bits, pattern_of
 from unseen.reading.planning.places import linger
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
-from unseen.reading.planning.values import (
-    FEWEST,
-    STRAY,
-    are_skewed,
-    has_tail,
-)
+from unseen.reading.planning.values import FEWEST, STRAY, are_skewed, has_tail
 from unseen.reading.tables.table import ZEROS
 from unseen.reading.tables.vocabulary import (
     KINDS,
@@ -101,7 +96,8 @@ def may_count(draft: Draft, column: int) -> bool:
     described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
     # A kind's number says the same as its name, but for a few slips.
     kinds, both = draft.levels(*keys[1]), draft.levels(*keys[1], column)
-    described |= 5 * FEWEST < len(table.head) > 2 * both < 2.2 * min(kinds, draft.levels(column))
+    recur = len(table.head) > max(5 * FEWEST, 2 * both)
+    described |= recur and both < 1.1 * min(kinds, draft.levels(column))
     unlike = assigned or steady or described or (values == 1).all()
     return not (unlike or is_of_sample(draft, column) or _lingers(draft, column))
 

@@ -15,16 +15,8 @@ from unseen.reading.plan import Question, Reading
 from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_rows, sparse_block
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.labels import (
-    FAIR_VOTES,
-    SURE_VOTES,
-    likeliest_kinds,
-)
-from unseen.reading.planning.numbers import (
-    count_votes,
-    parts_of_count,
-    values_of,
-)
+from unseen.reading.planning.labels import FAIR_VOTES, SURE_VOTES, likeliest_kinds
+from unseen.reading.planning.numbers import count_votes, parts_of_count, values_of
 from unseen.reading.planning.places import find_sample, in_runs, places_beside
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.vocabulary import describes, is_latin, style_of

@@ -7,9 +7,7 @@ import numpy as np
 from unseen.reading.options import SHAPES
 from unseen.reading.plan import Question, Reading
 from unseen.reading.planning import unlabelled, wide
-from unseen.reading.planning.counts import (
-    names_taxa,
-)
+from unseen.reading.planning.counts import names_taxa
 from unseen.reading.planning.direction import (
     KINDS_ACROSS,
     KINDS_DOWN,
@@ -29,11 +27,7 @@ from unseen.reading.planning.kinds import (
     numbered_like,
     worded,
 )
-from unseen.reading.planning.numbers import (
-    is_named_count,
-    may_count,
-    values_of,
-)
+from unseen.reading.planning.numbers import is_named_count, may_count, values_of
 from unseen.reading.planning.offers import as_long, as_wide
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header

@@ -7,23 +7,12 @@ from numpy.typing import NDArray
 
 from unseen.reading.options import OptionError
 from unseen.reading.plan import LayoutError, Plan, Question, Reading
-from unseen.reading.planning.direction import (
-    KINDS_DOWN,
-    LINEAGE,
-    kind_votes,
-    label_columns,
-)
+from unseen.reading.planning.direction import KINDS_DOWN, LINEAGE, kind_votes, label_columns
 from unseen.reading.planning.doubts import judged, settled, values_in
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.measures import set_other_measures_aside
 from unseen.reading.planning.values import FEWEST, Entries, holding
-from unseen.reading.tables.cells import (
-    MISSING,
-    RARE_MISSING,
-    clean,
-    is_unidentified,
-    number_in,
-)
+from unseen.reading.tables.cells import MISSING, RARE_MISSING, clean, is_unidentified, number_in
 from unseen.reading.tables.table import Grid
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
