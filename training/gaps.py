@@ -77,8 +77,8 @@ class Gaps:
                     prior = FILTERED / len(CUTS) if cut > 1 else 1 - FILTERED
                     fold = zlib.crc32(source.encode()) % FOLDS
                     row = (cut > 1, np.log(sample[1] + 0.5), signs(sample, first))
-                    rows.append((sort, fold, prior * weight, *row))
-        columns = map(np.array, zip(*rows, strict=True))
+                    rows.append((first, sample.f[kept].sum(), sort, fold, prior * weight, *row))
+        self.first, self.kinds, *columns = map(np.array, zip(*rows, strict=True))
         self.sort, self.fold, self.weight, self.filtered, self.singletons, self.signs = columns
 
     def fit(self, kept: np.ndarray) -> np.ndarray:
@@ -118,6 +118,9 @@ def main(corpus: Path) -> None:
             f"{cut.sum():,} | {allowed[cut].mean():.0%} | {noted[cut].mean():.0%} | "
             f"{near[cut].mean():.0%} |"
         )
+    wide = gaps.filtered & (gaps.sort != "simulated") & (gaps.first >= 10) & (gaps.kinds <= 60)
+    lost = np.quantile(np.exp(gaps.singletons[wide]) / gaps.kinds[wide], [0.025, 0.975])
+    print("Singletons lost for each of a few kinds above a wide gap:", lost.round(1))
     print("WEIGHTS =", gaps.fit(gaps.fold >= 0).T.round(3).tolist())
 
 

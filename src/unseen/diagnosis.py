@@ -160,12 +160,14 @@ def _diagnosed(given: Spectrum) -> Diagnosis:
         notes.append(_on_gap(gap, divisor, plain=bool(cliff)))
     elif _singletons_in_excess(sample):
         implied = round(float(true_singletons(sample[2], sample[3], sample[4])))
-        text = (
-            f"{sample[1]:,} kinds were seen once, where the next classes imply about {implied:,}. "
+        text = f"{sample[1]:,} kinds were seen once, where the next classes imply about {implied:,}"
+        advice = (
             "If the rest are errors, they inflate every answer: the method chiu-chao of richness "
             "and diversity corrects for that."
         )
-        notes.append(Note("excess-singletons", text, seen=sample[1], implied=implied))
+        note = Note("excess-singletons", f"{text}. {advice}", seen=sample[1], implied=implied)
+        gist = f"The next classes explain only a small part of the kinds seen once. {advice}"
+        notes.append(note.with_gist(gist))
     return Diagnosis(sample, divisor, first_intact, tuple(notes), piled_up, gap)
 
 
@@ -208,13 +210,14 @@ def _on_gap(gap: Gap, divisor: int, plain: bool) -> Note:
             f"were filtered out (denoising does this) or the draws came in bursts. {REMEDY}"
         )
         return Note("filtered", text, first_intact=first)
-    # Each sample's gap has its own width, so the text leaves that out and serves for them all.
-    text = (
+    gist = (
         "The rarest kinds that the other counts imply are missing, as if they were filtered out "
-        f"or the draws came in bursts. Forecasts and coverage allow for that. {REMEDY}"
+        "or the draws came in bursts. Forecasts and coverage allow for that, which widens their "
+        f"limits. {REMEDY}"
     )
-    restored = gap.quantile(0.5)[0]
-    return Note("maybe-filtered", text, first_intact=first, chance=gap.chance, restored=restored)
+    text, restored = f"No kind was seen {_rarely(first)}. {gist}", gap.quantile(0.5)[0]
+    note = Note("maybe-filtered", text, first_intact=first, chance=gap.chance, restored=restored)
+    return note.with_gist(gist)
 
 
 def true_singletons(f2: ArrayLike, f3: ArrayLike, f4: ArrayLike) -> Floats:
@@ -239,9 +242,10 @@ def without_spurious_singletons(sample: Spectrum) -> tuple[Spectrum, Note]:
     kept = round(float(true_singletons(sample[2], sample[3], sample[4])))
     draws = sample.draws + kept - sample[1] if sample.draws_known else None
     text = f"The {sample[1]:,} kinds seen once are taken to be {kept:,}, as the next classes imply."
+    note = Note("singletons-corrected", text, seen=sample[1], implied=kept)
     return (
         Spectrum({**sample, 1: kept}, units=sample.units, censored=sample.censored, draws=draws),
-        Note("singletons-corrected", text, seen=sample[1], implied=kept),
+        note.with_gist("The kinds seen once are taken to be as many as the next classes imply."),
     )
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from unseen import InputError, Spectrum, coverage, diversity, richness
+from unseen import InputError, Spectrum, coverage, diversity, forecast, read, richness
 from unseen.measures.compare import compare, differences
 from unseen.measures.completeness import completeness
 from unseen.measures.curves import curves
@@ -139,3 +139,73 @@ def test_one_kind_has_no_evenness():
     found = evenness(counts([25]))
     assert np.isnan(found.triples()).all()
     assert "more than one kind" in found.notes[-1]
+
+
+def pooled(table):
+    """One sample from a table of counts, with a row for each plot."""
+    rows = [
+        {"plot": f"p{plot}", "species": f"s{kind}", "count": int(table[plot, kind])}
+        for plot, kind in np.argwhere(table)
+    ]
+    (sample,) = read(rows, sample="plot", kind="species", count="count", pool=True).values()
+    return sample
+
+
+COMPLETE = {
+    "a": counts([3000, 1500, 400, 150, 40, 12]),
+    "b": counts([2500, 900, 300, 30, 9]),
+    "c": counts([4000, 2000, 90, 20]),
+}
+# Two plots that share no kind.
+APART = np.array([[200, 40, 9, 3, 1, 0, 0, 0, 0, 0], [0, 0, 0, 0, 0, 90, 30, 5, 2, 1]])
+
+
+def test_complete_sites_meet_at_a_coverage_that_their_samples_can_tell_from_1():
+    table = compare(COMPLETE, q=0)
+    assert table.column("coverage") == pytest.approx([1 - 1 / (2 * 5102)] * 3, abs=1e-9)
+    assert table.column("value") == pytest.approx([6, 5, 4], abs=0.1)
+
+
+def test_a_tiny_site_that_is_nearly_complete_sets_the_level():
+    *others, tiny = compare(COMPLETE | {"tiny": counts([330, 45, 1])}, q=0)
+    assert tiny["size"] == pytest.approx(2 * 376)
+    assert 3 < tiny["value"] < 5
+    assert [row["value"] for row in others] == pytest.approx([6, 5, 4], abs=0.8)
+
+
+def test_a_site_that_hardly_knows_its_coverage_is_withheld_and_holds_no_other_back():
+    *others, vague = compare(SITES | {"two plots": pooled(APART)}, q=0)
+    assert others == list(compare(SITES, q=0))
+    assert np.isnan(vague["value"])
+    assert [note.code for note in vague["notes"]] == ["too-far"]
+
+
+def test_a_level_at_which_sites_cannot_differ_says_so():
+    sites = {"rich": Spectrum({1: 900, 2: 50}), "a": counts([900, 70, 30]), "b": counts([700, 300])}
+    assert "shallow-level" in [note.code for note in compare(sites, q=0)[1]["notes"]]
+    assert "shallow-level" not in [note.code for note in compare(SITES, q=0)[1]["notes"]]
+
+
+def test_no_upper_limit_at_a_coverage_runs_past_that_of_richness():
+    high = diversity(pooled(APART), [0, 1, 2], coverage=0.5).high
+    assert high[2] <= high[0]
+
+
+def test_completeness_has_limits_where_no_kind_is_in_two_units():
+    found = completeness(pooled(APART), [1.5, 2])
+    assert found.low.tolist() == [0, 0]
+    assert found.high.tolist() == [1, 1]
+    assert any("in two units" in note for note in forecast(pooled(APART), 1).notes)
+
+
+def test_completeness_of_the_common_kinds_allows_for_clumps():
+    rng, held, widths = np.random.default_rng(0), [], []
+    shares = lognormal(100).probabilities
+    for _ in range(40):
+        table = rng.poisson(60 * shares * rng.gamma(0.2, 5, (15, 100)))
+        found = completeness(pooled(table), 2)
+        truth = (shares[table.any(axis=0)] ** 2).sum() / (shares @ shares)
+        held.append(found.low <= truth <= found.high)
+        widths.append(found.high - found.low)
+    assert np.mean(held) >= 0.9
+    assert np.median(widths) < 0.1

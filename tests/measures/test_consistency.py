@@ -152,7 +152,8 @@ def test_without_singletons_the_curve_is_as_flat_as_its_coverage_says():
 
 def test_complete_sites_are_compared_at_finite_sizes():
     table = compare({"east": counts([64, 28, 15, 6]), "west": counts([210, 33, 11, 8, 5])}, 0)
-    assert table.column("value") == pytest.approx([4, 5])
+    assert table.column("coverage") == pytest.approx([1 - 1 / (113 + 267)] * 2)
+    assert np.round(table.column("value")).tolist() == [4, 5]
     assert np.isfinite([table.column(name) for name in ("size", "low", "high")]).all()
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import unseen
 from unseen import Note, Spectrum, forecast
-from unseen.values.display import as_csv, as_json
+from unseen.values.display import as_csv, as_json, labelled_notes
 
 PAGE = (Path(__file__).parents[2] / "docs" / "notes.md").read_text("utf-8")
 LISTED = re.findall(r"(?m)^\| `([a-z0-9-]+)` \|.*\|(.*)\|$", PAGE)
@@ -57,3 +57,17 @@ def test_json_gives_the_text_and_the_data_and_csv_the_text():
     ]
     assert json.loads(as_json(rows)) == [{"notes": "One. Two.", "note_details": details}]
     assert as_csv(rows) == "notes\nOne. Two."
+
+
+def test_like_notes_share_a_line_and_each_row_keeps_its_figures():
+    rng = np.random.default_rng(0)
+    logs = {
+        name: unseen.Stream(np.arange(size) // 5 + rng.integers(20, size=size))
+        for name, size in [("a", 2000), ("b", 3000)]
+    }
+    rows = unseen.batch(forecast, logs, t=[1])
+    (shared,) = (note for note in labelled_notes(rows) if note.code == "order-matters")
+    (alone,) = (note for note in labelled_notes(rows[:1]) if note.code == "order-matters")
+    assert "2,000" not in shared
+    assert "2,000" in alone
+    assert "3,000" in as_csv(rows)

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import expit, log_ndtr
 
 from unseen.forecasting.constants import fitted
-from unseen.forecasting.independent import IndependentDraws
+from unseen.forecasting.independent import NO_REPEATS, NO_SINGLETONS, IndependentDraws
 from unseen.forecasting.mixtures import Mixtures
 from unseen.forecasting.network import Pooled, outcome_limits
 from unseen.forecasting.ordered import InTurn, OrderedDraws
@@ -33,6 +33,16 @@ PRIOR_ODDS = 4
 # A weight below this is not worth a second fit.
 NEGLIGIBLE = 0.01
 FEW_UNITS = 5
+# Where counts are forecast by their presences, "once" and "twice" would be taken for draws.
+IN_UNITS = {
+    NO_REPEATS.code: NO_REPEATS.reworded(
+        "No kind was seen in two units, so the counts set no limit on how many there are."
+    ),
+    NO_SINGLETONS.code: NO_SINGLETONS.reworded(
+        "No kind was seen in just one unit. Unless rare kinds were filtered out, "
+        "few are left to find, though very rare ones cannot be ruled out."
+    ),
+}
 
 
 class Unevenness(NamedTuple):
@@ -195,17 +205,19 @@ class FurtherUnits:
     def notes(self) -> tuple[Note, ...]:
         units = self._units.units
         text = (
-            f"With only {units} units, little is known of how much units differ, so the limits "
+            "With {} units, little is known of how much units differ, so the limits "
             "are wide. If draws are independent of their units, ask for independent draws."
         )
-        few = (Note("few-units", text, units=units),) * (units < FEW_UNITS)
+        note = Note("few-units", text.format(f"only {units}"), units=units)
+        few = (note.with_gist(text.format(f"under {FEW_UNITS}")),) * (units < FEW_UNITS)
         if self._in_order:
             return self._presence.notes + few
         if self._weight < 0.5 or self._draws.restored:
             return self._draws.notes + few
         if self._sample.units:
             return self._presence.notes + few
-        return tuple(dict.fromkeys(self._sample.diagnosis.notes + self._presence.notes)) + few
+        by_units = tuple(IN_UNITS.get(note.code, note) for note in self._presence.notes)
+        return tuple(dict.fromkeys(self._sample.diagnosis.notes + by_units)) + few
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         if at_least > 1 and not self._sample.units:

@@ -127,11 +127,13 @@ class OrderedDraws:
             remark += " Without the order, it would look as if rare kinds were removed."
             return (Note("order-matters", remark),)
         ordered, shuffled = (model.new_kinds(ONE, 0.95).value for model in (self, self._shuffled))
+        gist = f"{remark} Forecasts are for what comes next, not for a random further sample."
         remark += (
             f" The next {sample.size:,} {'units' if sample.units else 'draws'} should bring "
             f"{_comparison(ordered[0], shuffled[0])} a random further sample would."
         )
-        return (Note("order-matters", remark, new=float(ordered[0]), shuffled=float(shuffled[0])),)
+        note = Note("order-matters", remark, new=float(ordered[0]), shuffled=float(shuffled[0]))
+        return (note.with_gist(gist),)
 
     def new_kinds(self, t: Floats, confidence: float, at_least: int = 1) -> Band:
         curves = self._outcome(np.append(t, GRID), confidence, at_least)

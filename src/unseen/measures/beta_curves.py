@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from unseen.measures.compare import highest_told
 from unseen.measures.hill import population
 from unseen.measures.hill.answers import OUT_OF_REACH
 from unseen.measures.hill.ends import End, ends, site_counts
@@ -84,7 +85,8 @@ class Partitions:
         lowest = min(reached, key=reached.__getitem__)
         if 1 - reached[lowest] > HOLDS_BACK * max(1 - np.median([*reached.values()]), 0.05):
             self._limiting = self.sets[lowest]
-        return np.array([reached[lowest]])
+        draws = sum(self.samples[name].draws for name in self.sets[lowest])
+        return np.array([min(reached[lowest], 1 if self.chao else highest_told(draws))])
 
     def answers(self, orders: list[float], levels: Floats, beyond: bool) -> Iterator[Answer]:
         """The `levels` may lie `beyond` twice the effort. A level of 1 is the curve's end."""

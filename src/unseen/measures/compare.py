@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import combinations
 from statistics import median
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,15 +17,16 @@ from unseen.measures.batch import Row, Sites, Table, every_sample
 from unseen.measures.diversity import diversity_table
 from unseen.measures.hill.answers import METHODS, MOST_POINTS
 from unseen.measures.hill.site import Site
+from unseen.measures.rarefaction import rarefied_coverage, rarefied_kinds
 from unseen.values.arguments import check_confidence, choose
 from unseen.values.display import readable
 from unseen.values.errors import InputError, UnseenError
 from unseen.values.estimate import Band
 from unseen.values.limits import difference
-from unseen.values.notes import Note
+from unseen.values.notes import Note, SharedNote
 from unseen.values.spectrum import Spectrum, check_sample
 
-# A coverage of 1 means the population. Sites that seem complete meet where they become so.
+# A coverage of 1 means the population. A common level stays below it.
 ALL_BUT_COMPLETE = 1 - 1e-9
 # A site with fewer draws, or units, than this is small.
 SMALL_DRAWS, SMALL_UNITS = 10, 2
@@ -35,6 +37,35 @@ TINY = Note(
     "This site is far smaller than most, so it does not set the common level. Its value may lie "
     "far beyond its sample: read the interval.",
 )
+# Limits further apart than this say little of a site's coverage.
+MOST_DOUBT = 0.5
+VAGUE = Note(
+    "vague-site",
+    "This site's coverage is low and hardly known, so it does not set the common level.",
+)
+FURTHEST = 10
+TOO_FAR = Note(
+    "too-far",
+    f"This site is too little sampled to set the common coverage, and would need over {FURTHEST} "
+    "times its effort to reach it. Its value is withheld. To include it, compare by size.",
+)
+# A coverage holds nobody back if the median site shows this share of its kinds there.
+ENOUGH_KINDS = 2 / 3
+FEW_DRAWS = 3
+SHALLOW = SharedNote(
+    "shallow-level",
+    f"Most sites reach the common coverage in under {FEW_DRAWS} draws, where they can hardly "
+    "differ. Compare by size, or give a higher coverage.",
+)
+
+
+class Reach(NamedTuple):
+    """What a site reaches with twice its effort."""
+
+    sample: Spectrum
+    level: float
+    doubt: float = 0
+    """How far apart the limits of a coverage lie."""
 
 
 def compare(
@@ -53,8 +84,8 @@ def compare(
 
     Unless the level is given, it is chosen `by` "coverage" or "size" as in Chao et al. (2014):
     the highest that every site reaches with twice its effort. Equal coverage is the fairer,
-    since a sample of a given size shows less of a richer community. A few tiny sites do not hold
-    the others back, except with iNEXT's methods.
+    since a sample of a given size shows less of a richer community. A few sites that are tiny, or
+    hardly know their coverage, do not hold the others back, except with iNEXT's methods.
 
     Parameters
     ----------
@@ -93,7 +124,7 @@ def compare(
     }
     for sample in sites.values():
         check_sample(sample)
-    level_of = choose({"coverage": _doubled_coverage, "size": _doubled_size}, by, "level")
+    reach_of = choose({"coverage": _doubled_coverage, "size": _doubled_size}, by, "level")
     if len(presence := {bool(sample.units) for sample in sites.values()}) > 1:
         raise InputError("Some sites hold counts and some presence data. Compare like with like.")
     if any(np.ndim(level) for level in (size, coverage) if level is not None):
@@ -106,33 +137,72 @@ def compare(
     if size is not None or coverage is not None:
         return tabulate(size=size, coverage=coverage)
 
-    chao, levels = choose(METHODS, method or "default"), {}
+    chao, reach = choose(METHODS, method or "default"), {}
     with fitted_together(sites.values()):
         for name, sample in sites.items():
             # A site that is refused here is refused again, with its reason, in the table.
             with suppress(UnseenError):
                 if method == "chiu-chao":
                     sample, _ = without_spurious_singletons(sample)
-                if (level := level_of(Site(sample, confidence, chao, max_kinds))) is not None:
-                    levels[name] = level
-    if not levels:
+                if found := reach_of(Site(sample, confidence, chao, max_kinds)):
+                    reach[name] = found
+    if not reach:
         raise InputError(
             f"No site can set a common {by}: each is empty, filtered, censored or without "
             "repeats. Give a size, or compare by size."
         )
-    # Of two sites, neither is the exception.
-    if least is None and len(sites) > 2 and not chao:
-        least = tiny_below([each.size for each in sites.values()], presence.pop(), by)
-    tiny = {name for name, sample in sites.items() if sample.size < (least or 0)}
-    limiting = min(levels, key=lambda name: (name in tiny, levels[name]))
-    table = tabulate(size=levels[limiting]) if by == "size" else tabulate(coverage=levels[limiting])
-    text = f"With twice its effort this site reaches the common {by}, {readable(levels[limiting])}."
-    note = Note("limiting-site", text, by=by, level=levels[limiting])
-    notes = {name: (TINY,) for name in tiny if levels.get(name, math.inf) < levels[limiting]}
-    notes[limiting] = (note,)
+    if least is not None:
+        aside = {name: TINY for name in reach if sites[name].size < least}
+    else:
+        # Of two sites, neither is the exception.
+        aside = _exceptions(sites, reach, by) if len(sites) > 2 and not chao else {}
+    limiting = min(reach, key=lambda name: (name in aside, reach[name].level))
+    level = reach[limiting].level
+    if by == "coverage":
+        draws = median(each.sample.draws for each in reach.values())
+        level = min(level, ALL_BUT_COMPLETE if chao else highest_told(draws))
+    table = tabulate(size=level) if by == "size" else tabulate(coverage=level)
+    text = f"With twice its effort this site reaches the common {by}, {readable(level)}."
+    notes = {name: (note,) for name, note in aside.items() if reach[name].level < level}
+    notes[limiting] = (Note("limiting-site", text, by=by, level=level),)
+    if by == "coverage" and least is None:
+        for row in table:
+            if row["sample"] in aside and row["size"] > FURTHEST * sites[row["sample"]].size:
+                row.update(dict.fromkeys(("size", *Band._fields), math.nan), notes=())
+                notes[row["sample"]] = (TOO_FAR,)
+    shown = [row["size"] for row in table if row["size"] > 0]
+    shallow = by == "coverage" and not presence.pop() and shown and median(shown) < FEW_DRAWS
     for row in table:
-        row["notes"] += notes.get(row["sample"], ())
+        row["notes"] += (SHALLOW,) * bool(shallow) + notes.get(row["sample"], ())
     return table
+
+
+def highest_told(draws: float) -> float:
+    """The highest coverage that twice so many draws could tell from 1: all but one of them."""
+    return min(1 - 1 / (2 * draws), ALL_BUT_COMPLETE)
+
+
+def _exceptions(sites: dict[str, Spectrum], reach: dict[str, Reach], by: str) -> dict[str, Note]:
+    """Name the few sites that say too little to be allowed to hold the others back, and why."""
+    presence = any(each.units for each in sites.values())
+    least = tiny_below([each.size for each in sites.values()], presence, by)
+    found = {name: TINY for name in reach if sites[name].size < least}
+    if by == "size":
+        return found
+    lowest = sorted(reach, key=lambda name: reach[name].level)[: round(MOST_TINY * len(reach))]
+    found = {name: VAGUE for name in lowest if reach[name].doubt > MOST_DOUBT} | found
+    if not found:
+        return found
+    # A site that is set aside is extrapolated far or withheld, which a small loss is not worth.
+    harmless = median(_coverage_showing(each.sample, ENOUGH_KINDS) for each in reach.values())
+    return {name: note for name, note in found.items() if reach[name].level < harmless}
+
+
+def _coverage_showing(sample: Spectrum, share: float) -> float:
+    """The coverage of a subsample that shows about this `share` of the sample's kinds."""
+    sizes = np.unique(np.geomspace(1, sample.size, 24).round()).clip(max=sample.size)
+    size = np.interp(share * sample.kinds, rarefied_kinds(sample, sizes), sizes)
+    return float(rarefied_coverage(sample, size))
 
 
 def tiny_below(sizes: Collection[float], presence: bool, by: str = "size") -> float:
@@ -218,13 +288,14 @@ def differences(comparison: Table, *, against: str | None = None) -> Table:
     )
 
 
-def _doubled_size(site: Site) -> float | None:
-    return 2.0 * site.source.size if site.source.size_known else None
+def _doubled_size(site: Site) -> Reach | None:
+    return Reach(site.sample, 2.0 * site.source.size) if site.source.size_known else None
 
 
-def _doubled_coverage(site: Site) -> float | None:
+def _doubled_coverage(site: Site) -> Reach | None:
     """A site that cannot tell its coverage would drag every other down to a single draw."""
     told = site.tells_coverage or (site.chao and site.filtered)
     if not (told and site.sample.draws_known):
         return None
-    return min(float(1 - site.chance_new(np.array([2 * site.n])).value[0]), ALL_BUT_COMPLETE)
+    chance, low, high = np.ravel(site.chance_new(np.array([2 * site.n]))).tolist()
+    return Reach(site.sample, 1 - chance, high - low)

@@ -93,9 +93,12 @@ def _missed_part(site: Site, q: float) -> Floats:
     if q > 1:
         # The error of the whole counts only here; below q = 1, the bounds are far wider.
         head, published = asymptote(classes, q)
-        if math.isinf(published):
+        if math.isinf(published) or math.isinf(hill):
             return np.array([1.0, 0, 1])  # No repeats: nothing shows that a common kind was found.
-        least, most = whole * np.ravel([head.high / head.value, head.low / head.value]) ** (1 - q)
+        # A kind's repeats may all lie in one unit, and then nothing bounds the whole from below.
+        least, most = 0, whole
+        if np.isfinite(head.value[0]):
+            least, most = whole * (np.ravel([head.high, head.low]) / head.value) ** (1 - q)
     # As Chao does, take the unseen kinds to be equally rare.
     unseen, mass = total - site.sample.kinds, u * chance[0]
     missed = unseen * (mass / unseen) ** q if unseen > 0 else 0
@@ -108,6 +111,10 @@ def _missed_part(site: Site, q: float) -> Floats:
     (_, before), (low, high), (_, after) = limits[order - 1 : order + 2]
     low = low * (low / after) ** short
     high = high ** (1 - short) * before**short
+    if q > 1 and (units := classes.units):
+        # A kind that clumps is missed as easily as a singleton, though its share is a clump's.
+        by_clumps = u * chance[2] * (units.dispersion / classes.n) ** (q - 1)
+        high += units.clumped * max(by_clumps - high, 0)
     parts = (
         missed / whole,
         min(low / most, missed / whole),

@@ -41,7 +41,8 @@ NO_SINGLETONS = Note(
     "No kind was seen just once, so the best guess is full coverage. Read the interval.",
 )
 ONLY_SINGLETONS = Note(
-    "no-repeats", "No kind was seen twice, so the best guess is no coverage. Read the interval."
+    "no-repeats",
+    "No kind was seen twice, so the best guess is that the next is new too. Read the interval.",
 )
 LEAST_NORMAL_VARIANCE = 20
 

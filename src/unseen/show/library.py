@@ -12,7 +12,7 @@ from unseen.measures.batch import Row, Spectra, Table, rows_by_sample
 from unseen.measures.coverage import coverage
 from unseen.measures.library import in_lab_words, molecules, reads_needed, repaired, trusted_depth
 from unseen.show.tables import horizon_cell
-from unseen.values.display import as_table, one_horizon, printable, readable, samples_by_note
+from unseen.values.display import as_table, printable, readable, samples_by_note
 from unseen.values.estimate import Estimate
 from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Spectrum
@@ -160,7 +160,7 @@ def in_brief(notes: Iterable[str]) -> list[str]:
 def notes_in_brief(table: Sequence[Row]) -> list[str]:
     """Write each note once, after a few of the libraries that it is about."""
     libraries = len({row["sample"] for row in table})
-    notes: dict[Any, list[str]] = one_horizon(samples_by_note(table))
+    notes: dict[Any, list[str]] = samples_by_note(table)
     return in_brief(
         note if len(names) == libraries else note.about(listing(names))
         for note, names in notes.items()

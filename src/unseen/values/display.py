@@ -67,12 +67,16 @@ FORMATS: dict[str, Callable[[Sequence[Row]], str]] = {
 
 
 def samples_by_note(rows: Iterable[Row], column: str = "sample") -> dict[str, list[str]]:
-    """Give each note once, with the samples whose rows hold it."""
-    about: dict[str, dict[str, None]] = {}
+    """Give each note once, with the samples whose rows hold it. Like notes become their gist."""
+    alike: dict[str, tuple[dict[str, None], dict[str, None]]] = {}
     for row in rows:
         for note in notes if isinstance(notes := row.get("notes"), tuple) else ():
-            about.setdefault(note, {})[str(row.get(column))] = None
-    return {note: list(names) for note, names in about.items()}
+            texts, names = alike.setdefault(getattr(note, "gist", "") or note, ({}, {}))
+            texts[note] = names[str(row.get(column))] = None
+    about: dict[str, list[str]] = {}
+    for gist, ((first, *others), names) in alike.items():
+        about[Note(first.code, gist) if others and isinstance(first, Note) else first] = [*names]
+    return one_horizon(about)
 
 
 def labelled_notes(rows: Sequence[Row], column: str = "sample") -> list[str]:
@@ -84,7 +88,7 @@ def labelled_notes(rows: Sequence[Row], column: str = "sample") -> list[str]:
     samples = len({row.get(column) for row in rows})
     return [
         note if len(names) == samples else _about(note, names)
-        for note, names in one_horizon(samples_by_note(rows, column)).items()
+        for note, names in samples_by_note(rows, column).items()
     ]
 
 

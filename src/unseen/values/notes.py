@@ -16,6 +16,8 @@ class Note(str):
 
     code: str
     figures: dict[str, Any]
+    gist = ""
+    """Words without one sample's figures, for a line that several samples share."""
 
     def __new__(cls, code: str, text: str, /, **figures: Any) -> Self:
         note = super().__new__(cls, text)
@@ -28,6 +30,11 @@ class Note(str):
     def reworded(self, text: str) -> "Note":
         """Say the same in other words."""
         return Note(self.code, text, **self.figures)
+
+    def with_gist(self, gist: str) -> "Note":
+        note = self.reworded(self)
+        note.gist = gist
+        return note
 
     def about(self, subject: str) -> "Note":
         """Say which of several samples or files the note is about."""

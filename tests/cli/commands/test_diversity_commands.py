@@ -83,3 +83,17 @@ def test_cover_gives_observed_diversity_and_plug_in_entropy_only():
     assert (hill["value"], hill["low"]) == (pytest.approx(25 / 11), None)
     assert shannon["effective"] == pytest.approx(0.6**-0.6 * 0.2**-0.4)
     assert run("diversity").exit_code == run("entropy").exit_code == 2
+
+
+def test_one_sample_is_not_compared(run):
+    result = run("compare", "--pool")
+    assert result.exit_code == 2
+    assert "several samples" in result.stderr
+    assert "--group" in result.stderr
+
+
+def test_beta_of_complete_sites_is_at_a_coverage_that_they_can_tell_from_1(tmp_path):
+    table = tmp_path / "full.csv"
+    table.write_text("species,a,b\nx,3000,2500\ny,1500,900\nz,400,300\nw,150,0\n")
+    result = CliRunner().invoke(main, ["beta", str(table), "-q", "0", "--format", "json"])
+    assert json.loads(result.stdout)[0]["coverage"] == pytest.approx(1 - 1 / 17_500, abs=1e-9)

@@ -129,6 +129,13 @@ def compare_command(
         tell(["These are the sites' own values. To test the levels, add --pairs."] * (not tested))
     else:
         samples, asked = source.samples(), options.pop("by") or "coverage"
+        if len(samples.names) < 2:
+            raise InputError(
+                "A comparison needs several samples, and this input was read as one. Name the "
+                "column that tells them apart with --sample or --group, or give a file for each; "
+                "leave out --pool, and give --presence a --group. "
+                "For one sample, use `unseen diversity`."
+            )
         by = "size" if options["size"] else "coverage" if options["coverage"] else asked
         table = compare(samples, orders, by=by, **options)
         emit(differences(table, against=against) if tested else table, form)

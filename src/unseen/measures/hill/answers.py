@@ -223,7 +223,8 @@ def _find_sizes(site: Site, points: Points, asked: Floats) -> None:
             f"The coverage asked for lies below {one}, which already covers {readable(least)}. "
             f"The value is that of {one}."
         )
-        points.remark(Note("below-one-draw", text, least=least), asked < least)
+        gist = f"The coverage asked for lies below that of {one}, so the value is that of {one}."
+        points.remark(Note("below-one-draw", text, least=least).with_gist(gist), asked < least)
 
 
 def _near_kinds_seen(site: Site, points: Points) -> None:

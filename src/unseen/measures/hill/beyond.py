@@ -170,7 +170,7 @@ class Beyond:
             own = (near + closed * (far - near)) * (seen / value) ** max(power, 0)
             tail = _log_margins(Band(value, low, high))
             below, above = np.hypot(own, tail)
-        with np.errstate(over="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
             low, high = value * np.exp(-below), value * np.exp(above)
         return Band(value, np.fmax(low, observed.low), np.where(np.isnan(high), np.inf, high))
 

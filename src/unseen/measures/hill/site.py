@@ -107,6 +107,11 @@ class Site:
         band = np.array(at_size)
         band[1, known] = np.maximum(value * np.exp(-below), np.minimum(low, 1))
         band[2, known] = value * np.exp(above)
+        # Margins in logs run wild where a few units say little. No order passes richness.
+        if (wild := known & (q > 0) & (band[2] > self.sample.draws)).any():
+            asked = np.zeros(wild.sum()), size[wild]
+            kinds = self.at_coverage(*asked, coverage[wild], self.hill(*asked))
+            band[2, wild] = np.clip(kinds.high, band[0, wild], band[2, wild])
         return Band(*band)
 
     def chance_new(self, size: Floats) -> Band:

@@ -17,7 +17,7 @@ from unseen.show.report import methods
 from unseen.show.report.parts import Figure, Grid, Section, Text, with_limits
 from unseen.show.summary import USEFUL_T, Summary, assumes, summarise
 from unseen.show.tables import horizon_cell
-from unseen.values.display import one_horizon, readable, samples_by_note, times
+from unseen.values.display import readable, samples_by_note, times
 from unseen.values.errors import MethodError
 from unseen.values.notes import Note, listing
 from unseen.values.spectrum import Spectrum
@@ -79,7 +79,7 @@ class Findings:
 
     def notes(self) -> dict[str, list[str]]:
         """Each note once, with the samples that it concerns."""
-        notes = one_horizon(samples_by_note(self._noted))
+        notes = samples_by_note(self._noted)
         return {
             self.terms.note(note): names
             for note, names in notes.items()

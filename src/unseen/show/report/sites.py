@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from unseen.measures.batch import Row, Table, batch
-from unseen.measures.compare import compare, differences
+from unseen.measures.compare import SHALLOW, TINY, TOO_FAR, VAGUE, compare, differences
 from unseen.measures.completeness import completeness
 from unseen.measures.diversity import diversity_table
 from unseen.measures.evenness import evenness, evenness_from
@@ -47,6 +47,11 @@ class Comparison:
         )
         limit: tuple[str, float | None] = next(limits, ("", None))
         self.limiting, self.level = limit
+        self.aside = {
+            row["sample"]
+            for row in self.table
+            if any(note.code in (TINY.code, VAGUE.code, TOO_FAR.code) for note in row["notes"])
+        }
 
     @property
     def where(self) -> str:
@@ -59,9 +64,13 @@ class Comparison:
 
     def verdict(self) -> list[Text]:
         """Name the richest sample, and say whether the data tell it from the next."""
-        values = {name: rows[0]["value"] for name, rows in self.rows.items()}
+        values = {
+            name: rows[0]["value"] for name, rows in self.rows.items() if name not in self.aside
+        }
         ranked = sorted(sound := self.findings.sound(values), key=sound.__getitem__, reverse=True)
         spread = self.findings.spread(f"At {self.where}, the number of kinds", sound)
+        if any(SHALLOW in row["notes"] for row in self.table):
+            return [*spread, Text(self.findings.say(SHALLOW))]
         # Among many samples, or replicates, the gap between the first two means little.
         if len(ranked) < 2 or not self.findings.few or self.findings.levels:
             return spread
@@ -86,8 +95,7 @@ class Comparison:
         )
         limit = f" The common {self.by} is what “{self.limiting}” reaches with twice its effort."
         grids, said = [Grid(findings.say(caption) + limit, rows)], [methods.HILL]
-        tiny = any(note.code == "tiny-site" for row in self.table for note in row["notes"])
-        which = "all but the smallest" if tiny else "all"
+        which = "all but the least sampled" if self.aside else "all"
         said += [methods.STANDARDISED.format(level=self.where, which=which)]
         said += [methods.BY_COVERAGE] * (self.by == "coverage")
         if findings.few and not findings.levels:
