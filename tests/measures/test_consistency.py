@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from unseen import (
@@ -65,6 +65,7 @@ def test_the_chance_of_a_new_kind_is_the_slope_of_the_curve(sample, t):
 
 @properties
 @given(small_samples(), st.sampled_from([None, 1.5, 10]))
+@example(Spectrum({1: 1, 2: 2}), 1.5)
 def test_a_profile_never_rises(sample, multiple):
     size = multiple and multiple * sample.size
     profile = diversity(sample, np.linspace(0, 4, 17), size=size).value

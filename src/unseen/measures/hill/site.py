@@ -29,6 +29,8 @@ from unseen.values.spectrum import Spectrum
 
 # Orders this close to 1 are taken as 1, where the general formula is 0/0.
 NEAR_ONE = 1e-6
+# Whole orders within this factor of each other are joined by a straight line.
+FLAT = 1.01
 # For limits at a coverage, from `python -m training.margins`. A sample that is richer by chance
 # also needs more draws for a coverage, so those errors go together. But a kind that it missed
 # moves richness and coverage alike, so counts only in part.
@@ -84,7 +86,12 @@ class Site:
         orders, columns = np.nonzero(np.isnan(whole))
         whole[orders, columns] = self.values(orders.astype(float), sizes[columns])
         whole = np.fmin.accumulate(whole)
-        band.value[held] = np.clip(band.value[held], whole[above, place], whole[below, place])
+        least, most, part = whole[above, place], whole[below, place], q[held] - below
+        value = np.clip(band.value[held], least, most)
+        # Where the profile is all but flat, the estimate's ripples would outweigh its fall.
+        flat = np.isfinite(most) & (most < FLAT * least)
+        value[flat] = most[flat] + part[flat] * (least[flat] - most[flat])
+        band.value[held] = value
         return Band(band.value, np.minimum(band.low, band.value), np.maximum(band.high, band.value))
 
     def at_coverage(self, q: Floats, size: Floats, coverage: Floats, at_size: Band) -> Band:
