@@ -209,3 +209,8 @@ def test_completeness_of_the_common_kinds_allows_for_clumps():
         widths.append(found.high - found.low)
     assert np.mean(held) >= 0.9
     assert np.median(widths) < 0.1
+
+
+def test_sites_that_cannot_set_the_level_make_no_other_an_exception():
+    sites = {"rich": SITES["rich"], "two plots": pooled(APART)}
+    assert compare(sites | {"filtered": AWKWARD["filtered"]}, q=0)[:2] == compare(sites, q=0)

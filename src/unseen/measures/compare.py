@@ -155,7 +155,7 @@ def compare(
         aside = {name: TINY for name in reach if sites[name].size < least}
     else:
         # Of two sites, neither is the exception.
-        aside = _exceptions(sites, reach, by) if len(sites) > 2 and not chao else {}
+        aside = _exceptions(sites, reach, by) if len(reach) > 2 and not chao else {}
     limiting = min(reach, key=lambda name: (name in aside, reach[name].level))
     level = reach[limiting].level
     if by == "coverage":
