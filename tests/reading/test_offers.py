@@ -219,3 +219,39 @@ def test_amounts_of_many_kinds_are_not_passed_over_for_a_sheet_of_sites(rows, tm
         sites.rename(index="S{}".format).rename_axis("site").to_excel(book, sheet_name="slopes")
     with pytest.raises(InputError, match="the sheet survey"):
         read(tmp_path / "book.xlsx")
+
+
+def test_a_full_name_is_offered_where_genus_and_epithet_run_kinds_together(rows, truth):
+    number = rows.pop("species").map(SPECIES.index)
+    rows["Genus"], rows["Species"] = "Ugia", "sp" + (number % 8).astype(str)
+    rows["full"] = [f"Carab{'aei'[n // 8]}dae sp{n % 8}" for n in number]
+    assert offered(rows)[0] == truth
+
+
+def test_many_plots_may_be_numbered_afresh_in_each_stand():
+    rows = melted(community(sites=32))
+    number = rows["plot"].str[1:].astype(int)
+    rows.insert(0, "Bestand", np.where(number < 12, "L1", "L2"))
+    assert totals(rows.assign(plot=1 + np.where(number < 12, number, number - 12)))[0] == 32
+
+
+def test_subplots_do_not_part_units_whose_names_tell_their_site(rows):
+    rows.insert(0, "site", np.where(rows["plot"] < "P4", "Nord", "Sued"))
+    rows.insert(2, "subplot", np.resize([5, 30, 55], len(rows)))
+    assert [sample.units for sample in read(rows, unit="plot").values()] == [6, 6]
+    assert [sample.units for sample in read(rows, unit="plot", pool=True).values()] == [12]
+
+
+def test_an_area_in_words_is_a_place(rows, truth):
+    assert totals(rows.assign(Área=rows.pop("plot"))) == (12, *truth)
+
+
+def test_a_site_amid_others_is_one_whatever_its_name():
+    table = community(sites=17).rename(index={"P8": "TAG"}) // 3
+    assert totals(table)[::2] == (17, table.sum().sum())
+
+
+def test_a_column_of_a_block_is_never_offered_as_the_kind():
+    table = community(sites=60).rename(columns=lambda name: name[8:].title() + "us_sp") // 2
+    readings = offered(table.assign(bitipocombe=np.resize([0, 0, 7, 0, 1], 60)))
+    assert min(kinds for kinds, _ in readings) >= table.any().sum()

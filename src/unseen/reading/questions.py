@@ -127,8 +127,9 @@ class _Trying:
         except InputError as failure:
             self.failures.append(failure)
             if isinstance(failure, Question) and depth < DEEPEST_QUESTION:
-                first, offer = failure.readings[:1], failure.offers()[:1] if depth == 1 else ()
-                answers = [*first, *offer, *failure.readings[1:most]]
+                # A sheet that is chosen starts afresh, as a file would.
+                offer = failure.offers()[:1] if [*reading.options] == ["sheet"] else ()
+                answers = [*failure.readings[:1], *offer, *failure.readings[1:most]]
                 deeper = [each for answer in answers if (each := _combined(reading, answer))]
                 yield from self.each(deeper, most, depth + 1)
         else:

@@ -155,8 +155,8 @@ def _question(
     incidence: bool,
 ) -> Question:
     table, columns, rows = draft.table, sorted(by_column.doubtful), sorted(by_row.doubtful)
-    doubts = [f"the column {table.header[c] or c + 1} ({by_column.doubtful[c]})" for c in columns]
-    doubts += [f"the row {labels[row]} ({by_row.doubtful[row]})" for row in rows]
+    doubts = [("column", table.header[c] or str(c + 1), by_column.doubtful[c]) for c in columns]
+    doubts += [("row", labels[row], by_row.doubtful[row]) for row in rows]
 
     def reading(meaning: str, more: Sequence[int], keep: Sequence[int]) -> Reading:
         # Each run of counts is a block. Only columns that are not counted can part two.
@@ -189,9 +189,20 @@ def _question(
     )
     if not counted and draft.of("kind"):
         readings[:1] = shapes("records")
-    where = listing(dict.fromkeys(doubts), 40, longest=200)
-    problem = f"{table.source} may or may not hold counts in {where}."
+    problem = f"{table.source} may or may not hold counts in {_listed(doubts)}."
     return Question(problem, readings, "" if counted else draft.hint)
+
+
+def _listed(doubts: Iterable[tuple[str, str, str]]) -> str:
+    """Name each line with its reason, or many lines with the reason that they share."""
+    names = defaultdict(list)
+    for line, name, reason in dict.fromkeys(doubts):
+        names[line, reason].append(name)
+    said = []
+    for (line, reason), own in names.items():
+        each = [f"the {line} {name} ({reason})" for name in own]
+        said += each if len(own) < 4 else [f"the {line}s {listing(own, 40)} ({reason})"]
+    return listing(said, 40, longest=2000)
 
 
 def _parents(

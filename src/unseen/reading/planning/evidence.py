@@ -156,11 +156,11 @@ class Evidence:
         )
 
     def _is_amid_counts(self, line: int) -> bool:
-        """A line that is mostly zeros, among others that are, is a kind whatever its name."""
+        """A line that is mostly zeros, among others that are, holds counts whatever its name."""
         place = self.seen.index(line)
         inside = 3 <= place < len(self.seen) - 3 and self.matrix.shape[1] > 5
         sparse = all(self.zeros[n] >= 0.5 for n in self.seen[place - 1 : place + 2])
-        return bool(self.lines.of_kinds and self.lines.labels[line] and inside and sparse)
+        return bool(self.lines.labels[line] and inside and sparse)
 
     def _is_level(self, values: Floats) -> bool:
         """Tell large numbers that spread evenly over their range, as percentages do."""

@@ -65,7 +65,7 @@ def find_kind(draft: Draft) -> None:
         finest = max(draft.levels(*key) for key in keys)
         keys = [key for key in keys if 5 * draft.levels(*key) > finest]
         key = _best_key(draft, keys, named)
-        _ask_if_coarse(draft, key)
+        _ask_if_coarse(draft, key, keys)
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
@@ -187,7 +187,7 @@ def worded(draft: Draft) -> list[int]:
     return [c for c in texts if {*map(role_of, words_in(header[c]))} & {*SPECIES}]
 
 
-def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
+def _ask_if_coarse(draft: Draft, key: list[int], rivals: list[list[int]]) -> None:
     """A column called Taxon may hold the class, beside columns of families and genera."""
     ranks = [c for c in draft.named("rank") if draft.table.contents[c] == "text" and c not in key]
     # Or a column called Species may be blank wherever only the genus is known.
@@ -209,6 +209,16 @@ def _ask_if_coarse(draft: Draft, key: list[int]) -> None:
             and draft.levels(*other) > 1.5 * draft.levels(*key)
             and goes_with(draft, key, other)
         ]
+    # A full name may part what the genus and the epithet run together, such as "NA sp1".
+    finer += [
+        column
+        for column, *more in rivals
+        if not more
+        and column not in finer
+        and draft.levels(column) > 1.2 * draft.levels(*key) + 1
+        and draft.distinct([column]) < 0.8
+        and goes_with(draft, key, [column])
+    ]
     if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
         readings = _as_kinds(draft, choices)

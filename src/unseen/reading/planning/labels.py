@@ -33,7 +33,8 @@ HINTS = re.compile(r"esp|gen|genus|genero|family|morph.*|morfo.*|taxo.*|name|nom
 def likeliest_kinds(draft: Draft) -> list[tuple[int, list[int]]]:
     """Rank the columns that could name the kind, with their votes. Codes may be whole numbers."""
     table = draft.table
-    coded = [c for c in draft.spare("numbers")[:60] if share_like(r"\d+|NA", table.cells(c)) > 0.9]
+    coded = [c for c in draft.spare("numbers")[:60] if 3 * table.zeros(c) < len(table.head)]
+    coded = [column for column in coded if share_like(r"\d+|NA", table.cells(column)) > 0.9]
     keys = [key_of(draft, column) for column in draft.spare("text")[:100]] + [[c] for c in coded]
     keys = [key for key in keys if draft.levels(key[-1]) > 1]
     ranked = [(votes_for(draft, key), key) for key in keys]

@@ -231,7 +231,7 @@ def finished(draft: Draft, standard: str, **details: Any) -> Plan:
         for role in ("kind", "count", "sample", "unit", "order")
         if (columns := plan.of(role))
     ]
-    rows = "counts" if counted else "records"
+    rows = "amounts" if plan.holds == "amounts" else "counts" if counted else "records"
     what = standard if standard.startswith("a ") else f"{standard} {rows}".strip()
     return replace(plan, shape=f"{what} ({', '.join(parts)})")
 

@@ -18,6 +18,7 @@ from unseen.reading.tables.vocabulary import (
     look_like_samples,
     role_of,
     share_like,
+    simplified,
     words_in,
 )
 
@@ -35,7 +36,9 @@ def find_sample(draft: Draft) -> None:
     table, options = draft.table, draft.options
     if draft.of("sample") or (options.verbatim and options.kind):
         return
-    named = _distinct_places(draft)
+    named, unit = _distinct_places(draft), draft.of("unit")
+    # Units whose names tell their site need nothing else to part them, such as their subplots.
+    named = [c for c in named if draft.levels(c) > 1 and draft.follows(c, unit)] or named
     if options.pool or draft.group:
         if named and options.presence and not (draft.group or options.unit):
             _larger_places(draft, named)
@@ -155,7 +158,11 @@ def _are_replicates(cells: list[str]) -> bool:
     labels = {*cells} - {""}
     found = [match for label in labels if (match := REPLICATE.fullmatch(label))]
     numbers = sorted(int(m[1]) if m[1] else ord(m[2].lower()) - ord("a") + 1 for m in found)
-    return 1 < len(labels) <= MOST_REPLICATES and numbers == [*range(1, len(labels) + 1)]
+    if len(found) < len(labels) or len(labels) < 2:
+        return False
+    # Of many, some may hold nothing.
+    missing = numbers[-1] - len({*numbers})
+    return numbers[0] <= 1 and len({*numbers}) == len(labels) and 10 * missing <= len(labels)
 
 
 def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
@@ -185,6 +192,9 @@ def _distinct_places(draft: Draft) -> list[int]:
     # Failing those, a longer name will do, as in "Station label" and "Study site code".
     texts = [c for c in draft.spare("text") if draft.table.roles[c] in (None, "name")]
     named = named or [column for column in texts if _names_place(draft.table.header[column])]
+    # An area in words is a place, and no size.
+    areas = [c for c in draft.spare("text") if simplified(draft.table.header[c]) == "area"]
+    named = named or [column for column in areas if draft.distinct([column]) < 0.5]
     if len(draft.table.head) < HEAD_ROWS // 2:
         named = [column for column in named if draft.levels(column) > 1] or named[:1]
     kept: list[int] = []

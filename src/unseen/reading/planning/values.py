@@ -96,13 +96,15 @@ def amounts(draft: Draft, why: str, others: Sequence[Reading] = (), sure: bool =
         draft.remarks.append("took its amounts for presences")
     if options.by_presence or options.shares:
         return "amounts"
-    unit = options.spell("unit")
+    hints = [f"For presence in the units of another column, give {options.spell('unit')}."]
+    hints *= len(draft.of("count")) == 1
+    if "diversity" in options.command[:3]:
+        hints.append("For the Hill numbers of the amounts themselves, give --method observed.")
     raise NoCounts(
         f"{draft.table.source} {why}. Amounts give presence, observed Hill numbers and plug-in "
         "entropy.",
         [BY_PRESENCE, *others],
-        f"For presence in the units of another column, give {unit}."
-        * (len(draft.of("count")) == 1),
+        " ".join(hints),
         presumed=options.or_presence and sure,
     )
 
