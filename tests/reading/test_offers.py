@@ -255,3 +255,11 @@ def test_a_column_of_a_block_is_never_offered_as_the_kind():
     table = community(sites=60).rename(columns=lambda name: name[8:].title() + "us_sp") // 2
     readings = offered(table.assign(bitipocombe=np.resize([0, 0, 7, 0, 1], 60)))
     assert min(kinds for kinds, _ in readings) >= table.any().sum()
+
+
+def test_morphospecies_of_unknown_genus_are_told_apart_by_their_families(rows, truth):
+    number = rows.pop("species").map(SPECIES.index)
+    rows["Family"] = np.where(number == 1, "Erebidae", "Geometridae")
+    rows["Genus"] = np.where(number < 2, "NA", "Ugia")
+    rows["Species"] = "sp" + number.clip(lower=1).astype(str)
+    assert totals(rows)[1:] == truth

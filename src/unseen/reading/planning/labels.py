@@ -98,8 +98,12 @@ def key_of(draft: Draft, column: int) -> list[int]:
     shared = draft.levels(finest, column) > draft.levels(column) and all(table.cells(finest))
     key = [finest, column] if partial and (genus or shared) else [column]
     # Where the genus is unknown, "sp1" is numbered within a family or an order.
-    for rank in sorted(above, key=draft.levels, reverse=True) if partial else ():
-        if all(table.cells(rank)) and draft.levels(rank, *key) > 1.1 * draft.levels(*key) + 1:
+    pairs = table.keys([finest, column])
+    unknown = any(is_unidentified(a) and b and not is_unidentified(b) for a, b in pairs)
+    ranks = [c for c in sorted(above, key=draft.levels, reverse=True) if c not in key]
+    for place, rank in enumerate(ranks if partial else ()):
+        parts = draft.levels(rank, *key) > 1.1 * draft.levels(*key) + 1
+        if all(table.cells(rank)) and (parts or (unknown and place < 2)):
             key.insert(0, rank)
     return key
 
