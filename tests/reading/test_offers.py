@@ -263,3 +263,12 @@ def test_morphospecies_of_unknown_genus_are_told_apart_by_their_families(rows, t
     rows["Genus"] = np.where(number < 2, "NA", "Ugia")
     rows["Species"] = "sp" + number.clip(lower=1).astype(str)
     assert totals(rows)[1:] == truth
+
+
+def test_a_plot_of_two_years_is_one_unit_unless_they_are_kept_apart(rows):
+    years = pd.concat([rows.assign(year=2021), rows.assign(year=2022)])
+    found = read(years, presence=True)
+    assert 'sample=["year", "plot"] would keep apart' in found.notes[0]
+    assert [sample.units for sample in found.values()] == [12]
+    apart = read(years, presence=True, sample=["year", "plot"])
+    assert [sample.units for sample in apart.values()] == [24]

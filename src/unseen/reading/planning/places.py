@@ -15,6 +15,7 @@ from unseen.reading.tables.table import HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
     FAMILY,
     SAMPLES,
+    is_occasion,
     look_like_samples,
     role_of,
     share_like,
@@ -65,6 +66,8 @@ def find_sample(draft: Draft) -> None:
         raise _which_sample(draft, rivals, may_pool=not needed)
     for column in key:
         draft.give("sample", [column], "its name" if column in named else TELLS_APART)
+    if key and options.presence and not unit:
+        _remark_on_visits(draft, key)
     coarser = [c for c in (*rivals, *key) if 1 < draft.levels(c) < draft.levels(*key)]
     if coarser and not (options.regroups or options.unit):
         flag = options.spell("group", table.called(coarser[0]))
@@ -75,6 +78,14 @@ def find_sample(draft: Draft) -> None:
         runs = [column for column in _candidates(draft) if in_runs(draft, column)]
         flags = [options.spell("sample", table.called(c)) for c in runs if draft.levels(c) > 1]
         draft.remarks += [f"{flag} would split it" for flag in flags[: draft.are_species()]]
+
+
+def _remark_on_visits(draft: Draft, key: list[int]) -> None:
+    """A place is one unit however often it was visited, but its label may have been used anew."""
+    occasions = [c for c in draft.named("setting") if is_occasion(draft.table.header[c])]
+    for column in [c for c in occasions if draft.levels(c, *key) > 1.2 * draft.levels(*key)][:1]:
+        flags = draft.options.spell("sample", draft.called(column, *key))
+        draft.remarks.append(f"joined the visits to a place, which {flags} would keep apart")
 
 
 def _finer_identifier(draft: Draft, key: list[int]) -> list[int]:
