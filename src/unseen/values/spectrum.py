@@ -134,15 +134,17 @@ class Spectrum(Mapping[int, int]):
 
     def knowing(self, replicates: "Replicates") -> "Spectrum":
         """Return the same counts, with the units that they add up."""
-        known = Spectrum.__new__(Spectrum)
-        vars(known).update({name: vars(self)[name] for name in COUNTS}, replicates=replicates)
-        return known
+        return self._with(replicates=replicates)
 
     def part_of(self, origin: Origin) -> "Spectrum":
         """Return the same sample, knowing that its table was filtered."""
-        known = Spectrum.__new__(Spectrum)
-        vars(known).update({name: vars(self)[name] for name in COUNTS}, origin=origin)
-        return known.knowing(self.replicates) if self.replicates else known
+        return self._with(origin=origin, replicates=self.replicates)
+
+    def _with(self, **known: object) -> "Spectrum":
+        """Copy the counts alone, without any order or anything that was worked out from them."""
+        copy = Spectrum.__new__(Spectrum)
+        vars(copy).update({name: vars(self)[name] for name in COUNTS}, **known)
+        return copy
 
     def independent(self) -> "Spectrum":
         """Forget any units and order, so as to ask about random further draws."""
@@ -150,9 +152,7 @@ class Spectrum(Mapping[int, int]):
 
     @cached_property
     def _plain(self) -> "Spectrum":
-        plain = Spectrum.__new__(Spectrum)
-        vars(plain).update({name: vars(self)[name] for name in COUNTS})
-        return plain
+        return self._with()
 
     @property
     def size(self) -> int:
