@@ -140,8 +140,10 @@ class _Trying:
 def _worth_listing(trials: Sequence[Trial], offered: Sequence[Trial]) -> list[Trial]:
     """Add the offers that come to something else, and leave out what finds next to no kinds."""
     # Naming a sheet adds nothing, if the other options lead to it anyway.
-    same = {(t.totals, str(sorted({**t.options, "sheet": ""}.items()))): t for t in trials[::-1]}
-    listed = [each for each in trials if any(each is kept for kept in same.values())]
+    first: dict[tuple[Totals, frozenset[Any]], Trial] = {}
+    for trial in trials:
+        first.setdefault((trial.totals, frozenset({**trial.options, "sheet": ""}.items())), trial)
+    listed = [*first.values()]
     # If every reading led to more questions, a plain offer is likelier than they are.
     place = len(listed) * any(each.depth == 1 for each in listed)
     for offer in offered:
@@ -161,9 +163,9 @@ def _combined(first: Reading, further: Reading) -> Reading | None:
     """Add the answer to a further question. One that changes nothing would only be asked again."""
     if "as_counts" in first.options and {"presence", "unit"} & {*further.options}:
         return None
-    merged = dict(first.options)
-    if merged.get("missing") not in (None, further.options.get("missing", merged.get("missing"))):
+    if {first.options.get("missing"), further.options.get("missing")} == {0, 1}:
         return None
+    merged = dict(first.options)
     for name, value in further.options.items():
         merged[name] = (*merged.get(name, ()), *value) if name in REPEATABLE else value
     return (

@@ -30,7 +30,7 @@ def plan_for(table: TextTable, options: Options) -> tuple[Plan, Grid | None]:
     if table.format != "text":
         options.refuse("lines", because=f"{table.source} is no plain text")
     draft = Draft(table, options)
-    if len(table.header) in NARROW and not (options.verbatim or sparse_block(draft)):
+    if len(table.header) in NARROW and not (table.whole or options.verbatim or sparse_block(draft)):
         draft = Draft(table.skimmed(), options)
     looked_at = draft.table
     if not (table.head or options.shape in ("counts", "incidence")):

@@ -16,7 +16,6 @@ from unseen.reading.planning.numbers import (
     may_count,
     named_amounts,
     parts_of_count,
-    values_of,
 )
 from unseen.reading.planning.places import places_beside
 from unseen.reading.planning.unlabelled import LARGEST_RAREST
@@ -113,7 +112,7 @@ def find_count(draft: Draft) -> bool:
             return False
     sizes = named_amounts(draft, numbers)
     # Beside the cover, a count that is never above 1 only says that the kind was there.
-    ones = len(named) == 1 and values_of(draft, named[0]).max(initial=0) == 1
+    ones = len(named) == 1 and draft.values(named[0]).max(initial=0) == 1
     if ones and taxa and sizes and "cover" in words_in(table.header[sizes[0]]):
         named = []
     if len(named) == 1 or (totals and not named and taxa):
@@ -139,7 +138,7 @@ def _find_unnamed_count(draft: Draft, numbers: list[int], taxa: bool) -> None:
     table, options = draft.table, draft.options
     candidates = [column for column in numbers if may_count(draft, column)]
     tallied = is_tallied(draft, candidates)
-    values = {column: values_of(draft, column) for column in candidates}
+    values = {column: draft.values(column) for column in candidates}
     candidates = [c for c in candidates if values[c].min() < LARGEST_RAREST] or candidates
     candidates.sort(key=lambda column: not are_skewed(values[column]))
     candidates = _reasons_for_rows(draft, candidates)
@@ -163,10 +162,11 @@ def _find_unnamed_count(draft: Draft, numbers: list[int], taxa: bool) -> None:
             for c in candidates
             if are_skewed(values[c]) and np.median(values[c]) and not _are_scores(values[c])
         ]
+    elif _lists_each_once(draft):
+        candidates = [column for column in candidates if count_votes(draft, column) >= -2]
     else:
-        least = -2 if _lists_each_once(draft) else 0
-        candidates = [column for column in candidates if count_votes(draft, column) >= least]
-        candidates = [c for c in candidates if least or not _are_scores(values[c])]
+        candidates = [column for column in candidates if count_votes(draft, column) >= 0]
+        candidates = [column for column in candidates if not _are_scores(values[column])]
     # Unless the absences are listed too, a yes or a no describes the individual.
     if len(table.head) >= FEWEST and not lists_absences(draft, draft.named(*SAMPLES), 0.4):
         candidates = [column for column in candidates if values[column].max() > 1]
@@ -221,7 +221,7 @@ def _reasons_for_rows(draft: Draft, columns: list[int]) -> list[int]:
     uses = sorted(Counter(table.keys(draft.of("kind"))).values())
     if len(table.head) < FEWEST or uses[len(uses) // 5] > 2 or uses[-1] < 10:
         return columns
-    values = {column: values_of(draft, column) for column in columns}
+    values = {column: draft.values(column) for column in columns}
     gappy = [c for c in columns if np.mean(values[c] == 0) > 0.3]
     if np.mean([any(cell not in ZEROS for cell in row) for row in table.keys(gappy)]) > 0.9:
         return columns
@@ -245,9 +245,9 @@ def _is_plain_count(draft: Draft, column: int) -> bool:
     """Tell whether the only numbers that could be counts are so beyond a reasonable doubt."""
     name = draft.table.header[column]
     alone = draft.spare("numbers", "text") == [column] and not draft.of("sample", "unit")
-    likely = alone or draft.options.by_presence or are_skewed(values_of(draft, column))
+    likely = alone or draft.options.by_presence or are_skewed(draft.values(column))
     # A total or a number of something is a count, if it has the tail of one.
-    rest = re.sub("(?i)total|number", "", name) if has_tail(values_of(draft, column)) else name
+    rest = re.sub("(?i)total|number", "", name) if has_tail(draft.values(column)) else name
     return likely and not describes(rest) and name.casefold() not in ("x", "y", "z")
 
 
@@ -262,7 +262,7 @@ def _which_count(draft: Draft, columns: list[int], problem: str) -> Question:
     votes = {column: count_votes(draft, column) for column in columns[:60]}
     likely = sorted(votes, key=lambda column: -votes[column])
     alone = by_count(draft, [c for c in likely if votes[c] >= votes[likely[0]] - 3][:3])
-    if len(columns) == 1 and (values_of(draft, columns[0]) % 1).any() and not draft.named(*SAMPLES):
+    if len(columns) == 1 and (draft.values(columns[0]) % 1).any() and not draft.named(*SAMPLES):
         alone += [
             Reading(each.meaning, {**alone[0].options, **each.options}) for each in by_unit(draft)
         ]

@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
 
+import numpy as np
+
 from unseen.reading.options import SHAPES, OptionError, Options
 from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading, Role
 from unseen.reading.tables.cells import Naming
@@ -15,6 +17,7 @@ from unseen.reading.tables.vocabulary import (
     share_like,
     words_in,
 )
+from unseen.values.arguments import Floats, encode
 from unseen.values.notes import listing
 
 
@@ -26,6 +29,7 @@ class Draft:
         self.taken: set[int] = set()
         self.numbered = False
         self._levels: dict[frozenset[int], int] = {}
+        self._values: dict[int, Floats] = {}
         self.stems: dict[int, str] = {}
         # Without metadata, a group is a column of the table itself.
         self.group = [*map(table.column, options.group)] if options.metadata is None else []
@@ -48,7 +52,7 @@ class Draft:
 
     def of_table(self, table: TextTable) -> "Draft":
         """Go on with other rows under the same header."""
-        self.table, self._levels = table, {}
+        self.table, self._levels, self._values = table, {}, {}
         return self
 
     def _refuse_clashes(self, ignored: list[int]) -> None:
@@ -84,6 +88,15 @@ class Draft:
         if (key := frozenset(columns)) not in self._levels:
             self._levels[key] = len(set(self.table.keys(columns)))
         return self._levels[key]
+
+    def values(self, column: int) -> Floats:
+        """Return the numbers in a column's head. Blanks and NA are left out."""
+        if column not in self._values:
+            distinct, code = encode(filter(None, self.table.cells(column)))
+            read = self.table.numerals(distinct, self.options)
+            values = np.array([each.value for each in read], dtype=float)[code]
+            self._values[column] = values[~np.isnan(values)]
+        return self._values[column]
 
     def fewest(
         self, columns: Sequence[int], beside: Sequence[int] = (), slack: float = 0

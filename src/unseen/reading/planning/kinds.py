@@ -200,25 +200,12 @@ def _ask_if_coarse(draft: Draft, key: list[int], rivals: list[list[int]]) -> Non
     # Without a name to vouch for it, a column in Latin may hold just the larger groups.
     vouched = draft.table.roles[key[-1]] in KINDS or look_like_species(draft.table.cells(key[-1]))
     if not vouched and draft.distinct(key) < 0.5:
-        finer += [
-            other[-1]
-            for votes, other in likeliest_kinds(draft)
-            if votes > 0
-            and other[-1] not in finer
-            and draft.distinct(other) < 0.8
-            and draft.levels(*other) > 1.5 * draft.levels(*key)
-            and goes_with(draft, key, other)
-        ]
+        likely = [other for votes, other in likeliest_kinds(draft) if votes > 0]
+        finer += _parting(draft, key, likely, 1.5 * draft.levels(*key))
     # A full name may part what the genus and the epithet run together, such as "NA sp1".
-    finer += [
-        column
-        for column, *more in rivals
-        if not more
-        and column not in finer
-        and draft.levels(column) > 1.2 * draft.levels(*key) + 1
-        and draft.distinct([column]) < 0.8
-        and goes_with(draft, key, [column])
-    ]
+    full = [other for other in rivals if len(other) == 1]
+    finer += _parting(draft, key, full, 1.2 * draft.levels(*key) + 1)
+    finer = [*dict.fromkeys(finer)]
     if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
         readings = _as_kinds(draft, choices)
@@ -227,6 +214,12 @@ def _ask_if_coarse(draft: Draft, key: list[int], rivals: list[list[int]]) -> Non
         raise draft.question(
             f"names many more kinds in other columns than in {draft.listed(key)}", readings
         )
+
+
+def _parting(draft: Draft, key: list[int], others: list[list[int]], least: float) -> list[int]:
+    """Give the last column of each key that parts these kinds into over `least` that recur."""
+    many = [other for other in others if draft.levels(*other) > least]
+    return [k[-1] for k in many if draft.distinct(k) < 0.8 and goes_with(draft, key, k)]
 
 
 def _rows_named(draft: Draft, key: list[int]) -> int:

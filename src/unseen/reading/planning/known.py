@@ -8,7 +8,7 @@ from unseen.reading.planning import long
 from unseen.reading.planning.counts import AS_RECORDS
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import LAYOUTS, Layout
-from unseen.reading.planning.numbers import may_count, values_of
+from unseen.reading.planning.numbers import may_count
 from unseen.reading.planning.places import find_sample
 from unseen.reading.tables.cells import species_in
 from unseen.reading.tables.vocabulary import simplified
@@ -69,7 +69,7 @@ def plan_known(draft: Draft) -> Plan | None:
 
 def _ask_if_individuals(draft: Draft, column: int) -> None:
     """A flock's birds are no separate draws, but a trap's beetles are. The user must choose."""
-    table, values = draft.table, values_of(draft, column)
+    table, values = draft.table, draft.values(column)
     complete = len(values) == len(table.head)
     # One stray number among blanks does not make a table of counts.
     if (values > 1).sum() > (not complete):

@@ -20,7 +20,6 @@ from unseen.reading.planning.counts import (
 )
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import ABSENT
-from unseen.reading.planning.numbers import values_of
 from unseen.reading.planning.order import order_of
 from unseen.reading.planning.places import find_sample, places_beside
 from unseen.reading.planning.values import AS_COUNTS, FEWEST, Entries, amounts, has_tail, holding
@@ -92,7 +91,7 @@ def _ask_if_summaries(draft: Draft) -> None:
     table, kind = draft.table, draft.of("kind")
     rich = [c for c in draft.spare("numbers") if {*words_in(table.header[c])} & SUMMARIES]
     # No sample has more kinds than the whole table.
-    if rich and table.whole and values_of(draft, rich[0]).max(initial=0) > draft.levels(*kind):
+    if rich and table.whole and draft.values(rich[0]).max(initial=0) > draft.levels(*kind):
         counted = {"count": draft.called(*draft.of("count"))}
         problem = f"has a {table.header[rich[0]]} for each row, so its rows may sum up communities"
         raise draft.question(problem, [Reading("each row counts one kind", counted)])

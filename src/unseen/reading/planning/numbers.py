@@ -1,6 +1,5 @@
 """Weigh a long table's columns of numbers: by their names, their values and how they change."""
 
-import math
 from collections import Counter
 from itertools import groupby, pairwise
 
@@ -21,21 +20,13 @@ from unseen.reading.tables.vocabulary import (
     simplified,
     words_in,
 )
-from unseen.values.arguments import Floats
 
 # Within a longer name these number a plot, a ring or an individual as often as they count.
 NUMBERS = {"n", "no", "nr", "num", "number", "freq", "frequency"}
 NUMBERS |= {"ind", "indiv", "individual", "individuo"}
 WORDS_FOR_NO_COUNTS = {"rel", "relative", "mean", "log", "unit", "type", "class", "per"}
 MOST_PARTS = 12
-
-
-def values_of(draft: Draft, column: int) -> Floats:
-    """Return the numbers in a column's head. Blanks and NA are left out."""
-    cells = list(filter(None, draft.table.cells(column)))
-    distinct = list(dict.fromkeys(cells))
-    read = dict(zip(distinct, draft.table.numerals(distinct, draft.options), strict=True))
-    return np.array([read[c].value for c in cells if not math.isnan(read[c].value)], dtype=float)
+NONE_SEEN = (*ZEROS, "NA")
 
 
 def is_named_count(draft: Draft, column: int) -> bool:
@@ -46,11 +37,11 @@ def is_named_count(draft: Draft, column: int) -> bool:
     worded = worded and role_of(name) != "name"
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
-    of_sample = is_of_sample(draft, column)
+    of_sample = _is_of_sample(draft, column)
     if name != "#" and simplified(name) not in ("number", "num", "n"):
         return not (of_sample and any(may_count(draft, c) for c in draft.spare("numbers")[:40]))
     # These may as well number the rows, and N may be a latitude or nitrogen.
-    values = values_of(draft, column)
+    values = draft.values(column)
     serial = column == 0 and len(values) > 1 and (np.diff(values) > 0).mean() > 0.9
     serial = serial or len(np.unique(values)) == len(values) > 2 * FEWEST
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
@@ -62,15 +53,19 @@ def named_amounts(draft: Draft, columns: list[int]) -> list[int]:
     names = {c: [draft.table.header[c], *words_in(draft.table.header[c])[:1]] for c in columns}
     named = [column for column in columns if "amount" in map(role_of, names[column])]
     # Humidity and cloud come in percentages too, but stay the same from row to row.
-    return [c for c in named if not (is_of_sample(draft, c) or _changes(draft, c) < 0.25)]
+    return [c for c in named if not (_is_of_sample(draft, c) or _changes(draft, c) < 0.25)]
+
+
+def _seen(draft: Draft, column: int) -> list[str]:
+    return [cell for cell in draft.table.cells(column) if cell not in NONE_SEEN]
 
 
 def _changes(draft: Draft, column: int) -> float:
-    cells = [cell for cell in draft.table.cells(column) if cell not in (*ZEROS, "NA")]
+    cells = _seen(draft, column)
     return float(np.mean([a != b for a, b in pairwise(cells)])) if len(cells) > FEWEST else 1
 
 
-def is_of_sample(draft: Draft, column: int) -> bool:
+def _is_of_sample(draft: Draft, column: int) -> bool:
     """Tell a number that the rows of a sample repeat, such as how many hosts were examined."""
     place = draft.of("sample", "unit") or draft.named(*SAMPLES)
     if not place or draft.levels(column) < 2:
@@ -85,7 +80,7 @@ def is_of_sample(draft: Draft, column: int) -> bool:
 
 def may_count(draft: Draft, column: int) -> bool:
     """Tell whether numbers that no name explains could be counts, or amounts."""
-    table, values = draft.table, values_of(draft, column)
+    table, values = draft.table, draft.values(column)
     if _is_explained(draft, column) or not values.size or values.min() < 0:
         return False
     if describes(table.header[column]) and np.mean(values <= 1) < 0.1:
@@ -99,27 +94,27 @@ def may_count(draft: Draft, column: int) -> bool:
     recur = len(table.head) > max(5 * FEWEST, 2 * both)
     described |= recur and both < 1.1 * min(kinds, draft.levels(column))
     unlike = assigned or steady or described or (values == 1).all()
-    return not (unlike or is_of_sample(draft, column) or _lingers(draft, column))
+    return not (unlike or _is_of_sample(draft, column) or _lingers(draft, column))
 
 
 def _is_explained(draft: Draft, column: int) -> bool:
     """Tell numbers whose name says what they are. One such as bird_no may yet count birds."""
     role, name = draft.table.roles[column], simplified(draft.table.header[column])
     if role == "name":
-        return not (name in ("value", "values") or has_tail(values_of(draft, column)))
+        return not (name in ("value", "values") or has_tail(draft.values(column)))
     return role not in (None, "count", "total")
 
 
 def _lingers(draft: Draft, column: int) -> bool:
     """Counts change from row to row, unless they rank the kinds."""
-    cells = [cell for cell in draft.table.cells(column) if cell not in (*ZEROS, "NA")]
-    ranked = draft.distinct(draft.of("kind")) > 2 / 3 or has_tail(values_of(draft, column))
+    cells = _seen(draft, column)
+    ranked = draft.distinct(draft.of("kind")) > 2 / 3 or has_tail(draft.values(column))
     return len(cells) > FEWEST and linger(cells) and not ranked
 
 
 def count_votes(draft: Draft, column: int) -> int:
     """Weigh what speaks for a column of numbers being each row's count, or its amount."""
-    table, values = draft.table, values_of(draft, column)
+    table, values = draft.table, draft.values(column)
     name, seen = table.header[column], values[values > 0]
     if not seen.size or values.min() < 0:
         return -9
@@ -142,10 +137,10 @@ def count_votes(draft: Draft, column: int) -> int:
 def parts_of_count(draft: Draft) -> list[int]:
     """Find the fewest neighbours that fill each other's gaps, as sexes or distance bands do."""
     table, numbers = draft.table, draft.spare("numbers", "nothing")[:60]
-    filled = {c: np.array([cell not in (*ZEROS, "NA") for cell in table.cells(c)]) for c in numbers}
+    filled = {c: np.array([cell not in NONE_SEEN for cell in table.cells(c)]) for c in numbers}
     gappy = [c for c in numbers if filled[c].mean() < 0.9 and table.roles[c] is None]
-    gappy = [c for c in gappy if not (is_of_sample(draft, c) or _lingers(draft, c))]
-    gappy = [c for c in gappy if not (values_of(draft, c) % 1).any()]
+    gappy = [c for c in gappy if not (_is_of_sample(draft, c) or _lingers(draft, c))]
+    gappy = [c for c in gappy if not (draft.values(c) % 1).any()]
     runs = [[c for _, c in run] for _, run in groupby(enumerate(gappy), lambda x: x[1] - x[0])]
     full = [run for run in runs if np.any([filled[c] for c in run], axis=0).mean() >= 0.95]
     return next((run for run in full if len(run) <= MOST_PARTS), [])

@@ -16,7 +16,7 @@ from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.evidence import pattern_of
 from unseen.reading.planning.labels import FAIR_VOTES, SURE_VOTES, likeliest_kinds
-from unseen.reading.planning.numbers import count_votes, parts_of_count, values_of
+from unseen.reading.planning.numbers import count_votes, parts_of_count
 from unseen.reading.planning.places import find_sample, in_runs, places_beside
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.vocabulary import describes, is_latin, style_of
@@ -39,9 +39,7 @@ def as_long(draft: Draft, least: int = -9) -> list[Reading]:
     ranked = likeliest_kinds(draft)
     close = [key for votes, key in ranked[:4] if votes >= max(least, ranked[0][0] - 3)]
     keys = max(close, [key for votes, key in ranked[:2] if votes >= least], key=len)
-    first, *others = table.head
-    unique = all(name and name not in cells for name, *cells in zip(first, *others, strict=True))
-    may_be_header = not table.headed and unique and not any(map(is_number, first))
+    first, may_be_header = table.head[0], not table.headed and _may_be_header(table.head)
     for key in keys:
         own = Draft(table, draft.options)
         own.give("kind", key, "")
@@ -61,6 +59,12 @@ def as_long(draft: Draft, least: int = -9) -> list[Reading]:
             )
             readings.append(Reading(said if table.headed else f"by number, {said}", edits))
     return readings
+
+
+def _may_be_header(rows: list[list[str]]) -> bool:
+    """Tell a first row of words that never come again below."""
+    unique = all(name and name not in cells for name, *cells in zip(*rows, strict=True))
+    return unique and not any(map(is_number, rows[0]))
 
 
 def _counts(draft: Draft) -> list[list[int]]:
@@ -86,8 +90,10 @@ def _sample(draft: Draft, kind: list[int], count: list[int]) -> list[int]:
     own.give("count", count, "")
     with suppress(Question):
         find_sample(own)
+    if found := own.of("sample"):
+        return found
     others = sorted(places_beside(own, kind), key=lambda c: (in_runs(own, c), own.levels(c, *kind)))
-    return own.of("sample") or others[-1:]
+    return others[-1:]
 
 
 def as_wide(draft: Draft) -> list[Reading]:
@@ -104,6 +110,8 @@ def as_wide(draft: Draft) -> list[Reading]:
         for block in (_in_order(header, run), _in_style(header, run), run)
         if sum(_is_sparse(draft, column) for column in block) >= FEWEST_IN_BLOCK
     ]
+    if not blocks:
+        return []
     shape = KINDS_DOWN if lead_of_rows(draft) > 0 else KINDS_ACROSS
     return [
         Reading(
@@ -115,14 +123,14 @@ def as_wide(draft: Draft) -> list[Reading]:
 
 
 def _may_be_in_block(draft: Draft, column: int) -> bool:
-    name, values = draft.table.header[column], values_of(draft, column)
+    name, values = draft.table.header[column], draft.values(column)
     named = draft.table.roles[column] is not None or describes(name)
     assigned = values.min(initial=0) < 0 or (values.all() and pattern_of(values) is not None)
     return is_latin(name) or not (named or assigned)
 
 
 def _is_sparse(draft: Draft, column: int) -> bool:
-    return 0 < 4 * int(np.count_nonzero(values_of(draft, column))) <= 3 * len(draft.table.head)
+    return 0 < 4 * int(np.count_nonzero(draft.values(column))) <= 3 * len(draft.table.head)
 
 
 def _in_order(header: list[str], run: list[int]) -> list[int]:

@@ -7,7 +7,7 @@ import numpy as np
 from unseen.reading.options import SHAPES
 from unseen.reading.plan import Question, Reading
 from unseen.reading.planning import unlabelled, wide
-from unseen.reading.planning.counts import names_taxa
+from unseen.reading.planning.counts import by_count, names_taxa
 from unseen.reading.planning.direction import (
     KINDS_ACROSS,
     KINDS_DOWN,
@@ -27,7 +27,7 @@ from unseen.reading.planning.kinds import (
     numbered_like,
     worded,
 )
-from unseen.reading.planning.numbers import is_named_count, may_count, values_of
+from unseen.reading.planning.numbers import is_named_count, may_count
 from unseen.reading.planning.offers import as_long, as_wide
 from unseen.reading.tables.cells import is_number, is_whole
 from unseen.reading.tables.header import may_have_header
@@ -186,7 +186,7 @@ def _shape_with_kind(draft: Draft) -> str:
         return "long"
     if not named:
         single = len(table.head) < 6 and any(table.roles[c] is None for c in others)
-        years = all(values_of(draft, c).min(initial=9999) >= 1850 for c in others)
+        years = all(draft.values(c).min(initial=9999) >= 1850 for c in others)
         is_wide = likely or len(others) > 1 or single
         return _unless_contradicted(draft) if is_wide and not years else "long"
     among = len(likely) > 4 and any(likely[0] < column < likely[-1] for column in named)
@@ -197,21 +197,15 @@ def _shape_with_kind(draft: Draft) -> str:
     ):
         return _unless_contradicted(draft)
     # Sites may be called N, S, E and W.
-    whole = [c for c in likely if not (values_of(draft, c) % 1).any()]
+    whole = [c for c in likely if not (draft.values(c) % 1).any()]
     if len(whole) > 1 or (whole and table.header[named[0]] == "N"):
-        counted = [
-            Reading(f"{table.header[c]} counts each row's kind", {"count": draft.called(c)})
-            for c in named
-        ]
-        span = {"columns": (":".join(draft.called(whole[0], whole[-1])),)}
-        block = [Reading(f"{draft.listed(whole)} are the samples", span)] * (
-            not whole[0] < named[0] < whole[-1]
-        )
-        every = sorted([*whole, *named])
-        every_one = Reading(
-            SHAPES[KINDS_DOWN], {"columns": (":".join(draft.called(every[0], every[-1])),)}
-        )
-        raise draft.question("could be read in several ways", [*counted, *block, every_one])
+        readings = by_count(draft, named)
+        if not whole[0] < named[0] < whole[-1]:
+            span = {"columns": draft.blocks(whole, gaps=())}
+            readings.append(Reading(f"{draft.listed(whole)} are the samples", span))
+        every = {"columns": draft.blocks(sorted([*whole, *named]), gaps=())}
+        readings.append(Reading(SHAPES[KINDS_DOWN], every))
+        raise draft.question("could be read in several ways", readings)
     return "long"
 
 
@@ -259,7 +253,7 @@ def _shape_without_kind(draft: Draft) -> str:
         return _shape_of_column(draft, filled[0]) if filled else "long"
     numbers = [c for c in draft.spare("numbers") if table.roles[c] in (None, "count")]
     if len(numbers) < 4:
-        numbers = [c for c in numbers if pattern_of(values_of(draft, c)) is None]
+        numbers = [c for c in numbers if pattern_of(draft.values(c)) is None]
     named = [column for column in numbers[:40] if is_named_count(draft, column)]
     labels = [c for c in draft.spare("text") if table.roles[c] not in (*SAMPLES, *DETAILS)]
     placed = [*draft.of("sample", "unit"), *draft.group] or draft.named(*SAMPLES)

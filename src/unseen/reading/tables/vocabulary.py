@@ -61,22 +61,8 @@ FAMILY = r"[A-Z][a-z]+(idae|aceae|ptera|IDAE)"
 
 # What people write where they could not name the species, or saw none.
 UNIDENTIFIED = (
-    *(
-        "na",
-        "n/a",
-        "#n/a",
-        "na na",
-        "na_na",
-        "nan",
-        "null",
-        "none",
-        "nil",
-        "-",
-        "--",
-        "?",
-        "??",
-        ".",
-    ),
+    *("na", "n/a", "#n/a", "na na", "na_na", "nan", "null", "none", "nil"),
+    *("-", "--", "?", "??", "."),
     *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
     *("no species", "no catch", "no capture", "no fish", "no birds", "no animal", "no animals"),
     *("nothing", "empty", "blank", "no data", "false trigger"),
