@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from unseen import InputError, Spectrum, read, read_counts
+from unseen import InputError, Spectrum, read, read_counts, read_survey
 
 FILES = Path(__file__).with_name("files")
 SURVEY = {
@@ -161,3 +161,43 @@ def test_the_ranks_of_a_type_frequency_list_are_not_taken_for_classes(tmp_path):
     path = tmp_path / "words.tfl"
     path.write_text("k\tf\ttype\n1\t50\tthe\n2\t20\tof\n3\t1\tcat\n4\t1\tdog\n")
     assert dict(read(path)["words"]) == {1: 2, 20: 1, 50: 1}
+
+
+def test_conllu_gives_its_forms_in_order(saved):
+    words = [("1-2", "du", "_"), ("1", "de", "de"), ("2", "le", "le"), ("3", "la", "le")]
+    sentence = "".join(f"{n}\t{form}\t{lemma}\tX\t_\t_\t0\tdep\t_\t_\n" for n, form, lemma in words)
+    path = saved(f"# sent_id = 1\n{sentence}\n# sent_id = 2\n{sentence}\n", "text.conllu")
+    assert read_counts(path)["text"] == {"de": 2, "le": 2, "la": 2}
+    assert read_counts(path, kind="lemma")["text"] == {"de": 2, "le": 4}
+    assert read_survey(path).plan.ordered
+
+
+def test_kaiju_leaves_out_the_reads_without_a_species(saved):
+    rows = [
+        "50\t5\t818\tAus bus",
+        "10\t1\t819\tAus cus",
+        "20\t2\t10239\tViruses",
+        "20\t2\tNA\tother",
+    ]
+    text = "file\tpercent\treads\ttaxon_id\ttaxon_name\n" + "".join(f"run\t{r}\n" for r in rows)
+    assert read_counts(saved(text)) == {"run": {"Aus bus": 5, "Aus cus": 1}}
+
+
+def test_umi_tools_groups_are_the_molecules(saved):
+    rows = [f"r{n}\t{n // 2}\tACGT\tACGT\t{n // 2}\n" for n in range(5)]
+    path = saved("read_id\tposition\tumi\tfinal_umi\tunique_id\n" + "".join(rows))
+    assert read_counts(path)["data"] == {"0": 2, "1": 2, "2": 1}
+
+
+def test_airr_with_only_a_consensus_count_is_asked_about(saved):
+    path = saved("sequence_id\tjunction\tconsensus_count\na\tTGTGCC\t5\nb\tTGTGCA\t1\n")
+    with pytest.raises(InputError, match=r"(?s)2 kinds, 6 draws.*2 kinds, 2 draws"):
+        read(path)
+
+
+@pytest.mark.parametrize("large", [False, True])
+def test_a_dotted_name_reaches_into_json_records(large, saved, as_if_large):
+    lines = ['{"user": {"id": "a"}}', '{"user": {"id": "a"}}', '{"user": {"id": 7}}', '{"user": 1}']
+    if large:
+        as_if_large()
+    assert read_counts(saved("\n".join(lines) + "\n"), kind="user.id")["data"] == {"a": 2, "7": 1}

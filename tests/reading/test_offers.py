@@ -272,3 +272,17 @@ def test_a_plot_of_two_years_is_one_unit_unless_they_are_kept_apart(rows):
     assert [sample.units for sample in found.values()] == [12]
     apart = read(years, presence=True, sample=["year", "plot"])
     assert [sample.units for sample in apart.values()] == [24]
+
+
+def test_a_log_offers_the_column_whose_many_labels_recur(saved):
+    rng = np.random.default_rng(0)
+    log = pd.DataFrame(rng.integers(0, 900, (400, 2)), columns=["paid", "refunded"])
+    log.insert(0, "created", pd.date_range("2024-01-01", periods=400, freq="h"))
+    log["customer"] = [f"cus_{n}x" for n in rng.integers(0, 150, 400)]
+    assert (log["customer"].nunique(), 400) in offered(saved(log.to_csv(index=False)))
+
+
+def test_each_column_beside_rising_classes_is_offered_as_a_histogram(saved):
+    lines = [f"{k},{64 // k},{32 // k}" for k in range(1, 9)]
+    found = offered(saved("\n".join(["counts,before,after", *lines])))
+    assert found[0] == (sum(64 // k for k in range(1, 9)), sum(64 // k * k for k in range(1, 9)))

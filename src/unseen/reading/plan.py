@@ -50,6 +50,8 @@ class Plan:
     """The rows that are not counted, such as totals."""
     layout: str = ""
     """For a table, the name of its shape among those that `shape=` takes."""
+    standard: str = ""
+    """The known layout that it follows, if any."""
     naming: Naming = field(default_factory=Naming)
     conditions: Sequence[Condition] = ()
     blank_count: int = 0

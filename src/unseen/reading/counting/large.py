@@ -22,7 +22,7 @@ from unseen.reading.counting.part import AND, Part, Units, findings
 from unseen.reading.plan import Field, Plan
 from unseen.reading.tables.cells import JOINT, label_in, text_in_sql
 from unseen.reading.tables.table import TextTable
-from unseen.reading.tables.vocabulary import START_OF_TOTAL, UNIDENTIFIED
+from unseen.reading.tables.vocabulary import MAYBE_UNPLACED, START_OF_TOTAL, UNIDENTIFIED, UNPLACED
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode
 from unseen.values.errors import InputError
@@ -147,7 +147,8 @@ class Cells:
                 word.replace(".", "[.]").replace("?", "[?]") for word in UNIDENTIFIED
             )
             ending = f"(.*{JOINT})?" * (len(self.plan.of("kind")) > 1)
-            tests.append(f"regexp_matches(kind, '{START_OF_TOTAL}|^{ending}({nameless})$')")
+            nameless = f"{ending}({nameless})|{UNPLACED}|{MAYBE_UNPLACED}"
+            tests.append(f"regexp_matches(kind, '{START_OF_TOTAL}|^({nameless})$')")
         named = [*naming.ignore, *naming.keep]
         tests += ["lower(kind) = lower(?)"] * len(named) + ["true"] * naming.scientific
         query = f"SELECT DISTINCT kind FROM kinds WHERE {' OR '.join(tests)}"

@@ -52,7 +52,7 @@ def read_long(
     `repeats` is a column that says how many like rows each row stands for.
     """
     # In a download, a frame or a Parquet file, a blank is a missing value and no ditto mark.
-    if table.ragged_rows and not plan.conditions:
+    if table.ragged_rows and not plan.standard:
         for column in dict.fromkeys(plan.of("sample", "unit")):
             table = _filled_down(table, column)
     compared = workspace.options.wants != "spectra" or workspace.options.regroups
@@ -122,7 +122,7 @@ def read_weights(
     """Return the draws that a row of each key stands for. `rows` counts those that are placed."""
     cells = {c: [clean(key[n]) for key in keys] for n, c in enumerate(weight_columns(plan))}
     options = workspace.options
-    workspace.match(cell for column in plan.of("count") for cell in cells[column])
+    workspace.match(cell for column in cells.values() for cell in column)
     # A cell that belongs to no kind, such as a note at the foot, need not be a count.
     wanted, left_out = rows > 0, Counter[str]()
     for column, pattern, reason in plan.conditions:

@@ -1,5 +1,6 @@
 """What one file, sheet or frame gave, and how its raw cells become a Survey."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -98,9 +99,16 @@ def units_of(
     workspace.match(names)
     dropped = {name: why for name in names if name and (why := _no_place(name, options))}
     spelt = _spellings(names, plan.naming.folds and plan.layout != "samples-by-kinds")
+    place = plan.of("sample", "unit")
+    rules = [(place.index(c), pattern, why) for c, pattern, why in plan.conditions if c in place]
     found: list[Place | None] = [None]
-    unplaced = blank = 0
+    unplaced, blank, excluded = 0, 0, Counter[str]()
     for key, rows in zip(cells, named.tolist(), strict=True):
+        # A place whose rows all count nothing was no sample, not even an empty one.
+        if whys := [why for n, pattern, why in rules if re.fullmatch(pattern, key[n], re.I)]:
+            excluded[whys[0]] += rows
+            found.append(None)
+            continue
         sample, unit = (
             AND.join(spelt.get(n, n) for n in part if n) for part in (key[:width], key[width:])
         )
@@ -116,7 +124,8 @@ def units_of(
             )
     places, code = encode(found)
     listed = [place for place in places if place]
-    remarks = rows_left_out(unplaced, "without a unit")
+    excluded["without a unit"] = unplaced
+    remarks = [remark for why, rows in excluded.items() for remark in rows_left_out(rows, why)]
     remarks += [f"put {number_of(blank, 'row')} without a sample in {BLANK}"] * bool(blank)
     remarks += _merged("samples", sorted({*spelt.values()}))
     rows_out = [_field(name, why, options) for name, why in dropped.items()]
@@ -150,7 +159,8 @@ def took_missing(cells: int, count: int | None) -> list[str]:
 
 
 def _merged(what: str, names: Sequence[str]) -> list[str]:
-    return [f"merged {what} that differ only in case or spacing: {listing(names)}"] * bool(names)
+    shown = listing(name.replace(JOINT, AND) for name in names)
+    return [f"merged {what} that differ only in case or spacing: {shown}"] * bool(names)
 
 
 def _field(name: str, why: str, options: Options) -> Field:

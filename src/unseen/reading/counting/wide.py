@@ -183,8 +183,10 @@ def read_cells(
     kind, sample = (np.asarray(indices, dtype=np.int64) for indices in cells[:2])
     try:
         values, value = np.unique(np.asarray(cells[2], dtype=float), return_inverse=True)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"{source} must hold counts: {error}.") from None
+    except (TypeError, ValueError):
+        raise InputError(
+            f"{source} must hold counts, but not all its values are numbers."
+        ) from None
 
     def where(code: int) -> str:
         entry = (value == code).argmax()

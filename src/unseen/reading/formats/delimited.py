@@ -40,7 +40,7 @@ def delimited_table(
     """Find the dialect and the header from the first lines, unless they are stated elsewhere."""
     options = workspace.options
     glance = _glance(file.lines(workspace, glance=True))
-    if glance and not options.lines and (known := header_for(glance[0])):
+    if not options.lines and (known := header_for(glance)):
         stated, header = Dialect("\t"), known
     if not stated and (tallied := tallied_table(file, glance, workspace)):
         return tallied

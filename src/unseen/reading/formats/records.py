@@ -94,8 +94,11 @@ def _table(file: File, records: Records, workspace: Workspace, by_line: bool = F
 
     # A log may gain a key after the lines that were searched.
     options = workspace.options
-    named = (*options.kind, *options.count, *options.sample, *options.unit) if large else ()
-    keys |= dict.fromkeys(name for name in named if name.casefold() not in map(str.casefold, keys))
+    named = (*options.kind, *options.count, *options.sample, *options.unit)
+    paths = [n for n in (*named, *options.group, options.order or "") if "." in n and n not in keys]
+    nested = [n for n in paths if any(_inside(record, n) is not None for _, record in first)]
+    later = [name for name in named if large and name.casefold() not in map(str.casefold, keys)]
+    keys |= dict.fromkeys([*nested, *later])
 
     def rows(numbered: Iterator[tuple[int, Any]]) -> Iterator[Row]:
         for line, record in numbered:
@@ -104,7 +107,7 @@ def _table(file: File, records: Records, workspace: Workspace, by_line: bool = F
                     f"{file.source}, line {line} has a key that the first {HEAD_ROWS:,} lines "
                     f"lack. Name the key of the kind with {workspace.options.spell('kind')}."
                 )
-            yield line, [_cell(record.get(key)) for key in keys]
+            yield line, [_cell(_inside(record, k) if k in nested else record.get(k)) for k in keys]
 
     return TextTable(
         file.source,
@@ -116,8 +119,15 @@ def _table(file: File, records: Records, workspace: Workspace, by_line: bool = F
         delimiter=",",
         large=large,
         line_word=line_word,
-        scan=partial(_scan, file, list(keys)) if large else None,
+        scan=partial(_scan, file, list(keys)) if large and not nested else None,
     )
+
+
+def _inside(value: Any, path: str) -> Any:
+    """Follow a path such as user.id into nested records."""
+    for key in path.split("."):
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
 
 
 def _cell(value: object) -> str:

@@ -14,7 +14,9 @@ from unseen.reading.counting import read_table
 from unseen.reading.counting.part import Part
 from unseen.reading.options import Options
 from unseen.reading.plan import LayoutError, NoCounts, Question, Reading
+from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft
+from unseen.reading.planning.kinds import worded
 from unseen.reading.planning.labels import FAIR_VOTES, likeliest_kinds
 from unseen.reading.planning.offers import as_wide
 from unseen.reading.tables.cells import is_number
@@ -25,7 +27,7 @@ from unseen.values.errors import InputError
 from unseen.values.notes import listing
 from unseen.values.survey import Survey
 
-ASIDE = re.compile(r"about|info|legend|metadata|notes?|read ?me|summary|totals?", re.IGNORECASE)
+ASIDE = re.compile(r"(?i)about|info|legend|metadata|notes?|read ?me|summary([ _]data)?|totals?")
 # No sheet can have this name.
 EVERY_SHEET = "*"
 FEW_ROWS = 50
@@ -55,6 +57,8 @@ def data_sheets(tables: dict[str, TextTable], workspace: Workspace, source: str)
         aside = _describing(chosen, found, main)
         if entries[main] >= FEWEST_ENTRIES and parts[main].plan.holds == "counts":
             aside += _repeating(found, main) + _amounts(chosen, doubts, found[main], workspace)
+            unread = {name: chosen[name] for name in doubts}
+            aside += _ancillary(unread, found[main]) if parts[main].plan.naming.species else []
         chosen = {name: table for name, table in chosen.items() if name not in aside}
         parts = {name: part for name, part in parts.items() if name not in aside}
     # An unclear sheet is passed over only if nothing hints at data in it.
@@ -75,7 +79,10 @@ def data_sheets(tables: dict[str, TextTable], workspace: Workspace, source: str)
     failed = [name for name in needed or chosen if name in doubts]
     if failed and len(needed or chosen) > 1 and isinstance(doubt := doubts[failed[0]], Question):
         # What settles one sheet need not settle the next.
-        raise type(doubt)(str(doubt), [*doubt.readings[:4], *_one_sheet(needed or chosen)])
+        readings = [*doubt.readings[:4], *_one_sheet(needed or chosen)]
+        if len(failed) < len(parts):
+            readings.insert(0, Reading(f"all but {listing(failed)}", {"ignore": tuple(failed)}))
+        raise type(doubt)(str(doubt), readings)
     if failed:
         raise doubts[failed[0]]
     if options.sheet != EVERY_SHEET and not options.regroups:
@@ -206,6 +213,22 @@ def _describing(tables: dict[str, TextTable], found: dict[str, Survey], main: st
     flags = {name for name, survey in found.items() if survey.count.max(initial=0) == 1}
     others = {name: table for name, table in tables.items() if name not in counts}
     return [n for n, t in others.items() if (n in flags or not _is_sparse(t)) and describes(t)]
+
+
+def _ancillary(unread: dict[str, TextTable], main: Survey) -> list[str]:
+    """Beside counts of species, list the unclear sheets that name none, or only list them."""
+    aside = []
+    for name, table in unread.items():
+        draft = Draft(table, Options())
+        texts, kinds = draft.spare("text")[:60], draft.named(*KINDS) + worded(draft)
+        labels = [table.header, *map(table.cells, texts)]
+        named = kinds or any(kind_votes(each) or {*each} & {*main.kinds} for each in labels)
+        listed = not _has_counts(table) and draft.distinct(kinds + draft.named("rank")) > 0.95
+        # Under codes of their own, other taxa would fill a sheet as well.
+        filled = sum(len(table.head) - table.zeros(c) for c in draft.named(None) if c not in texts)
+        small = 4 * filled < len(main.count)
+        aside += [name] * (listed if named else small or not _is_sparse(table))
+    return aside
 
 
 def _check_apart(parts: dict[str, Part], tables: dict[str, TextTable], source: str) -> None:

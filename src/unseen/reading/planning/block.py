@@ -67,6 +67,8 @@ class Lines:
     of_kinds: bool
     words: bool = False
     """Whether the kinds are words, among which "year" is one like any other."""
+    unnamed: Collection[int] = ()
+    """The lines without a label that look like samples all the same."""
 
     def judge(
         self, lines: Sequence[int], kept: Collection[int] = (), texts: Collection[int] = ()
@@ -81,18 +83,25 @@ class Lines:
         named = [n for n in self._filled(lines) if is_total(self.labels[n]) and n not in kept]
         verdict = Verdict(dict.fromkeys(() if self.words else named, NAMED_TOTAL))
         self._find_totals(lines, votes, evidence, kept, verdict)
-        for line in self.margins([line for line in lines if line not in verdict.left_out]):
-            if line not in kept:
-                verdict.left_out[line] = ("total", "the sum of the others in most places")
+        self._find_margins(lines, kept, verdict)
         rest = sorted({*lines, *texts} - verdict.left_out.keys())
         self._find_block(rest, votes | {line: [TEXT] for line in texts}, verdict)
         for line in texts:
             verdict.left_out.pop(line, None)
+        # Numbers beside the block may have hidden its margin.
+        if any(role == "metadata" for role, _ in verdict.left_out.values()):
+            self._find_margins(lines, kept, verdict)
         if self.of_kinds:
             verdict.units = evidence.ceiling(verdict)
             counted = sorted({*lines} - verdict.uncounted)
             verdict.doubtful |= {n: why for n, why in self._parts(counted) if n not in kept}
         return verdict
+
+    def _find_margins(self, lines: Sequence[int], kept: Collection[int], verdict: Verdict) -> None:
+        for line in self.margins([line for line in lines if line not in verdict.left_out]):
+            if line not in kept:
+                verdict.left_out[line] = ("total", "the sum of the others in most places")
+                verdict.doubtful.pop(line, None)
 
     def _parts(self, lines: Sequence[int]) -> Iterator[tuple[int, str]]:
         """Find the lines that add to the name of another species, and never exceed it."""

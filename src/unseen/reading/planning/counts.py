@@ -27,6 +27,7 @@ from unseen.reading.tables.vocabulary import (
     describes,
     is_bare_total,
     look_like_kinds,
+    role_of,
     words_in,
 )
 from unseen.values.arguments import Floats, encode
@@ -51,7 +52,8 @@ def names_taxa(draft: Draft) -> bool:
     if draft.options.verbatim or not draft.options.kind:
         return not draft.options.kind
     named = any(draft.table.roles[c] in (*SPECIES, "feature", "word") for c in kind)
-    return named or look_like_kinds(draft.table.cells(kind[-1]))
+    worded = {*map(role_of, words_in(draft.table.header[kind[-1]]))} & {*SPECIES}
+    return named or bool(worded) or look_like_kinds(draft.table.cells(kind[-1]))
 
 
 def is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
@@ -160,13 +162,13 @@ def _find_unnamed_count(draft: Draft, numbers: list[int], taxa: bool) -> None:
         candidates = [
             c
             for c in candidates
-            if are_skewed(values[c]) and np.median(values[c]) and not _are_scores(values[c])
+            if are_skewed(values[c]) and np.median(values[c]) and not _are_labels(values[c])
         ]
     elif _lists_each_once(draft):
         candidates = [column for column in candidates if count_votes(draft, column) >= -2]
     else:
         candidates = [column for column in candidates if count_votes(draft, column) >= 0]
-        candidates = [column for column in candidates if not _are_scores(values[column])]
+        candidates = [column for column in candidates if not _are_labels(values[column])]
     # Unless the absences are listed too, a yes or a no describes the individual.
     if len(table.head) >= FEWEST and not lists_absences(draft, draft.named(*SAMPLES), 0.4):
         candidates = [column for column in candidates if values[column].max() > 1]
@@ -236,9 +238,13 @@ def _are_amounts(draft: Draft, values: Floats) -> bool:
     return bool(place and np.mean(values % 1 > 0) > 0.2 and (once or np.mean(values == 0) > 0.2))
 
 
-def _are_scores(values: Floats) -> bool:
+def _are_labels(values: Floats) -> bool:
+    """Tell an individual's score, or its number within its plot."""
     seen = values[values > 0]
-    return bool(seen.max() <= 2 or (seen.max() <= MOST_SCORES and stop_short(seen, fill=0)))
+    scores = seen.max() <= 2 or (seen.max() <= MOST_SCORES and stop_short(seen, fill=0))
+    # Where each plot's trees are numbered from 1, there are about as many sixes as ones.
+    ones, *others = (np.sum(values == number) for number in range(1, 7))
+    return bool(scores or (FEWEST <= ones < 4 / 3 * min(others) and max(others) < 1.2 * ones))
 
 
 def _is_plain_count(draft: Draft, column: int) -> bool:

@@ -54,6 +54,7 @@ def judged(
     ignored, kept = ({*map(str.casefold, names)} for names in (options.ignore, options.keep))
     rows = [row for row, label in enumerate(labels) if label.casefold() not in ignored]
     kept_rows = {row for row in rows if labels[row].casefold() in kept} if kept else set()
+    unnamed = () if down else _unnamed_samples(draft, grid, labels)
 
     def lines(of_rows: bool, odd: Collection[int]) -> Lines:
         own, other = (grid.row, grid.column) if of_rows else (grid.column, grid.row)
@@ -64,7 +65,9 @@ def judged(
         chosen = slice(None) if place.min(initial=0) >= 0 else place >= 0
         entries = own[chosen], place[chosen], value[chosen], text[chosen]
         names, of_kinds = labels if of_rows else table.header, of_rows == down
-        return Lines(names, *entries, len(along), of_kinds, words and of_kinds)
+        return Lines(
+            names, *entries, len(along), of_kinds, words and of_kinds, unnamed if of_rows else ()
+        )
 
     def odd(verdict: Verdict, among: Sequence[int]) -> set[int]:
         return verdict.uncounted if len(verdict.uncounted) < len(among) else {*verdict.left_out}
@@ -93,6 +96,15 @@ def judged(
     return by_row, by_column
 
 
+def _unnamed_samples(draft: Draft, grid: Grid, labels: list[str]) -> set[int]:
+    """Rows without a name may be sums or means, unless they are many or are described too."""
+    blank = {row for row, label in enumerate(labels) if not label}
+    blank &= {*np.unique(grid.row).tolist()} if blank else set()
+    cells = draft.table.keys([c for c in draft.spare("text") if c not in grid.labelled][:1])
+    usual = {key for row, key in enumerate(cells) if row not in blank and any(key)}
+    return {row for row in blank if len(blank) > 5 or (row < len(cells) and cells[row] in usual)}
+
+
 def settled(
     draft: Draft,
     labels: list[str],
@@ -107,8 +119,10 @@ def settled(
     lines: Iterable[int] = range(len(labels)) if down else columns
     units = of_kinds.units
     askable = units is not None and not (options.by_presence or options.units)
-    if options.shape == "incidence" or (askable and role_of(names[units or 0]) == "units"):
-        units = next(n for n in lines if n not in of_kinds.left_out) if units is None else units
+    if options.shape == "incidence" and units is None:
+        units = next((n for n in lines if n not in of_kinds.left_out), None)
+    stated = options.shape == "incidence" or (askable and role_of(names[units or 0]) == "units")
+    if stated and units is not None:
         of_kinds.doubtful.pop(units, None)
         of_kinds.left_out[units] = ("unit", "gives each sample's number of units")
     elif askable and units in of_kinds.left_out:
@@ -164,7 +178,7 @@ def _question(
         left = [table.header[column] for column in columns] * (not chosen)
         options = {
             "columns": draft.blocks(chosen, by_column.uncounted - {*more}),
-            "ignore": (*left, *(labels[row] for row in rows if row not in keep)),
+            "ignore": (*left, *dict.fromkeys(labels[row] for row in rows if row not in keep)),
             "keep": tuple(dict.fromkeys(labels[row] for row in keep)),
         }
         return Reading(meaning, {name: names for name, names in options.items() if names})

@@ -1,5 +1,6 @@
 """A Plan in the making: the parts that the options give, and those that are settled since."""
 
+import re
 from collections.abc import Collection, Iterable, Sequence
 from itertools import pairwise
 from typing import Any
@@ -8,12 +9,14 @@ import numpy as np
 
 from unseen.reading.options import SHAPES, OptionError, Options
 from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading, Role
-from unseen.reading.tables.cells import Naming
+from unseen.reading.tables.cells import JOINT, Naming
 from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import (
     SPECIES,
     look_like_kinds,
     look_like_species,
+    may_be_taxon,
+    role_of,
     share_like,
     words_in,
 )
@@ -146,13 +149,17 @@ class Draft:
         # Among codes of two capitals, NA is one more.
         codes = ("NA",) * (share_like("[A-Z]{2}", [n for n in {*labels} if n != "NA"]) > 0.5)
         kept = options.keep + codes
-        return Naming(species, options.fold_case, options.ignore, kept, totals or species)
+        naming = Naming(species, options.fold_case, options.ignore, kept, totals or species)
+        if species and (odd := _unlike_species(naming, labels)):
+            self.remarks.append(f"counted names unlike those of its species: {listing(odd)}")
+        return naming
 
     def are_species(self) -> bool:
         """Kinds are species if their column says so, or else if their labels do."""
         kind = self.of("kind")
         roles = {self.table.roles[column] for column in kind}
-        if any("genus" in words_in(self.table.header[column]) for column in kind):
+        words = [word for column in kind for word in words_in(self.table.header[column])]
+        if "genus" in words or (roles == {None} and {*map(role_of, words)} & {*SPECIES}):
             return True
         if kind and roles <= {None, "unnamed", "name", "kind", "rank"} and not self.options.lines:
             names = [" ".join(key) for key in self.table.keys(kind[-2:])]
@@ -185,6 +192,17 @@ class Draft:
             remarks=self.remarks,
             **details,
         )
+
+
+def _unlike_species(naming: Naming, labels: Sequence[str]) -> list[str]:
+    """Among Latin names, find the few lone words such as Litter or Start that are no genus."""
+    cells = [*dict.fromkeys(labels)]
+    names = [name.split(JOINT) for name in naming.labels(cells, [0] * len(cells)).labels if name]
+    words = [re.findall(r"[^\W\d_]+", " ".join(dict.fromkeys(name))) for name in names]
+    genera = {each[0] for each in words if each[1:]}
+    lone = [own[0] for own, name in zip(words, names, strict=True) if own == name[:1]]
+    odd = [word for word in lone if word not in genera and not may_be_taxon(word)]
+    return odd if look_like_kinds([*map(" ".join, words)]) and 4 * len(lone) < len(names) else []
 
 
 def shapes(*names: str) -> list[Reading]:

@@ -189,7 +189,7 @@ class Evidence:
         else:
             named = role in NO_SAMPLES or "%" in label
             named |= odd_numbers and (role in ("setting", "count") or describes(label))
-            named = named and not self._is_code(label)
+            named = named and not (self._is_code(label) or line in lines.unnamed)
         return Vote(-4, "its name" if label else "has no name", anywhere=True) if named else None
 
     @cached_property
@@ -235,6 +235,8 @@ class Evidence:
 
     def label_vote(self, line: int) -> Vote:
         label = self.lines.labels[line]
+        if line in self.lines.unnamed:
+            return Vote(0)
         if role_of(label) is None and words_in(label)[-1:] == ["count"]:
             return Vote(6)
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):
@@ -280,7 +282,8 @@ class Evidence:
         if np.count_nonzero(values < 0) > (len(filled) > 1):
             yield Vote(-7, "has negative numbers")
         elif self.whole and fractions >= max(2, len(filled) / 4) and not self._is_species(line):
-            yield Vote(-7 if 2 * len(filled) > len(values) else -4, FRACTIONS)
+            usual = self.lines.of_kinds and 2 * fractions > len(values) >= 8
+            yield Vote(-8 if usual else -7 if 2 * len(filled) > len(values) else -4, FRACTIONS)
         elif self.binary and most > 1 and 2 * len(filled) > len(values):
             yield Vote(-6, "is not 0 or 1, as the others are")
         elif least >= 1850 and most <= 2100 and not fractions:
@@ -298,7 +301,9 @@ class Evidence:
 
     def _never_rare(self, values: Floats, line: int) -> Iterator[Vote]:
         least, n = values.min(), len(values)
-        if (bits := evenness_in_bits(values)) >= 5 and not (self.binary and values.max() == 1):
+        if n >= 8 and least > 1 and values.max() < 1.05 * least and self.dense_share < 0.5:
+            yield Vote(-7, "hardly varies")
+        elif (bits := evenness_in_bits(values)) >= 5 and not (self.binary and values.max() == 1):
             yield Vote(-2 - (bits >= 12), "varies too little")
         if n > 1 and least > 4 * self.largest_of_rare > 0 and self.dense_share < 0.7:
             yield Vote(-2, "is far above the counts")

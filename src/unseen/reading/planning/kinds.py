@@ -46,7 +46,8 @@ def find_kind(draft: Draft) -> None:
     latin = [c for c in texts if look_like_kinds(table.cells(c)) or genus_of(draft, c)]
     latin = [column for column in latin if column not in named]
     # Failing those, one word of a longer name will do, as in "bird species".
-    named = named or worded(draft) * (not latin)
+    most = max(map(draft.levels, latin), default=0)
+    named = named or [c for c in worded(draft) if draft.levels(c) > 2 * most and c not in latin]
     latin = [c for c in latin if table.roles[c] in (None, "name", "unnamed") and table.headed]
     latin = [c for c in latin if share_like(FAMILY, table.cells(c)) < 0.6]
     latin = [c for c in latin if not any(_pairs_with(draft, c, other) for other in latin)]
@@ -90,7 +91,7 @@ def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int
     called = [any(key[-1] in named for key in side) for side in sides]
     if sum(called) != 1:
         both = " and ".join(map(draft.listed, heads))
-        raise draft.question(f"names two sets of species, in {both}", _as_kinds(draft, heads))
+        raise draft.question(f"names two sets of species, in {both}", as_kinds(draft, heads))
     key, other = heads if called[0] else heads[::-1]
     flag = draft.options.spell("kind", draft.called(*other))
     draft.remarks.append(f"{flag} would count its other set of species")
@@ -116,7 +117,7 @@ def _pairs_with(draft: Draft, column: int, other: int) -> bool:
     return draft.levels(column) > 1.5 * draft.levels(other) and sum(ends) > 0.9 * len(ends)
 
 
-def _as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
+def as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
     placed = {"sample": draft.called(*places)} if (places := draft.named(*SAMPLES)[:1]) else {}
     return [
         Reading(f"kind: {draft.listed(key)}", {"kind": draft.called(*key), **placed})
@@ -208,7 +209,7 @@ def _ask_if_coarse(draft: Draft, key: list[int], rivals: list[list[int]]) -> Non
     finer = [*dict.fromkeys(finer)]
     if finer and not draft.options.any_rank:
         choices = [*([c] for c in sorted(finer, key=draft.levels, reverse=True)[:3]), key]
-        readings = _as_kinds(draft, choices)
+        readings = as_kinds(draft, choices)
         if _rows_named(draft, key) < _rows_named(draft, finer[:1]):
             readings.insert(0, Reading("each at its lowest rank", {"any_rank": True}))
         raise draft.question(

@@ -39,9 +39,10 @@ def plan_known(draft: Draft) -> Plan | None:
         find_sample(draft)
     if not (draft.of("count") or options.shape == "records" or options.by_presence):
         for column in terms.first([layout.individuals]):
-            _ask_if_individuals(draft, column)
+            _ask_if_counts(draft, column, layout.advice)
     for term, (role, meaning) in layout.hints.items():
-        if (columns := terms.first([term])) and not (draft.of(role) or options.by_presence):
+        given = options.kind if role == "kind" else draft.of(role)
+        if (columns := terms.first([term])) and not (given or options.by_presence):
             draft.remarks.append(f"{options.spell(role, draft.called(*columns))} would {meaning}")
     cell = [] if options.count else terms.first([layout.cell])
     draft.give("metadata", cell, "a cell counts once")
@@ -54,6 +55,7 @@ def plan_known(draft: Draft) -> Plan | None:
     plan = long.finished(
         draft,
         layout.name,
+        layout.ordered,
         conditions=_conditions(draft, layout, terms.columns, any_rank=coarse or options.any_rank),
         holds=long.unasked_holding(draft),
         blank_count=1,
@@ -67,17 +69,17 @@ def plan_known(draft: Draft) -> Plan | None:
     return replace(plan, naming=replace(naming, species=species))
 
 
-def _ask_if_individuals(draft: Draft, column: int) -> None:
+def _ask_if_counts(draft: Draft, column: int, advice: str) -> None:
     """A flock's birds are no separate draws, but a trap's beetles are. The user must choose."""
     table, values = draft.table, draft.values(column)
     complete = len(values) == len(table.head)
     # One stray number among blanks does not make a table of counts.
     if (values > 1).sum() > (not complete):
         name, some = table.header[column], "its" if complete else "some of its"
-        meaning = f"{name} counts individuals" + ", and a blank is 1" * (not complete)
+        meaning = f"{name} counts the draws" + ", and a blank is 1" * (not complete)
         raise Question(
-            f"{table.source} gives {name} for {some} records, so a draw may be an individual or "
-            "a record. Count records where individuals come in flocks or colonies.",
+            f"{table.source} gives {name} for {some} records, so a record may be one draw or "
+            f"several. {advice}",
             [Reading(meaning, {"count": draft.called(column)}), AS_RECORDS],
         )
 

@@ -31,7 +31,11 @@ class Layout:
     scientific: bool = False
     """Whether only species count, named without their authors and subspecies."""
     individuals: str = ""
-    """A column that may count each record's individuals. If it does, the user must choose."""
+    """A column that may count each record's draws. If it does, the user must choose."""
+    advice: str = ""
+    """How to choose between that column and the records."""
+    ordered: bool = False
+    """Whether its rows stand in the order of the draws."""
     cell: str = ""
     """The column that gathers the chains of one cell. The layout needs values in it."""
     local: str = ""
@@ -73,6 +77,7 @@ LAYOUTS = (
         left_out=_RANK,
         scientific=True,
         individuals="individualcount",
+        advice="Count records where individuals come in flocks or colonies.",
         hints={
             "individualcount": ("count", "count individuals"),
             "organismquantity": ("count", "count individuals"),
@@ -94,6 +99,8 @@ LAYOUTS = (
         _AIRR,
         ("cloneid", *_CHAIN),
         count=("umicount", "duplicatecount"),
+        individuals="consensuscount",
+        advice="Count records where each is one molecule, with a UMI.",
         sample=("sampleid", "repertoireid"),
         local="cloneid",
         chain=_CHAIN,
@@ -139,6 +146,25 @@ LAYOUTS = (
     ),
     Layout("Bracken", ("name taxonomylvl newestreads",), ("name",), count=("newestreads",)),
     Layout(
+        "Kaiju",
+        ("file percent reads taxonid taxonname",),
+        ("taxonname",),
+        count=("reads",),
+        sample=("file",),
+        # 10239 lumps all viruses.
+        left_out={"taxonid": ("NA|0|10239", "without a taxon at the table's rank")},
+    ),
+    Layout("UMI-tools", ("readid umi finalumi uniqueid",), ("uniqueid",)),
+    Layout(
+        "CoNLL-U",
+        ("id form lemma upos xpos feats head deprel deps misc",),
+        ("form",),
+        left_out={"id": (r"\d+[-.]\d+", "for contractions and empty nodes")},
+        hints={"lemma": ("kind", "count lemmas")},
+        ordered=True,
+        first_line=re.compile(r"1(-\d+)?(\t[^\t]+){5}\t(\d+|_)\t[a-zA-Z_:]+(\t[^\t]+){2}"),
+    ),
+    Layout(
         "Kraken",
         (
             "percent cladereads reads rankcode taxid name",
@@ -152,8 +178,9 @@ LAYOUTS = (
 )
 
 
-def header_for(line: str) -> list[str] | None:
+def header_for(lines: list[str]) -> list[str] | None:
     """Name the columns of a layout that is written without a header."""
+    line = next((line for line in lines if not line.startswith("#")), "")
     for layout in LAYOUTS:
         if layout.first_line and layout.first_line.fullmatch(line):
             names = (signature.split() for signature in layout.signatures)

@@ -20,11 +20,12 @@ from unseen.reading.planning.counts import (
 )
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.layouts import ABSENT
+from unseen.reading.planning.margins import margins_of_long
 from unseen.reading.planning.order import order_of
 from unseen.reading.planning.places import find_sample, places_beside
 from unseen.reading.planning.values import AS_COUNTS, FEWEST, Entries, amounts, has_tail, holding
 from unseen.reading.planning.wide import block_of
-from unseen.reading.tables.cells import MISSING, is_number, is_unidentified, is_whole
+from unseen.reading.tables.cells import JOINT, MISSING, is_number, is_unidentified, is_whole
 from unseen.reading.tables.vocabulary import role_of, words_in
 from unseen.values.arguments import encode
 from unseen.values.notes import number_of
@@ -49,6 +50,7 @@ def plan_long(draft: Draft) -> Plan:
     named_amount = False if counted else find_count(draft)
     _ask_if_no_sample(draft)
     find_sample(draft)
+    conditions += margins_of_long(draft)
     holds = _holding(draft, named_amount)
     melted = _is_melted(draft)
     missing = options.missing
@@ -61,7 +63,7 @@ def plan_long(draft: Draft) -> Plan:
         _ask_if_uncounted(draft)
     blank = int(options.by_presence and not melted) if options.missing is None else options.missing
     details = {"conditions": conditions, "holds": holds, "missing_count": missing}
-    return finished(draft, "", blank_count=blank, **details)
+    return finished(draft, "", True, blank_count=blank, **details)
 
 
 def _ask_if_no_sample(draft: Draft) -> None:
@@ -189,7 +191,7 @@ def _ask_if_uncounted(draft: Draft) -> None:
         raise Question(f"{draft.table.source} leaves {name} blank beside many kinds.", readings)
 
 
-def finished(draft: Draft, standard: str, **details: Any) -> Plan:
+def finished(draft: Draft, standard: str, in_turn: bool, **details: Any) -> Plan:
     table, options, counted = draft.table, draft.options, bool(draft.of("count"))
     options.refuse("repeated", because=f"{table.source} has a row for each sighting of a kind")
     if not counted:
@@ -213,12 +215,14 @@ def finished(draft: Draft, standard: str, **details: Any) -> Plan:
             f"{table.source} lists units, as a draw from presence data does.",
             readings * (not options.presence) or readings[:1],
         )
-    labels = table.cells(draft.of("kind")[-1])
+    labels = list(map(JOINT.join, table.keys(draft.of("kind"))))
     naming = draft.naming(labels, species=draft.are_species(), totals=counted)
     # The rows of a download or of a table of counts stand in no order of discovery.
-    natural = not (counted or standard or options.by_presence or options.units)
+    natural = in_turn and not (counted or options.by_presence or options.units)
     details |= order_of(draft, natural)._asdict()
-    plan = draft.finished("long" if counted else "records", "", naming=naming, **details)
+    plan = draft.finished(
+        "long" if counted else "records", "", naming=naming, standard=standard, **details
+    )
     if len(table.header) == 1:
         start = f"below {table.header[0]!r}" if table.headed else "with no header"
         return replace(plan, layout="items", shape=f"one item a {table.line_word}, {start}")

@@ -20,6 +20,7 @@ from unseen.reading.tables.vocabulary import (
     simplified,
     words_in,
 )
+from unseen.values.arguments import Floats
 
 # Within a longer name these number a plot, a ring or an individual as often as they count.
 NUMBERS = {"n", "no", "nr", "num", "number", "freq", "frequency"}
@@ -37,6 +38,8 @@ def is_named_count(draft: Draft, column: int) -> bool:
     worded = worded and role_of(name) != "name"
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
+    if _numbers_individuals(draft.values(column)):
+        return False
     of_sample = _is_of_sample(draft, column)
     if name != "#" and simplified(name) not in ("number", "num", "n"):
         return not (of_sample and any(may_count(draft, c) for c in draft.spare("numbers")[:40]))
@@ -47,6 +50,19 @@ def is_named_count(draft: Draft, column: int) -> bool:
     measured = len(table.header) > 4 and 2 * np.count_nonzero(values % 1) > len(values)
     northing = len(values) > 4 and values.min() > max(LARGEST_RAREST, 0.9 * values.max())
     return not (of_sample or serial or measured or northing)
+
+
+def _numbers_individuals(values: Floats) -> bool:
+    """Tell numbers that count up along the rows, or that fill a long range evenly."""
+    distinct = np.unique(values)
+    if len(distinct) < FEWEST / 2 or (distinct % 1).any():
+        return False
+    steps, span = np.diff(values), distinct[-1] - distinct[0]
+    filled = len(distinct) > max(2 * FEWEST, span / 3)
+    even = filled and np.median(values) - distinct[0] > span / 3
+    # A list that is ranked by its counts goes up by one too, but begins with many ties.
+    rising = np.sum(steps == 1) > 0.7 * np.count_nonzero(steps) and np.mean(steps == 1) > 0.3
+    return bool(even or (rising and np.sum(steps == 1) > FEWEST))
 
 
 def named_amounts(draft: Draft, columns: list[int]) -> list[int]:

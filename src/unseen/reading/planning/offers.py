@@ -15,9 +15,9 @@ from unseen.reading.plan import Question, Reading
 from unseen.reading.planning.direction import KINDS_ACROSS, KINDS_DOWN, lead_of_rows, sparse_block
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.evidence import pattern_of
-from unseen.reading.planning.labels import FAIR_VOTES, SURE_VOTES, likeliest_kinds
+from unseen.reading.planning.labels import FAIR_VOTES, MANY, SURE_VOTES, likeliest_kinds
 from unseen.reading.planning.numbers import count_votes, parts_of_count
-from unseen.reading.planning.places import find_sample, in_runs, places_beside
+from unseen.reading.planning.places import find_sample, in_runs, is_date, places_beside
 from unseen.reading.tables.cells import is_number
 from unseen.reading.tables.vocabulary import describes, is_latin, style_of
 
@@ -30,7 +30,20 @@ def offers_for(draft: Draft) -> list[Reading]:
     """Beside a broad block of counts, it takes more for a column to be offered as the kind."""
     if len(sparse_block(draft)) > 20:
         return [*as_wide(draft), *as_long(draft, SURE_VOTES)]
-    return [*as_long(draft, FAIR_VOTES), *as_wide(draft)]
+    return [*as_long(draft, FAIR_VOTES), *as_wide(draft)] or _as_log(draft)
+
+
+def _as_log(draft: Draft) -> list[Reading]:
+    """In a log of events, the kind is likeliest to be what has many labels that recur."""
+    texts = [c for c in draft.spare("text")[:60] if not is_date(draft, c)]
+    many = [c for c in texts if draft.levels(c) >= MANY and draft.distinct([c]) < 0.9]
+    return [
+        Reading(
+            f"each row is one draw of {draft.listed([c])}",
+            {"kind": draft.called(c), "shape": "records"},
+        )
+        for c in sorted(many, key=draft.levels, reverse=True)[:2]
+    ]
 
 
 def as_long(draft: Draft, least: int = -9) -> list[Reading]:

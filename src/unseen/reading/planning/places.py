@@ -15,6 +15,7 @@ from unseen.reading.tables.table import HEAD_ROWS
 from unseen.reading.tables.vocabulary import (
     FAMILY,
     SAMPLES,
+    has_unit,
     is_occasion,
     look_like_samples,
     role_of,
@@ -61,7 +62,7 @@ def find_sample(draft: Draft) -> None:
     if named and not options.regroups:
         key = _finer_identifier(draft, key) or key
     rivals = named if key else _unnamed_places(draft)
-    key = key or _likeliest(draft, rivals)
+    key = key or _likeliest(draft, rivals) or ([] if rivals else _visits(draft))
     if rivals and not key:
         raise _which_sample(draft, rivals, may_pool=not needed)
     for column in key:
@@ -131,12 +132,13 @@ def _larger_places(draft: Draft, key: list[int]) -> list[int]:
     samples, but only the first are independent units, so for presence the user must choose.
     """
     table = draft.table
-    if not (key and _are_replicates(table.cells(max(key)))):
+    if not (key[1:] or (key and _are_replicates(table.cells(key[0])))):
         return []
     larger = [c for c in draft.spare("text", "numbers")[:60] if _may_hold(draft, c, key)]
     if not all(_are_replicates(table.cells(column)) for column in key):
         # Within a site that has a name, only what stands between it and its quadrats parts them.
-        larger = [column for column in larger if min(key) < column < max(key)]
+        last = min([max(key), *(c for c in draft.of("kind") if c > min(key))])
+        larger = [column for column in larger if min(key) < column < last]
     # A park's name and its code say the same.
     larger = [
         column
@@ -200,6 +202,12 @@ def _may_hold(draft: Draft, column: int, key: list[int]) -> bool:
 def _distinct_places(draft: Draft) -> list[int]:
     """A site's name and its code say the same, and a column of one value says nothing."""
     named = [c for c in draft.named(*SAMPLES) if draft.table.contents[c] != "nothing"]
+    # After the count, "traps" says how many there were.
+    after = [c for c in draft.spare("numbers") if c > max(draft.of("count"), default=c)]
+    named = [c for c in named if not (c in after and draft.table.header[c].endswith("s"))] or named
+    # A sighting's file is a photo, or a part of a recording.
+    if draft.are_species() and {draft.table.roles[c] for c in named} == {"document"}:
+        named = [] if _sure_places(draft) else named
     # Failing those, a longer name will do, as in "Station label" and "Study site code".
     texts = [c for c in draft.spare("text") if draft.table.roles[c] in (None, "name")]
     named = named or [column for column in texts if _names_place(draft.table.header[column])]
@@ -223,10 +231,12 @@ def _names_place(name: str) -> bool:
 
 
 def _candidates(draft: Draft) -> list[int]:
-    options, kind = draft.options, draft.of("kind")
-    if options.kind or options.unit or draft.distinct(kind) == 1 or not draft.table.headed:
-        return []
-    return places_beside(draft, kind)
+    return places_beside(draft, draft.of("kind")) if _may_be_split(draft) else []
+
+
+def _may_be_split(draft: Draft) -> bool:
+    chosen = draft.options.kind or draft.options.unit
+    return draft.table.headed and not chosen and draft.distinct(draft.of("kind")) < 1
 
 
 def _keys(draft: Draft, columns: list[int]) -> list[int]:
@@ -249,6 +259,15 @@ def _sure_places(draft: Draft) -> list[int]:
     return labelled if len(labelled) == 1 else keys[:1] if alike else []
 
 
+def _visits(draft: Draft) -> list[int]:
+    """Where species are counted at just one place, the date of each visit names a sample."""
+    options, kind = draft.options, draft.of("kind")
+    if not (_may_be_split(draft) and draft.of("count") and draft.are_species()) or options.ordered:
+        return []
+    dates = [c for c in draft.spare("text")[:20] if is_date(draft, c) and draft.levels(c) > 1]
+    return [c for c in dates if draft.distinct([c]) < 0.5 and draft.distinct([c, *kind]) > 0.7][:1]
+
+
 def _unnamed_places(draft: Draft) -> list[int]:
     """List the columns that could name the sample. Records are written a sample at a time."""
     columns, kind = _candidates(draft), draft.of("kind")
@@ -256,7 +275,8 @@ def _unnamed_places(draft: Draft) -> list[int]:
     if draft.of("count"):
         return _keys(draft, columns) or before
     first = next((column for column in draft.spare() if draft.distinct([column]) < 1), None)
-    return [column for column in before if column == first and in_runs(draft, column)]
+    identified = draft.are_species() and first in draft.named("name")
+    return [c for c in before if c == first and (identified or in_runs(draft, c))]
 
 
 def _likeliest(draft: Draft, columns: list[int]) -> list[int]:
@@ -300,6 +320,9 @@ def places_beside(draft: Draft, kind: Sequence[int]) -> list[int]:
             table.roles[column] == "measure" and table.contents[column] == "text" and levels > 9
         )
         if column in kind or own or not (table.roles[column] in (None, "name") or worded):
+            continue
+        # The day's temperature tells the visits apart too, but only by luck.
+        if has_unit(table.header[column]):
             continue
         if table.contents[column] == "numbers" and not _numbers_places(draft, column, kind):
             continue

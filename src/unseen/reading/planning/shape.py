@@ -21,6 +21,7 @@ from unseen.reading.planning.direction import (
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import pattern_of
 from unseen.reading.planning.kinds import (
+    as_kinds,
     columns_of_names,
     find_kind,
     find_unnamed_kind,
@@ -90,8 +91,7 @@ def _ask_if_numbered(draft: Draft) -> None:
     """Columns such as hit1 and hit2 may each hold a draw, or be rival names for the same one."""
     for column in draft.of("kind")[-1:] or draft.spare("text")[:60]:
         if names := numbered_like(draft, column):
-            alone = [Reading(f"only {draft.listed([c])}", {"kind": draft.called(c)}) for c in names]
-            raise _which_names(draft, names, alone[:2])
+            raise _which_names(draft, names, as_kinds(draft, [[c] for c in names[:2]]))
 
 
 def _which_names(draft: Draft, names: list[int], others: list[Reading]) -> Question:
@@ -289,9 +289,24 @@ def _shape_without_kind(draft: Draft) -> str:
     readings = shapes(*WIDE[:: 1 if lead_of_rows(draft) >= 0 else -1])
     if not labels:
         readings += shapes("histogram") * (len(numbers) == 2) + shapes("incidence")
+        readings[:0] = _histograms(draft)
         readings.append(Reading("a sample's list of counts in each column", {"shape": "counts"}))
         readings += as_long(draft) * (len(numbers) == 2)
     raise draft.question("has a header that does not tell which way it runs", readings)
+
+
+def _histograms(draft: Draft) -> list[Reading]:
+    """Beside classes that rise from 1, each of a few columns may be a histogram of its own."""
+    first, *others = draft.spare("numbers") or [0]
+    classes = draft.values(first)
+    rising = len(classes) > 5 and classes[0] <= 1 and (np.diff(classes) > 0).all()
+    return [
+        Reading(
+            f"a histogram in {draft.listed([column])}",
+            {"shape": "histogram", "ignore": draft.called(*(c for c in others if c != column))},
+        )
+        for column in (others if rising and 1 < len(others) < 5 else ())
+    ]
 
 
 def _ways(draft: Draft) -> list[Reading]:

@@ -11,6 +11,7 @@ from unseen.reading.planning.direction import KINDS_DOWN, LINEAGE, kind_votes, l
 from unseen.reading.planning.doubts import judged, settled, values_in
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.measures import set_other_measures_aside
+from unseen.reading.planning.rows import label_rows, labels_fail, tell_rows_apart
 from unseen.reading.planning.values import FEWEST, Entries, holding
 from unseen.reading.tables.cells import MISSING, RARE_MISSING, clean, is_unidentified, number_in
 from unseen.reading.tables.table import Grid
@@ -45,7 +46,10 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
             f"{table.source} seems to have no header. Add one, or if the first row is the header, "
             f"name its column of labels with {options.spell('kind' if down else 'sample')}."
         )
-    _label_rows(draft, down)
+    if not down:
+        label_rows(draft)
+    elif not draft.of("kind"):
+        draft.give("kind", label_columns(draft)[:1], "labels the rows")
     if not (down or options.columns):
         set_other_measures_aside(draft)
     columns, chosen = _candidates(draft)
@@ -60,8 +64,6 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     words = bool({table.roles[c] for c in labelled} & {"document", "word", "kind"})
     by_row, by_column = judged(draft, grid, labels, columns, chosen, down, words)
     rows = settled(draft, labels, columns, by_row, by_column, down)
-    if not (down or draft.of("sample", "unit")):
-        _tell_rows_apart(draft)
     counted = draft.of("count")
     if not counted:
         among = draft.listed(sorted(block_of(draft)) or columns or draft.spare())
@@ -73,6 +75,9 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         np.isin(grid.row, [row.place for row in rows]) | np.isin(grid.column, [*by_column.left_out])
     )
     inside = block & ((values := values_in(draft, grid)) > 0)
+    conditions = []
+    if not down and (not draft.of("sample", "unit") or labels_fail(draft, grid, grid.row[inside])):
+        conditions = tell_rows_apart(draft, (grid.row[inside], grid.column[inside], values[inside]))
     kinds = int(np.count_nonzero(np.bincount((grid.row if down else grid.column)[inside])))
     entries = Entries(values[inside], (grid.column if down else grid.row)[inside], kinds)
     entries = entries._replace(may_describe=_may_describe(draft, down))
@@ -83,6 +88,7 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         shape,
         shape.replace("-", " "),
         rows=rows,
+        conditions=conditions,
         numbered=draft.numbered,
         stems=draft.stems,
         apart=_are_apart(
@@ -119,65 +125,6 @@ def _ask_if_measurements(draft: Draft, entries: Entries, down: bool) -> None:
     if large or len(sparse) > max(3 * len(counted), 8):
         vouched = Reading("they are the counts", {"columns": draft.blocks(counted)})
         raise draft.question(f"may describe its rows in {draft.listed(counted)}", [vouched])
-
-
-def _label_rows(draft: Draft, down: bool) -> None:
-    """Give the rows their labels, where one column plainly holds them."""
-    labels = label_columns(draft)
-    if down:
-        draft.give("kind", [] if draft.of("kind") else labels[:1], "labels the rows")
-    elif draft.of("unit") and not draft.of("sample"):
-        # A unit's name may recur in each site. One that never does needs no site beside it.
-        recurs = draft.distinct(draft.of("unit")) < 1
-        draft.give("sample", draft.named(*SAMPLES)[:1] * recurs, "its name")
-    elif not draft.of("sample"):
-        named = [column for column in draft.named(*SAMPLES) if _names_each_row(draft, column)]
-        draft.give("sample", named[:1], "its name")
-        unique = [column for column in labels[:1] if _names_each_row(draft, column)]
-        draft.give("sample", [] if named else unique, "labels the rows")
-
-
-def _names_each_row(draft: Draft, column: int) -> bool:
-    """A date or a site that is written only at the top of its rows never recurs either."""
-    cells = draft.table.cells(column)
-    return draft.distinct([column]) == 1 and 2 * cells.count("") < len(cells)
-
-
-def _tell_rows_apart(draft: Draft) -> None:
-    """Each row is a sample, and the fewest columns beside the counts that tell them apart name it.
-
-    Rows are added up only if a sample's name recurs and nothing else describes them.
-    """
-    table = draft.table
-    beside = [*draft.spare("text"), *draft.of("metadata", "order")]
-    described = len(beside) > 1
-    beside = [c for c in beside if table.roles[c] not in ("measure", "amount")]
-    beside = [
-        c
-        for c in sorted(beside)
-        if table.contents[c] == "text" or share_like(r"\d+", table.cells(c)) > 0.8
-    ]
-    named = [column for column in beside if table.roles[column] in SAMPLES]
-    key = draft.fewest([*named, *(c for c in beside[:12] if c not in named)], draft.group)
-    key += [
-        c
-        for c in named[:1]
-        if c not in key and draft.levels(*draft.group, c) > draft.levels(*draft.group)
-    ]
-    alone = [column for column in beside if _names_each_row(draft, column)]
-    key = alone[:1] if alone and not named else sorted(key)
-    gaps = 2 * sum(not any(cells) for cells in table.keys(key)) >= len(table.head)
-    if (key and gaps) or (described and draft.distinct([*draft.group, *key]) < 1):
-        draft.numbered, key = True, named[:1] or key[:1]
-    if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
-        flag = draft.options.spell("sample", table.called(named[0]))
-        draft.remarks.append(f"each row is a sample, and {flag} would add up those of one name")
-    # Numbers that were set aside might be counts to their owner, so the account must name them.
-    unnamed = [c for c in key if c in draft.of("metadata") and table.roles[c] is None]
-    if numbers := [column for column in unnamed if table.contents[column] == "numbers"]:
-        draft.remarks.append(f"took {draft.listed(numbers)} for labels of the rows, not counts")
-    draft.fields = [f for f in draft.fields if f.place not in key or f.role == "order"]
-    draft.give("sample", key, "tells the rows apart")
 
 
 def _candidates(draft: Draft) -> tuple[list[int], set[int]]:

@@ -11,7 +11,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from unseen.reading.tables.vocabulary import START_OF_TOTAL, UNIDENTIFIED, role_of
+from unseen.reading.tables.vocabulary import (
+    MAYBE_UNPLACED,
+    START_OF_TOTAL,
+    UNIDENTIFIED,
+    UNPLACED,
+    role_of,
+)
 from unseen.values.arguments import LARGEST_COUNT, is_missing
 
 # Joins the cells of a compound key.
@@ -20,9 +26,11 @@ NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
 # Counts that are missing so rarely are gaps in the record, and no way to mark presence.
 RARE_MISSING = 0.05
+ROUNDING_ERROR = Decimal("1e-8")
 MARKS = {**dict.fromkeys("xх×+*✓✔●•", 1), "true": 1, "false": 0, "yes": 1, "no": 0}
-# Cover scales such as Braun-Blanquet's put these beside the numbers, and so do rough counts.
-COVER_CLASS = re.compile(r"r|\++|[12][abm]|[<>~] ?\d+[.,]?\d*%?|[1-9]\d*\+|\d+[.,]?\d* ?%")
+# Cover scales such as Braun-Blanquet's put these beside the numbers.
+COVER_CLASS = re.compile(r"r|\++|[12][abm]|[<>~] ?\d+[.,]?\d*%?|\d+[.,]?\d* ?%")
+ROUGH_COUNT = re.compile(r"[>~] ?([1-9]\d{0,14})|([1-9]\d{0,14})\+")
 # Masks for the first n bytes of eight, by which a short cell is its own 64-bit key.
 FIRST_BYTES = np.array([(1 << 8 * n) - 1 for n in range(9)], dtype=np.uint64)
 
@@ -32,6 +40,7 @@ _INVISIBLE = " \t\n\r\v\f\0\x85\xa0\u202f\u205f\u3000\ufeff" + "".join(
 # Tallies such as males + females.
 _SUM = re.compile(r"\d{1,15}( ?\+ ?\d{1,15}){1,20}")
 _MAY_BE_TOTAL = re.compile(START_OF_TOTAL)
+_UNPLACED = re.compile(f"(?i)(?P<sure>{UNPLACED})|{MAYBE_UNPLACED}")
 _SPECIES_NAME = re.compile(
     r"([A-Z][a-zë-]+) (?:\([A-Z][a-z]+\) )?(?:(?:cf|aff)\.? |[x×] ?(?=[a-z]{3}))?"
     r"(?!(?:spp?|indet|van|von|de|der)\b)([a-zë][a-zë-]+)\b|([A-Z][a-z]+) (sp\.? ?[A-Z\d]\d*)\b"
@@ -75,6 +84,10 @@ def species_in(name: str) -> str:
     """
     parts = _SPECIES_NAME.match(" ".join(name.split()))
     return " ".join(filter(None, parts.groups())) if parts else ""
+
+
+def may_be_total(label: str) -> bool:
+    return _MAY_BE_TOTAL.match(label) is not None and role_of(label.partition(JOINT)[0]) == "total"
 
 
 def is_unidentified(label: str) -> bool:
@@ -138,10 +151,13 @@ class Naming:
     def _no_kind(self, label: str, amount: float, largest: float) -> str | None:
         if self.species and is_unidentified(label):
             return "unidentified"
+        # As a word, "unmapped" is rare.
+        unplaced = _UNPLACED.fullmatch(label)
+        if unplaced and (unplaced["sure"] or self.species or 10 * amount >= largest > 0):
+            return "unidentified"
         # Among words "total" can be a kind, but then it is not the largest count of all.
         suspect = self.totals and (self.species or amount >= largest or not amount)
-        suspect = suspect and _MAY_BE_TOTAL.match(label) is not None
-        return "total" if suspect and role_of(label.partition(JOINT)[0]) == "total" else None
+        return "total" if suspect and may_be_total(label) else None
 
     def _commonest_spellings(
         self, labels: list[str], draws: Sequence[float]
@@ -186,6 +202,7 @@ FAULTS = {
     "text": "which is not a number. Write the count, or 0 or nothing where none was seen.",
     "missing": "which is not a number, and may or may not mean that none was seen.",
     "mark": "which marks presence and is no count.",
+    "rough": "which is only a rough count.",
     "negative": "but a count cannot be negative.",
     "huge": "but a count must be below 2^53.",
     "two ways": "whose mark could set off thousands or decimals.",
@@ -229,12 +246,17 @@ def _numeral(cell: str, decimal: str | None) -> Numeral:
         return Numeral(0)
     if word in MISSING:
         return Numeral(math.nan, "missing")
+    if rough := ROUGH_COUNT.fullmatch(cell):
+        return Numeral(int(rough[1] or rough[2]), "rough")
     if word in MARKS or COVER_CLASS.fullmatch(word):
         return Numeral(MARKS.get(word, bool(word.strip("0.,% "))), "mark")
-    number = sum(map(Decimal, cell.split("+"))) if _SUM.fullmatch(cell) else None
+    number = Decimal(sum(map(int, cell.split("+")))) if _SUM.fullmatch(cell) else None
     number = number_in(cell, decimal or ".,") if number is None else number
     if number is None:
         return Numeral(math.nan, "text")
+    # Arithmetic in floating point leaves 2.999999999 for 3.
+    near = abs(number - number.to_integral()) < min(number * ROUNDING_ERROR, Decimal("0.001"))
+    number = number.to_integral() if near else number
     faults = {
         "negative": number < 0,
         "two ways": not decimal and _TWO_WAYS.fullmatch(cell),

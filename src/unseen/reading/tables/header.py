@@ -241,10 +241,13 @@ def _start(rows: list[list[str]], options: Options) -> int:
     if any(map(is_number, rows[full[0]])) and full[0] and 3 * filled[0] > 2 * usual:
         full = [0, *full] if _telling(rows[0]) and not any(map(is_number, rows[0])) else full
     # Lines such as "Site,Pond" may stand above a header that is wider, or that tells more.
+    # So may a row of numbers that describe the columns.
+    numbers = 2 * sum(map(is_number, rows[full[0]])) > usual > 4
+    rival = filled[full[0]] * (not numbers or _names_by_number(rows[full[0]]))
     headers = [
         n
         for n in full
-        if _telling(rows[n]) > (filled[n] <= filled[full[0]] and not _tops_numbers(rows, n))
+        if _telling(rows[n]) > (filled[n] <= rival and not _tops_numbers(rows, n))
         and (not any(map(is_number, rows[n])) or _names_by_number(rows[n]))
     ]
     return max(headers, key=lambda n: _telling(rows[n]), default=full[0])
@@ -262,7 +265,8 @@ def _names_by_number(cells: list[str]) -> bool:
     """Tell "species,1,2,3" from "plots,10,10,12": names are not repeated."""
     numbers = list(filter(is_number, cells))
     many = len(cells) > 2 and 4 * len(numbers) >= len(cells)
-    return many and (len({*numbers}) == len(numbers) or role_of(cells[0]) in KINDS)
+    distinct = len({*numbers}) >= min(len(numbers), max(20, 0.8 * len(numbers)))
+    return many and (distinct or role_of(cells[0]) in KINDS)
 
 
 def _asked_for(cells: list[str], options: Options) -> int:

@@ -199,6 +199,13 @@ class TextTable:
         """The short cuts of a format know nothing of rows that were changed."""
         return replace(self, head=head, rows=rows, scan=None, quick_grid=None, runs=None)
 
+    def narrowed(self, columns: Sequence[int]) -> "TextTable":
+        """Keep a few columns, with every row in the head."""
+        keys = self.keys(columns) if self.whole or not columns else self.grid(columns, []).keys
+        head = [list(key) for key in keys]
+        narrow = self.with_rows(head, lambda: enumerate(head, 1))
+        return replace(narrow, header=[self.header[column] for column in columns])
+
     def only_head(self) -> "TextTable":
         return self.with_rows(self.head, lambda: enumerate(self.head, 1))
 
@@ -245,8 +252,8 @@ def counts_in(
     read = numerals(cells, options.decimal, delimiter)
     allowed = {"", *["missing"] * (missing is not None), *["fraction"] * (options.shares or rounds)}
     if options.by_presence:
-        allowed |= {"mark", "fraction", "two ways"}
-    allowed |= {"mark"} if options.missing == 1 else set()
+        allowed |= {"mark", "rough", "fraction", "two ways"}
+    allowed |= {"mark", "rough"} if options.missing == 1 else {"rough"} if rounds else set()
     for place, (_, fault) in enumerate(read):
         if fault not in allowed:
             problem = f"{where(place)} holds {shortened(cells[place])!r}, {FAULTS[fault]}"
@@ -278,6 +285,8 @@ def _answers(fault: str, cells: list[str]) -> list[Reading]:
             Reading("counts, with the few fractions rounded up", {"as_counts": True}),
             BY_PRESENCE,
         ]
+    if fault == "rough":
+        return [Reading(f"counts, with {named} taken as written", {"as_counts": True}), BY_PRESENCE]
     as_one = Reading(f"{mean} seen, and {'count' if cells[1:] else 'counts'} 1", {"missing": 1})
     return [BY_PRESENCE, as_one] if fault == "mark" else []
 

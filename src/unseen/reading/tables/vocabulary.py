@@ -21,10 +21,10 @@ ROLES = {
     f"|botanical|common|valid|accepted){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
-    "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
+    "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?|geneid",
     "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location"
     f"|locality)s?{_OF}"
-    "|community|assemblages?|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
+    "|point|community|assemblages?|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
     "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
     "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|num(ber)?|anzahl|aantal"
@@ -68,6 +68,12 @@ UNIDENTIFIED = (
     *("nothing", "empty", "blank", "no data", "false trigger"),
     *("trap malfunction", "trap not set", "trap closed", "trap sprung", "trap disturbance"),
 )
+# What aligners and classifiers call the reads that they could not place. The first are no words.
+UNPLACED = (
+    "__(no_feature|ambiguous|too_low_aqual|not_aligned|alignment_not_unique)"
+    "|n_(unmapped|multimapping|nofeature|ambiguous)|cannot be assigned to a .*"
+)
+MAYBE_UNPLACED = r"_*(un|non?[ _-]?|not[ _-]?)(classified|assigned|mapped|aligned|match(ed)?|hits?)"
 # A quick test, for DuckDB, that every name of a total passes.
 START_OF_TOTAL = r"(?i)^\W*(grand|sub|row|col|tot|sum|som|gesamt|итого|всего|сумма|合|总|σ)"
 
@@ -140,9 +146,11 @@ def words_in(name: str) -> list[str]:
 @lru_cache(maxsize=4096)
 def describes(name: str) -> bool:
     """Tell a name such as "Survey year" or "Litter (%)", which no species has."""
-    return bool(_WITH_UNIT.fullmatch(name)) or any(
-        re.fullmatch(_DESCRIBES, word) for word in words_in(name)
-    )
+    return has_unit(name) or any(re.fullmatch(_DESCRIBES, word) for word in words_in(name))
+
+
+def has_unit(name: str) -> bool:
+    return _WITH_UNIT.fullmatch(name) is not None
 
 
 def is_occasion(name: str) -> bool:
@@ -157,7 +165,7 @@ def is_bare_total(name: str) -> bool:
 def is_total(name: str) -> bool:
     """A site may be called "Total Station 2". A spreadsheet's subtotal is "Plot 2 Total"."""
     bare = role_of(name) == "total" and not any(map(str.isdigit, name))
-    return bare or name.casefold().endswith(" total")
+    return bare or name.casefold().endswith(" total") or "totals" in words_in(name)
 
 
 def is_numbered_kind(label: str) -> bool:
@@ -167,6 +175,11 @@ def is_numbered_kind(label: str) -> bool:
 @lru_cache(maxsize=4096)
 def is_latin(label: str) -> bool:
     return re.fullmatch(_LATIN, label) is not None
+
+
+def may_be_taxon(word: str) -> bool:
+    """Tell one word that ends as a genus or a larger group does."""
+    return re.fullmatch(r"(?i).{2,}(us|a|um|[ie]s|on|x|o|[aoy]s|ae|i|ps)", word) is not None
 
 
 def has_epithet(label: str) -> bool:
