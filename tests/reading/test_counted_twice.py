@@ -161,3 +161,11 @@ def test_a_subtotal_without_a_name_is_left_out_though_it_is_described(saved):
     sums = table.groupby("habitat", sort=False).sum().reset_index().set_axis(["", ""])
     rows = pd.concat([table[:6], sums[:1], table[6:], sums[1:]]).rename_axis("plot")
     assert totals(saved(rows.to_csv())) == SEEN
+
+
+def test_unclassified_is_no_species_in_a_file_or_a_database(saved):
+    rows, connection = melted(community()), sqlite3.connect(":memory:")
+    rows.loc[-1] = "P0", "Unclassified", 2
+    rows.to_sql("catch", connection, index=False)
+    for found in (read(saved(rows.to_csv(index=False))), read(connection, table="catch")):
+        assert draws(found) == SEEN[2]

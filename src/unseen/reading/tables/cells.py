@@ -152,8 +152,8 @@ class Naming:
         if self.species and is_unidentified(label):
             return "unidentified"
         # As a word, "unmapped" is rare.
-        unplaced = _UNPLACED.fullmatch(label)
-        if unplaced and (unplaced["sure"] or self.species or 10 * amount >= largest > 0):
+        unplaced = _UNPLACED.fullmatch(label) if self.totals else None
+        if unplaced and (unplaced["sure"] or 10 * amount >= largest > 0):
             return "unidentified"
         # Among words "total" can be a kind, but then it is not the largest count of all.
         suspect = self.totals and (self.species or amount >= largest or not amount)

@@ -64,6 +64,7 @@ UNIDENTIFIED = (
     *("na", "n/a", "#n/a", "na na", "na_na", "nan", "null", "none", "nil"),
     *("-", "--", "?", "??", "."),
     *("unknown", "unidentified", "unid", "unid.", "indet", "indet.", "undetermined"),
+    *("unclassified", "unassigned", "no hit", "no match"),
     *("no species", "no catch", "no capture", "no fish", "no birds", "no animal", "no animals"),
     *("nothing", "empty", "blank", "no data", "false trigger"),
     *("trap malfunction", "trap not set", "trap closed", "trap sprung", "trap disturbance"),
