@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from unseen import InputError, read, read_counts, read_survey
+from unseen.reading.planning.margins import RANKS
 
 from .test_doubts import community, draws, melted
 from .test_field_tables import totals
@@ -79,9 +80,7 @@ def test_a_census_that_repeats_another_is_no_sum(levels, saved):
 
 def test_a_classifiers_report_gives_its_species(saved):
     reads = community().sum()[lambda n: n > 0]
-    rows = [
-        (reads.sum() + 9, rank, rank.title()) for rank in ("phylum", "order", "family", "genus")
-    ]
+    rows = [(reads.sum() + 9, rank, rank.title()) for rank in RANKS[1:]]
     rows += [(n, "species", name) for name, n in reads.items()] + [(4, "strain", "K-12")]
     table = pd.DataFrame(rows, columns=["reads", "level", "taxon"])
     assert totals(saved(table.to_csv(index=False))) == (1, len(reads), reads.sum())
@@ -104,7 +103,7 @@ def test_reads_that_were_not_placed_are_no_gene(label, large, saved, as_if_large
 
 
 def test_unmapped_may_be_a_word(saved):
-    assert totals(saved("word,count\nthe,900\nland,12\nunmapped,1\n")) == (1, 3, 913)
+    assert totals(saved("word,count\nthe,90\nland,12\nunmapped,20\n")) == (1, 3, 122)
 
 
 @pytest.mark.parametrize("name", ["ind", "N", "individuals", "Nº Ind."])
@@ -134,7 +133,7 @@ def test_labels_that_give_out_far_down_do_not_join_rows(saved):
     table = community(sites=1500)
     table.insert(0, "tow", [f"T{n}" for n in range(1500)])
     table.index = pd.Index([f"S{n}" if n < 1200 else "" for n in range(1500)], name="sample")
-    assert len(read_survey(saved(table.to_csv())).units) == 1500
+    assert len(read_survey(saved(table.to_csv()), keep="(blank)").units) == 1500
 
 
 def test_rounding_errors_leave_counts_whole(saved):
@@ -150,10 +149,51 @@ def test_rough_counts_may_be_taken_as_written(saved):
 
 
 @pytest.mark.parametrize("unnamed", [[5], [29], [0, 1], [27, 28, 29], [*range(20, 30)]])
-def test_a_sample_that_lacks_only_its_name_is_counted(unnamed, saved):
+def test_a_row_that_lacks_only_its_name_is_asked_about(unnamed, saved):
     table = community(sites=30)
     named = table.rename(index={f"P{n}": "" for n in unnamed}).assign(habitat=["wood", "bog"] * 15)
-    assert totals(saved(named.to_csv())) == (30, table.any().sum(), table.sum().sum())
+    path, others = saved(named.to_csv()), table.drop(table.index[unnamed])
+    assert [n for _, n in offered(path)[:2]] == [others.sum().sum(), table.sum().sum()]
+    assert len(read(path, keep="(blank)")) == 30
+
+
+@pytest.mark.parametrize("options", [{"sample": "plot"}, {"group": "plot"}, {"pool": True}])
+def test_rows_that_sum_the_visits_are_left_out_however_the_rest_are_joined(options, saved):
+    parts = by_level("all", levels=("1", "2"))
+    path = saved(pd.concat(parts, names=["visit"]).to_csv())
+    assert draws(read(path, **options)) == parts["all"].sum().sum()
+
+
+def test_species_that_were_never_sexed_are_not_lost(saved):
+    parts = by_level("both")
+    for sex in ("male", "female"):
+        parts[sex].iloc[:, 16:] = 0
+    assert draws(read(saved(stacked(parts).to_csv(index=False)))) == parts["both"].sum().sum()
+
+
+def test_totals_at_only_the_first_sites_lose_no_others():
+    parts = {sex: community(n, sites=200) for n, sex in enumerate(["male", "female"])}
+    rows = stacked(parts | {"Total": sum(parts.values())})
+    rows = rows[(rows["sex"] != "Total") | (rows["plot"] < "P15")]
+    rows.to_sql("catch", connection := sqlite3.connect(":memory:"), index=False)
+    assert draws(read(connection, table="catch")) == sum(parts.values()).sum().sum()
+
+
+def test_the_summer_is_no_sum(saved):
+    rows = stacked({"Win": community(), "Sum": community() * 2 + community(1)}, "season")
+    assert draws(read(saved(rows.to_csv(index=False)))) == rows["count"].sum()
+
+
+def test_another_level_cannot_be_ignored_in_silence(saved):
+    with pytest.raises(InputError, match="names no"):
+        read(saved(stacked(by_level("both")).to_csv(index=False)), ignore="male")
+
+
+@pytest.mark.parametrize("mean", [45, 300])
+def test_even_counts_are_no_numbers_of_individuals(mean, saved):
+    rows, rng = melted(community()), np.random.default_rng(0)
+    rows["count"], rows["dead"] = rng.poisson([[mean], [3]], (2, len(rows)))
+    assert draws(read(saved(rows.to_csv(index=False)), as_counts=True)) == rows["count"].sum()
 
 
 def test_a_subtotal_without_a_name_is_left_out_though_it_is_described(saved):
@@ -169,3 +209,22 @@ def test_unclassified_is_no_species_in_a_file_or_a_database(saved):
     rows.to_sql("catch", connection, index=False)
     for found in (read(saved(rows.to_csv(index=False))), read(connection, table="catch")):
         assert draws(found) == SEEN[2]
+
+
+def test_a_grand_total_below_the_sexes_changes_nothing(saved):
+    parts = by_level("both")
+    text = stacked(parts).to_csv(index=False) + f"Total,,,{2 * parts['both'].sum().sum()}\n"
+    assert draws(read(saved(text))) == parts["both"].sum().sum()
+
+
+def test_a_total_with_a_slip_is_known_by_its_short_name(saved):
+    table = community().set_axis([f"{name[8]}_aphid" for name in community()], axis=1)
+    table.insert(0, "Tot_aphids", table.iloc[:, :3].sum(axis=1) + np.arange(12) % 2)
+    assert totals(saved(table.to_csv())) == SEEN
+
+
+def test_sums_at_the_end_of_a_parquet_file_are_found(tmp_path):
+    parts = {sex: community(n, sites=45) for n, sex in enumerate(["male", "female"])}
+    rows = stacked(parts | {"Total": sum(parts.values())}).sort_values("sex", ascending=False)
+    rows.to_parquet(tmp_path / "a.parquet", index=False)
+    assert draws(read(tmp_path / "a.parquet")) == sum(parts.values()).sum().sum()

@@ -9,6 +9,7 @@ from unseen import InputError, read
 from .test_counted_twice import SEEN
 from .test_doubts import community, melted, workbook
 from .test_field_tables import totals
+from .test_offers import offered
 
 
 def test_visits_are_named_by_their_dates_and_not_by_the_weather(saved):
@@ -76,3 +77,32 @@ def test_the_catch_rate_and_the_number_of_traps_name_no_sample(saved):
     rows["traps"] = np.where(np.arange(len(rows)) % 7, 5, 4)
     rows.insert(3, "rate", rows["count"] * 20 // rows["traps"])
     assert totals(saved(rows.to_csv(index=False))) == SEEN
+
+
+def test_a_header_that_was_pasted_in_counts_nothing(saved):
+    rows = melted(community()).astype(str).reset_index(drop=True)
+    rows.loc[40.5] = "P3", "species", "count "
+    assert totals(saved(rows.sort_index().to_csv(index=False))) == SEEN
+
+
+def test_a_count_is_preferred_to_the_same_for_each_metre(saved):
+    rows = melted(community()).rename(columns={"count": "fish_abundance"})
+    rows["fish_abundance_m"] = rows["fish_abundance"] / 800
+    assert totals(saved(rows.to_csv(index=False))) == SEEN
+
+
+def test_a_tree_that_stays_while_the_animals_change_is_asked_about(saved):
+    rows = melted(community(sites=40).rename(columns=lambda name: f"{name[8]} bugs"))
+    trees = ["Quercus agrifolia", "Salix alba", "Ulmus minor", "Betula pendula", "Pinus nigra"]
+    rows["species_scientific"] = [trees[int(plot[1:]) % 5] for plot in rows["plot"]]
+    rows = rows.rename(columns={"species": "arthropod_name"})
+    assert offered(saved(rows.to_csv(index=False)))[0] == (
+        rows["arthropod_name"].nunique(),
+        rows["count"].sum(),
+    )
+
+
+def test_averages_beside_species_are_amounts(saved):
+    rows = melted(community()).rename(columns={"count": "Average"})
+    with pytest.raises(InputError, match="Average, which is no count"):
+        read(saved(rows.to_csv(index=False)))

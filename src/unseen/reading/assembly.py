@@ -10,7 +10,7 @@ import numpy as np
 
 from unseen.reading import formats
 from unseen.reading.account import Account, Totals, notes_on
-from unseen.reading.counting.part import BLANK, Part, joined
+from unseen.reading.counting.part import Part, joined
 from unseen.reading.databases import is_database, read_database
 from unseen.reading.files import file_at, sample_name, visible_files
 from unseen.reading.formats.parquet import Parquet
@@ -18,7 +18,7 @@ from unseen.reading.grouping import regrouped
 from unseen.reading.options import CONTAINERS, OptionError, Options
 from unseen.reading.plan import Plan, Question
 from unseen.reading.questions import Found, answered
-from unseen.reading.tables.cells import Naming
+from unseen.reading.tables.cells import BLANK, Naming
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import Note, listing

@@ -5,10 +5,10 @@ from itertools import compress
 
 import numpy as np
 
-from unseen.reading.counting.part import AND, BLANK, Part
+from unseen.reading.counting.part import AND, Part
 from unseen.reading.formats import metadata_table
 from unseen.reading.options import OptionError, Options
-from unseen.reading.tables.cells import clean
+from unseen.reading.tables.cells import BLANK, clean
 from unseen.reading.tables.table import TextTable
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import encode

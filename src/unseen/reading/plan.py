@@ -75,6 +75,8 @@ class Plan:
     chain: Sequence[int] | None = None
     """Where clones have numbers that hold only in their repertoire, the columns of a sequence."""
     remarks: Sequence[str] = ()
+    obeyed: Sequence[str] = ()
+    """The cells, other than labels, that `keep` and `ignore` may name."""
 
     def of(self, *roles: Role) -> list[int]:
         """List the columns that play some parts, in the order in which they were named."""

@@ -35,7 +35,7 @@ def count_table(table: TextTable, plan: Plan, grid: Grid | None, workspace: Work
 
 def _counted(table: TextTable, plan: Plan, grid: Grid | None, workspace: Workspace) -> Part:
     options = workspace.options
-    workspace.match(table.header if table.headed else ())
+    workspace.match([*table.header * table.headed, *plan.obeyed])
     # A log's last line may still be on its way. Any other table was cut short.
     if table.torn and not (plan.layout in ("records", "items") or (options.kind and not grid)):
         raise InputError(table.torn)

@@ -27,7 +27,7 @@ from unseen.reading.counting.part import (
 )
 from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan, Question, Reading
-from unseen.reading.tables.cells import JOINT, MISSING, RARE_MISSING, clean, label_in
+from unseen.reading.tables.cells import JOINT, MISSING, RARE_MISSING, clean, is_number, label_in
 from unseen.reading.tables.table import Row, TextTable, counts_in
 from unseen.reading.tables.times import moments
 from unseen.reading.tables.vocabulary import is_latin, is_numbered_kind, style_of
@@ -122,7 +122,7 @@ def read_weights(
     """Return the draws that a row of each key stands for. `rows` counts those that are placed."""
     cells = {c: [clean(key[n]) for key in keys] for n, c in enumerate(weight_columns(plan))}
     options = workspace.options
-    workspace.match(cell for column in cells.values() for cell in column)
+    workspace.match(cell for column in plan.of("count") for cell in cells[column])
     # A cell that belongs to no kind, such as a note at the foot, need not be a count.
     wanted, left_out = rows > 0, Counter[str]()
     for column, pattern, reason in plan.conditions:
@@ -134,7 +134,14 @@ def read_weights(
     remarks = [remark for why, n in left_out.items() for remark in rows_left_out(n, why)]
     weight: NDArray[Any] = wanted * (not plan.of("count")) + 0
     for column in plan.of("count"):
-        texts, codes = encode(c if w else "0" for c, w in zip(cells[column], wanted, strict=True))
+        # Where lists were pasted together, their headers may remain.
+        name = (
+            table.header[column] if table.headed and not is_number(table.header[column]) else None
+        )
+        own = zip(cells[column], wanted, strict=True)
+        texts, codes = encode(
+            cell if is_wanted and cell != name else "0" for cell, is_wanted in own
+        )
 
         def where(code: int, column: int = column, texts: list[str] = texts) -> str:
             return table.locate(column, texts[code])

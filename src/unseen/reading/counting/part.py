@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from unseen.reading.options import Options
 from unseen.reading.plan import Field, Plan
-from unseen.reading.tables.cells import JOINT, Named, Naming, clean
+from unseen.reading.tables.cells import BLANK, JOINT, Named, Naming, clean
 from unseen.reading.tables.vocabulary import is_total
 from unseen.reading.workspace import Workspace
 from unseen.values.arguments import Integers, encode
@@ -20,7 +20,6 @@ from unseen.values.notes import Note, listing, number_of, rows_left_out
 from unseen.values.spectrum import Spectrum
 from unseen.values.survey import Labels, Survey
 
-BLANK = "(blank)"
 # Joins the parts of a compound name where people see it.
 AND = " | "
 

@@ -6,14 +6,14 @@ from typing import Any
 
 from unseen.reading.counting import count_table
 from unseen.reading.counting.long import metadata_columns, read_long, weight_columns
-from unseen.reading.counting.part import BLANK, Part
+from unseen.reading.counting.part import Part
 from unseen.reading.databases.query import Query
 from unseen.reading.databases.relation import Relation, is_spark_frame, opened
 from unseen.reading.databases.url import is_url
 from unseen.reading.options import Options
 from unseen.reading.plan import Plan
 from unseen.reading.planning import plan_for
-from unseen.reading.tables.cells import as_text
+from unseen.reading.tables.cells import BLANK, as_text
 from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import UNIDENTIFIED
 from unseen.reading.workspace import Workspace
@@ -47,7 +47,7 @@ def read_database(source: Any, workspace: Workspace) -> Part:
         plan = replace(plan, ordered=False, naming=plan.naming if grid else naming)
         if plan.layout not in ("records", "items", "long") or (options.trial and table.large):
             return count_table(table, plan, grid, workspace)
-        workspace.match(table.header)
+        workspace.match([*table.header, *plan.obeyed])
         if query := _query_for(relation, plan, options):
             return _in_database(relation, plan, query, options)
         grouped = _grouped(relation, table, plan, options)

@@ -12,7 +12,7 @@ import numpy as np
 
 from unseen.reading.files import BLOCK, File, damaged, visible_files
 from unseen.reading.tables.cells import as_text, text_in_sql
-from unseen.reading.tables.table import Grid, Row, TextTable, head_length
+from unseen.reading.tables.table import RUNS, Grid, Row, TextTable, head_length
 from unseen.reading.workspace import Workspace
 from unseen.values.errors import InputError
 from unseen.values.notes import left_out
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection, DuckDBPyRelation
 
 MAGIC = b"PAR1\x15"
+# A larger table would take too long to go through for a look at it.
+MOST_SKIMMED = 100_000
 NUMERIC = ("INT", "INTEGER", "FLOAT", "DOUBLE", "BOOLEAN")
 # In these, a log says which of the files still belong to the table.
 LOGGED = {"_delta_log": "a Delta", ".hoodie": "a Hudi", "metadata/*.metadata.json": "an Iceberg"}
@@ -111,6 +113,18 @@ class Parquet:
             labels = text(keys).fetchall() if keys else [()] * len(counts)
             return Grid.of_numbers(labels, columns, counts)
 
+        def runs(length: int) -> list[list[str]]:
+            [(total,)] = whole.count("*").fetchall()
+            if not len(head) < total <= MOST_SKIMMED:
+                return []
+            step = max(length, (total - len(head)) // RUNS)
+            cells = text(range(len(header))).sql_query()
+            place = f"row_number() OVER () - {len(head) + 1}"
+            chosen = (
+                f"FROM ({cells}) QUALIFY {place} >= 0 AND ({place}) % {step} >= {step - length}"
+            )
+            return list(map(list, connection.execute(chosen).fetchall()))
+
         # Times with a zone would need another library to become Python values.
         first = text(range(len(header))) if any("TIME" in name for name in types) else whole
         head = [list(map(as_text, row)) for row in first.limit(head_length(len(header))).fetchall()]
@@ -127,6 +141,7 @@ class Parquet:
             large=len(head) == head_length(len(header)),
             scan=scan,
             quick_grid=grid,
+            runs=runs,
         )
 
 

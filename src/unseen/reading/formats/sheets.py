@@ -79,9 +79,9 @@ def data_sheets(tables: dict[str, TextTable], workspace: Workspace, source: str)
     failed = [name for name in needed or chosen if name in doubts]
     if failed and len(needed or chosen) > 1 and isinstance(doubt := doubts[failed[0]], Question):
         # What settles one sheet need not settle the next.
-        readings = [*doubt.readings[:4], *_one_sheet(needed or chosen)]
-        if len(failed) < len(parts):
-            readings.insert(0, Reading(f"all but {listing(failed)}", {"ignore": tuple(failed)}))
+        own, sheets = doubt.readings[:4], _one_sheet(needed or chosen)
+        others = Reading(f"all but {listing(failed)}", {"ignore": tuple(failed)})
+        readings = [others, *sheets, *own] if len(failed) < len(parts) else [*own, *sheets]
         raise type(doubt)(str(doubt), readings)
     if failed:
         raise doubts[failed[0]]

@@ -67,8 +67,6 @@ class Lines:
     of_kinds: bool
     words: bool = False
     """Whether the kinds are words, among which "year" is one like any other."""
-    unnamed: Collection[int] = ()
-    """The lines without a label that look like samples all the same."""
 
     def judge(
         self, lines: Sequence[int], kept: Collection[int] = (), texts: Collection[int] = ()

@@ -98,6 +98,8 @@ def find_count(draft: Draft) -> bool:
     ]
     exact = [column for column in named if table.roles[column] == "count"]
     named = [c for c in exact or named if table.contents[c] == "numbers"] or exact
+    # The count may stand beside the same for each metre.
+    named = [column for column in named if not (draft.values(column) % 1).any()] or named
     # Total_length is no count, and nor need Total_removed be.
     totals = [c for c in draft.named("total") if c in numbers and is_bare_total(table.header[c])]
     identifier = any(table.roles[column] == "name" for column in draft.of("kind")) and not taxa

@@ -12,6 +12,7 @@ from unseen.reading.planning.block import APART, EDGE, Lines, Verdict
 from unseen.reading.planning.direction import kind_votes
 from unseen.reading.planning.draft import Draft, shapes
 from unseen.reading.planning.evidence import FRACTIONS
+from unseen.reading.tables.cells import BLANK
 from unseen.reading.tables.table import Grid
 from unseen.reading.tables.vocabulary import (
     SAMPLES,
@@ -54,7 +55,6 @@ def judged(
     ignored, kept = ({*map(str.casefold, names)} for names in (options.ignore, options.keep))
     rows = [row for row, label in enumerate(labels) if label.casefold() not in ignored]
     kept_rows = {row for row in rows if labels[row].casefold() in kept} if kept else set()
-    unnamed = () if down else _unnamed_samples(draft, grid, labels)
 
     def lines(of_rows: bool, odd: Collection[int]) -> Lines:
         own, other = (grid.row, grid.column) if of_rows else (grid.column, grid.row)
@@ -65,9 +65,7 @@ def judged(
         chosen = slice(None) if place.min(initial=0) >= 0 else place >= 0
         entries = own[chosen], place[chosen], value[chosen], text[chosen]
         names, of_kinds = labels if of_rows else table.header, of_rows == down
-        return Lines(
-            names, *entries, len(along), of_kinds, words and of_kinds, unnamed if of_rows else ()
-        )
+        return Lines(names, *entries, len(along), of_kinds, words and of_kinds)
 
     def odd(verdict: Verdict, among: Sequence[int]) -> set[int]:
         return verdict.uncounted if len(verdict.uncounted) < len(among) else {*verdict.left_out}
@@ -89,20 +87,13 @@ def judged(
         *rows
     } - kept_rows - by_row.uncounted:
         by_row.doubtful[row] = "lacks what describes the other rows"
+    for row in {n for n in rows if labels[n] == BLANK} - kept_rows - {*by_row.left_out}:
+        by_row.doubtful[row] = "has no name, and may be a summary"
     for row, doubt in _parents(draft, grid, value, labels, by_row, by_column) if down else ():
         by_row.doubtful |= {row: doubt} if row in rows and row not in kept_rows else {}
     why = f"given by {options.spell('ignore')}"
     by_row.left_out |= dict.fromkeys({*range(len(labels))} - {*rows}, ("ignored", why))
     return by_row, by_column
-
-
-def _unnamed_samples(draft: Draft, grid: Grid, labels: list[str]) -> set[int]:
-    """Rows without a name may be sums or means, unless they are many or are described too."""
-    blank = {row for row, label in enumerate(labels) if not label}
-    blank &= {*np.unique(grid.row).tolist()} if blank else set()
-    cells = draft.table.keys([c for c in draft.spare("text") if c not in grid.labelled][:1])
-    usual = {key for row, key in enumerate(cells) if row not in blank and any(key)}
-    return {row for row in blank if len(blank) > 5 or (row < len(cells) and cells[row] in usual)}
 
 
 def settled(

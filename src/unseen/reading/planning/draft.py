@@ -29,6 +29,7 @@ class Draft:
         self.table, self.options = table, options
         self.fields: list[Field] = []
         self.remarks: list[str] = []
+        self.obeyed: list[str] = []
         self.taken: set[int] = set()
         self.numbered = False
         self._levels: dict[frozenset[int], int] = {}
@@ -149,7 +150,14 @@ class Draft:
         # Among codes of two capitals, NA is one more.
         codes = ("NA",) * (share_like("[A-Z]{2}", [n for n in {*labels} if n != "NA"]) > 0.5)
         kept = options.keep + codes
-        naming = Naming(species, options.fold_case, options.ignore, kept, totals or species)
+        naming = Naming(
+            species,
+            options.fold_case,
+            options.ignore,
+            kept,
+            totals or species,
+            share_like(r".*\d.*", labels) > 0.8,
+        )
         if species and (odd := _unlike_species(naming, labels)):
             self.remarks.append(f"counted names unlike those of its species: {listing(odd)}")
         return naming
@@ -190,6 +198,7 @@ class Draft:
             fields,
             layout=layout,
             remarks=self.remarks,
+            obeyed=self.obeyed,
             **details,
         )
 

@@ -189,7 +189,7 @@ class Evidence:
         else:
             named = role in NO_SAMPLES or "%" in label
             named |= odd_numbers and (role in ("setting", "count") or describes(label))
-            named = named and not (self._is_code(label) or line in lines.unnamed)
+            named = named and not self._is_code(label)
         return Vote(-4, "its name" if label else "has no name", anywhere=True) if named else None
 
     @cached_property
@@ -235,8 +235,6 @@ class Evidence:
 
     def label_vote(self, line: int) -> Vote:
         label = self.lines.labels[line]
-        if line in self.lines.unnamed:
-            return Vote(0)
         if role_of(label) is None and words_in(label)[-1:] == ["count"]:
             return Vote(6)
         if self.lines.of_kinds and (is_numbered_kind(label) or is_latin(label)):

@@ -1,6 +1,7 @@
 """Find the columns that name a row's kind, by their names and by the labels that they hold."""
 
 import re
+from itertools import groupby
 
 from unseen.reading.plan import Reading
 from unseen.reading.planning.draft import Draft
@@ -67,6 +68,7 @@ def find_kind(draft: Draft) -> None:
         keys = [key for key in keys if 5 * draft.levels(*key) > finest]
         key = _best_key(draft, keys, named)
         _ask_if_coarse(draft, key, keys)
+        _ask_if_host(draft, key)
         why = "its name" if key[-1] in named else "holds names of species"
         draft.give("kind", key[:-1], f"{table.header[key[-1]]} alone would merge different kinds")
         draft.give("kind", key[-1:], why)
@@ -96,6 +98,23 @@ def _best_key(draft: Draft, keys: list[list[int]], named: list[int]) -> list[int
     flag = draft.options.spell("kind", draft.called(*other))
     draft.remarks.append(f"{flag} would count its other set of species")
     return key
+
+
+def _ask_if_host(draft: Draft, key: list[int]) -> None:
+    """A species that stays for a few rows and comes back may be the host of what changes."""
+    cells = draft.table.cells(key[-1])
+    runs = len([*groupby(cells)])
+    if not (runs > 2 * draft.levels(*key) and linger(cells)):
+        return
+    likely = [
+        other
+        for votes, other in likeliest_kinds(draft)
+        if votes >= SURE_VOTES - 1 and not other[1:]
+    ]
+    guests = [k for k in likely if _cross(draft, k, key) and not linger(draft.table.cells(k[-1]))]
+    if guests:
+        problem = f"may name hosts in {draft.listed(key)}, and kinds in {draft.listed(guests[0])}"
+        raise draft.question(problem, as_kinds(draft, [guests[0], key]))
 
 
 def _cross(draft: Draft, one: list[int], other: list[int]) -> bool:

@@ -3,81 +3,73 @@
 import re
 from collections.abc import Iterator
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from unseen.reading.plan import Condition, Question, Reading
 from unseen.reading.planning.draft import Draft
 from unseen.reading.tables.cells import may_be_total
+from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import is_bare_total
 from unseen.values.arguments import Floats, Integers, encode
 
 MOST_LEVELS = 200
 # So many bits of counts do not agree by chance.
 FEWEST_BITS = 16
-NO_CELL = "(?!)"
-RANKS = ("species", "genus", "family", "order", "phylum")
+RANKS = ("species", "genus", "family", "order", "phylum", "domain")
 
 
-def margins_of_long(draft: Draft) -> Iterator[Condition]:
-    """Leave out the rows that would count everything twice."""
-    table, counted = draft.table, draft.of("count")
-    place = [*draft.group, *draft.of("sample", "unit")]
-    if not counted or draft.options.verbatim:
+class Levels(NamedTuple):
+    """Counts by the levels of one column."""
+
+    names: list[str]
+    level: Integers
+    cell: Integers
+    """The code of each count's kind at its place."""
+    value: Floats
+
+    def parted(self, top: int) -> tuple[Floats, Floats]:
+        """Return each cell's count at one level, and at all the others."""
+        own = np.bincount(self.cell, self.value * (self.level == top)).astype(float)
+        return own, np.bincount(self.cell, self.value) - own
+
+    def summing(self) -> int | None:
+        """Find the level that is named as a total, or else that sums others."""
+        sums = np.bincount(self.level, self.value, len(self.names))
+        # "Sum" may be the summer.
+        named = (n for n, name in enumerate(self.names) if sums[n] and len(name) != len("sum"))
+        if totals := [n for n in named if is_bare_total(self.names[n])]:
+            return totals[0]
+        own, rest = self.parted(top := int(sums.argmax()))
+        equal = np.isclose(own, rest)
+        if np.log2(1 + own[equal]).sum() < FEWEST_BITS:
+            return None
+        # A second census may repeat the first, so only cells with two other levels tell.
+        parts = (self.level != top) & (self.value > 0)
+        cells = np.unique(self.cell[parts] * len(sums) + self.level[parts]) // len(sums)
+        several = (np.bincount(cells, minlength=len(own)) > 1) & (own > 0)
+        matched = own[several & equal]
+        agree = len(matched) > 0.8 * several.sum() and np.log2(1 + matched).sum() >= FEWEST_BITS
+        return top if agree else None
+
+
+def margin(draft: Draft, column: int, levels: Levels) -> Iterator[Condition]:
+    """Leave out a level that sums the others, or else those, whichever loses nothing."""
+    if (top := levels.summing()) is None:
         return
-    read = (table.numerals(table.cells(column), draft.options) for column in counted[:12])
-    value = np.nansum([[each.value for each in column] for column in read], axis=0)
-    # A total in place of the kind or the sample is left out by its name.
-    keys, code = encode(table.keys([*draft.of("kind"), *place]))
-    totals = {name for name in {*chain(*keys)} if may_be_total(name)}
-    value *= np.array([totals.isdisjoint(key) for key in keys])[code]
-    # Only where a kind recurs can one of its rows sum others.
-    once = len(keys) == len(code)
-    yield from _ranks_above_species(draft, value)
-    for column in [*place, *draft.spare("text", "numbers")[: 30 * (not once)]]:
-        if 1 < draft.levels(column) <= min(MOST_LEVELS, len(table.head) / 3):
-            _, cell = encode(table.keys([*draft.of("kind"), *(c for c in place if c != column)]))
-            names, level = encode(table.cells(column))
-            yield from margin(draft, column, names, (level, cell, value))
-
-
-def _ranks_above_species(draft: Draft, value: Floats) -> Iterator[Condition]:
-    """In a classifier's report a genus has the reads of its species, and so on upwards."""
-    for column in draft.spare("text")[:30]:
-        ranks, level = encode(cell.casefold() for cell in draft.table.cells(column))
-        if "species" in ranks:
-            sums = dict(zip(ranks, np.bincount(level, value).tolist(), strict=True))
-            if all(
-                sums.get(above, 0) >= 0.9 * sums.get(rank, 0) > 0 for rank, above in pairwise(RANKS)
-            ):
-                yield Condition(column, "(?!species$).*", "at other ranks than species")
-
-
-def margin(
-    draft: Draft, column: int, names: list[str], entries: tuple[Integers, Integers, Floats]
-) -> Iterator[Condition]:
-    """Each entry has a level, the code of its kind at its place, and a count."""
-    (level, cell, value), options = entries, draft.options
-    placed = column in (*draft.group, *draft.of("sample", "unit"))
-    sums = np.bincount(level, value, len(names))
-    named = [n for n, name in enumerate(names) if sums[n] and is_bare_total(name)]
-    top = named[0] if named else int(sums.argmax())
-    name, is_top = names[top], level == top
-    if (placed and (named or name in options.keep)) or not sums.any():
+    name, (own, rest) = levels.names[top], levels.parted(top)
+    kept, ignored = (
+        name.casefold() in map(str.casefold, names)
+        for names in (draft.options.keep, draft.options.ignore)
+    )
+    draft.obeyed.append(name)
+    label, equal = f"{draft.table.header[column]} is {name or 'blank'}", np.isclose(own, rest)
+    if kept:
         return
-    own, rest = (np.bincount(cell, value * each).astype(float) for each in (is_top, ~is_top))
-    label = f"{draft.table.header[column]} is {name or 'blank'}"
-    without = Condition(column, re.escape(name), f"whose {label}, which sum the others")
-    equal = np.isclose(own, rest)
-    if name in options.keep:
-        yield without._replace(pattern=NO_CELL)
-    elif not named:
-        parts = ~is_top & (value > 0)
-        yield from [without] * _are_sums(own, equal, cell[parts], level[parts])
-    elif name in options.ignore or equal.all():
-        yield without
-    elif (own >= rest).all():
+    if ignored or (equal | (own < rest)).all():
+        yield Condition(column, re.escape(name), f"whose {label}, which sum the others")
+    elif (equal | (own > rest)).all():
         # Such totals take in what was not told apart, such as birds of unknown sex.
         yield Condition(column, f"(?!{re.escape(name)}$).*", f"beside those whose {label}")
     else:
@@ -85,14 +77,59 @@ def margin(
             Reading("they sum the others", {"ignore": (name,)}),
             Reading("they hold counts of their own", {"keep": (name,)}),
         ]
-        raise Question(f"{draft.table.source} has rows whose {label}.", readings)
+        problem = f"has rows whose {label}, which are sums in some places and not in others"
+        raise Question(f"{draft.table.source} {problem}.", readings)
 
 
-def _are_sums(own: Floats, equal: NDArray[np.bool_], cell: Integers, level: Integers) -> bool:
-    """A second census may repeat the first, so only cells with two other levels tell."""
-    if np.log2(1 + own[equal]).sum() < FEWEST_BITS:
-        return False
-    cells = np.unique(np.stack([cell, level]), axis=1)[0]
-    several = np.bincount(cells, minlength=len(own)) > 1
-    matched = own[several & equal]
-    return bool(len(matched) > 0.8 * several.sum() and np.log2(1 + matched).sum() >= FEWEST_BITS)
+def margins_of_long(draft: Draft) -> Iterator[Condition]:
+    """Look in the head for rows that would count twice, and settle it from all the rows."""
+    table, kind, counted = draft.table, draft.of("kind"), draft.of("count")[:12]
+    place = [*draft.group, *draft.of("sample", "unit")]
+    if not counted or draft.options.verbatim:
+        return
+    value = _counts(draft, table, kind, place, counted)
+    yield from _ranks_above_species(draft, value)
+    # Only where a kind recurs can one of its rows be seen to sum others.
+    recurs = draft.distinct([*kind, *place]) < 1
+    for column in [*place, *draft.spare("text", "numbers")[:30]]:
+        others = [c for c in place if c != column]
+        if not 1 < draft.levels(column) <= min(MOST_LEVELS, len(table.head) / 3):
+            continue
+        if not (recurs or column in place or any(map(may_be_total, {*table.cells(column)}))):
+            continue
+        if _levels(table, column, [*kind, *others], value).summing() is not None:
+            columns = [*dict.fromkeys([column, *kind, *place, *counted])]
+            whole, at = table.narrowed(columns), columns.index
+            all_values = _counts(
+                draft, whole, *([*map(at, each)] for each in (kind, place, counted))
+            )
+            key = [*map(at, [*kind, *others])]
+            yield from margin(draft, column, _levels(whole, 0, key, all_values))
+
+
+def _levels(table: TextTable, column: int, key: list[int], value: Floats) -> Levels:
+    return Levels(*encode(table.cells(column)), encode(table.keys(key))[1], value)
+
+
+def _counts(
+    draft: Draft, table: TextTable, kind: list[int], place: list[int], counted: list[int]
+) -> Floats:
+    """Give each row its count. One with no kind, or a total for its kind or place, has none."""
+    value = np.zeros(len(table.head))
+    for column in counted:
+        texts, code = encode(table.cells(column))
+        value += np.nan_to_num([each.value for each in table.numerals(texts, draft.options)])[code]
+    keys, code = encode(table.keys([*place, *kind]))
+    totals = {*filter(may_be_total, {*chain(*keys)})}
+    value *= np.array([bool(key[-1]) and totals.isdisjoint(key) for key in keys])[code]
+    return value
+
+
+def _ranks_above_species(draft: Draft, value: Floats) -> Iterator[Condition]:
+    """In a classifier's report a genus has the reads of its species, and so on up to the domain."""
+    for column in draft.spare("text")[:30]:
+        if not {"species", "Species"}.isdisjoint(cells := draft.table.cells(column)):
+            ranks, level = encode(re.sub(".*kingdom", "domain", c.casefold()) for c in cells)
+            sums = dict(zip(ranks, np.bincount(level, value).tolist(), strict=True))
+            if all(sums.get(up, 0) >= 0.9 * sums.get(rank, 0) > 0 for rank, up in pairwise(RANKS)):
+                yield Condition(column, "(?!species$).*", "at other ranks than species")

@@ -20,7 +20,6 @@ from unseen.reading.tables.vocabulary import (
     simplified,
     words_in,
 )
-from unseen.values.arguments import Floats
 
 # Within a longer name these number a plot, a ring or an individual as often as they count.
 NUMBERS = {"n", "no", "nr", "num", "number", "freq", "frequency"}
@@ -38,7 +37,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
     worded = worded and role_of(name) != "name"
     if not (table.headed and (table.roles[column] == "count" or worded or name == "#")):
         return False
-    if _numbers_individuals(draft.values(column)):
+    if _numbers_individuals(draft, column):
         return False
     of_sample = _is_of_sample(draft, column)
     if name != "#" and simplified(name) not in ("number", "num", "n"):
@@ -52,17 +51,16 @@ def is_named_count(draft: Draft, column: int) -> bool:
     return not (of_sample or serial or measured or northing)
 
 
-def _numbers_individuals(values: Floats) -> bool:
-    """Tell numbers that count up along the rows, or that fill a long range evenly."""
-    distinct = np.unique(values)
-    if len(distinct) < FEWEST / 2 or (distinct % 1).any():
+def _numbers_individuals(draft: Draft, column: int) -> bool:
+    """Where kinds recur at a place, tell numbers that count up or are used once each."""
+    kind, values = draft.of("kind"), draft.values(column)
+    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    if not kind or len(values) < 2 * FEWEST or draft.distinct([*kind, *place]) > 0.8:
         return False
-    steps, span = np.diff(values), distinct[-1] - distinct[0]
-    filled = len(distinct) > max(2 * FEWEST, span / 3)
-    even = filled and np.median(values) - distinct[0] > span / 3
-    # A list that is ranked by its counts goes up by one too, but begins with many ties.
-    rising = np.sum(steps == 1) > 0.7 * np.count_nonzero(steps) and np.mean(steps == 1) > 0.3
-    return bool(even or (rising and np.sum(steps == 1) > FEWEST))
+    steps, distinct = np.diff(values), np.unique(values)
+    once = len(distinct) > max(0.9 * len(values), 0.8 * (distinct[-1] - distinct[0]))
+    rising = np.sum(steps == 1) > max(0.7 * np.count_nonzero(steps), 0.3 * len(steps), FEWEST)
+    return bool(once or rising) and not (distinct % 1).any()
 
 
 def named_amounts(draft: Draft, columns: list[int]) -> list[int]:

@@ -29,6 +29,7 @@ DATE = r"\d{1,4}([-/.])(\d{1,2}|[A-Za-z]{3})\1\d{1,4}.*|\d{1,2}:\d\d.*"
 # Labels that start afresh in each larger place: 1, 2, 3, or Q1, Q2, Q3, or A, B, C.
 REPLICATE = re.compile(r"\D*0*(\d{1,2})|([A-Za-z])")
 OCCASION = re.compile(r"(?i)year|month|day|date|time|season|visit|session|period|week|round|census")
+PERSON = re.compile(r"(?i)obs|user|recorder|collector|surveyor|person")
 LABELS = ("label", "key", "ref", "code", "id", "name")
 TELLS_APART = "tells the rows of a kind apart"
 
@@ -275,7 +276,8 @@ def _unnamed_places(draft: Draft) -> list[int]:
     if draft.of("count"):
         return _keys(draft, columns) or before
     first = next((column for column in draft.spare() if draft.distinct([column]) < 1), None)
-    identified = draft.are_species() and first in draft.named("name")
+    name = "".join(draft.table.header[c] for c in draft.named("name") if c == first)
+    identified = draft.are_species() and len(words_in(name)) > 1 and not PERSON.search(name)
     return [c for c in before if c == first and (identified or in_runs(draft, c))]
 
 

@@ -1,17 +1,24 @@
 """Name the rows of a table of samples by kinds, from the columns that stand beside its counts."""
 
+import re
+
 import numpy as np
+from numpy.typing import NDArray
 
 from unseen.reading.options import Options
-from unseen.reading.plan import Condition
+from unseen.reading.plan import Field
 from unseen.reading.planning.direction import label_columns
 from unseen.reading.planning.draft import Draft
-from unseen.reading.planning.margins import MOST_LEVELS, margin
+from unseen.reading.planning.margins import MOST_LEVELS, Levels, margin
+from unseen.reading.tables.cells import BLANK
+from unseen.reading.tables.header import filled_on
 from unseen.reading.tables.table import Grid
 from unseen.reading.tables.vocabulary import SAMPLES, share_like
-from unseen.values.arguments import Floats, Integers, encode
+from unseen.values.arguments import Floats, encode
 
 MOST_BESIDE = 100
+# Beyond this, the head alone tells the rows apart.
+MOST_ROWS = 10_000
 
 
 def label_rows(draft: Draft) -> None:
@@ -33,37 +40,65 @@ def _names_each_row(draft: Draft, column: int) -> bool:
     return draft.distinct([column]) == 1 and 2 * cells.count("") < len(cells)
 
 
-def labels_fail(draft: Draft, grid: Grid, counted: Integers) -> bool:
-    """Tell labels that looked unique, but recur or give out among the rows that are counted."""
-    if draft.options.sample or draft.options.unit:
-        return False
-    rows = np.flatnonzero(np.bincount(counted)).tolist()
-    labels = [tuple(map(str.strip, grid.keys[row])) for row in rows]
-    return len({*labels}) < len(labels)
+def name_the_unnamed(draft: Draft, grid: Grid, labels: list[str]) -> list[str]:
+    """A row without a label is a summary, unless such rows are many or a column describes it."""
+    blank = {row for row, label in enumerate(labels) if not label}
+    if 3 * len(blank) > len(labels):
+        # A site's name is written only in the first of its rows.
+        return filled_on(labels)
+    blank &= {*np.unique(grid.row).tolist()} if blank else set()
+    cells = draft.table.keys([c for c in draft.spare("text") if c not in grid.labelled][:1])
+    usual = {key for row, key in enumerate(cells) if row not in blank and any(key)}
+    doubtful = {n for n in blank if len(blank) > 5 or (n < len(cells) and cells[n] in usual)}
+    draft.obeyed += [BLANK] * bool(doubtful)
+    return [BLANK if row in doubtful else label for row, label in enumerate(labels)]
 
 
-def tell_rows_apart(draft: Draft, entries: tuple[Integers, Integers, Floats]) -> list[Condition]:
-    """Each row is a sample, and the fewest columns beside the counts that tell them apart name it.
+def settle_rows(draft: Draft, grid: Grid, inside: NDArray[np.bool_], values: Floats) -> list[Field]:
+    """Name the rows if no label does, and return those that sum others.
 
-    Rows are added up only if a sample's name recurs and nothing else describes them. `entries`
-    holds the row, the column and the value of each count.
+    `inside` marks the grid's entries that are counts, and `values` holds those counts.
     """
-    table = draft.table
-    beside = [*draft.spare("text"), *draft.of("sample", "metadata", "order")]
-    described = len(beside) > 1
-    beside = [
+    table, row, labelled = draft.table, grid.row[inside], draft.of("sample", "unit")
+    rows = np.flatnonzero(np.bincount(row)).tolist()
+    recur = len({tuple(map(str.strip, grid.keys[n])) for n in rows}) < len(rows)
+    if labelled and not recur and len(grid.labelled) == 1:
+        return []
+    beside = [*draft.spare("text"), *labelled, *draft.of("metadata", "order")]
+    labels = [
         c
-        for c in sorted(beside)
+        for c in sorted({*beside} - {*draft.group})
         if table.roles[c] not in ("measure", "amount")
-        and (table.contents[c] == "text" or share_like(r"\d+", table.cells(c)) > 0.8)
+        and (table.contents[c] == "text" or share_like(r"\d+|[^\W\d]{3,}", table.cells(c)) > 0.8)
     ]
-    columns = [*draft.group, *beside[:MOST_BESIDE]]
-    side = Draft(table.narrowed(columns), Options())
-    own, named = _key(side, len(draft.group), described)
-    key = [columns[column] for column in own]
-    draft.numbered = side.numbered
-    if named and (draft.numbered or own != named[:1]) and not draft.options.regroups:
-        flag = draft.options.spell("sample", table.called(columns[named[0]]))
+    columns, whole = [*draft.group, *labels[:MOST_BESIDE]], len(grid.keys) <= MOST_ROWS
+    side = Draft((table if whole else table.only_head()).narrowed(columns), Options())
+    key, named = _key(side, len(draft.group), described=len(beside) > 1)
+    if not (labelled and (draft.options.sample or draft.options.unit)):
+        # Labels that looked unique in the head may recur below it.
+        draft.numbered = side.numbered or bool(labelled and recur and not whole)
+        _name_rows(draft, *([columns[c] for c in each] for each in (key, named)))
+    key, sums = [*range(len(draft.group)), *key], list[Field]()
+    for column in [
+        c for c in key if whole and rows and key[1:] and 2 < side.levels(c) <= MOST_LEVELS
+    ]:
+        _, place = encode(side.table.keys([c for c in key if c != column]))
+        cell = np.unique(place[row] * len(table.header) + grid.column[inside], return_inverse=True)
+        names, level = encode(cells := side.table.cells(column))
+        for _, pattern, why in margin(
+            draft, columns[column], Levels(names, level[row], cell[1], values)
+        ):
+            found = [n for n, name in enumerate(cells) if re.fullmatch(pattern, name)]
+            sums += [
+                Field(f"{side.table.header[column]} {cells[n]}", "total", why, n) for n in found
+            ]
+    return sums
+
+
+def _name_rows(draft: Draft, key: list[int], named: list[int]) -> None:
+    table = draft.table
+    if named and (draft.numbered or key != named[:1]) and not draft.options.regroups:
+        flag = draft.options.spell("sample", table.called(named[0]))
         draft.remarks.append(f"each row is a sample, and {flag} would add up those of one name")
     # Numbers that were set aside might be counts to their owner, so the account must name them.
     unnamed = [c for c in key if c in draft.of("metadata") and table.roles[c] is None]
@@ -72,17 +107,13 @@ def tell_rows_apart(draft: Draft, entries: tuple[Integers, Integers, Floats]) ->
     kept = [f for f in draft.fields if f.place not in key or f.role == "order"]
     draft.fields = [f._replace(role="metadata") if f.role == "sample" else f for f in kept]
     draft.give("sample", key, "tells the rows apart")
-    (row, kind, value), conditions = entries, list[Condition]()
-    for column in [c for c in own if own[1:] and 2 < side.levels(c) <= MOST_LEVELS]:
-        others = [*range(len(draft.group)), *(c for c in own if c != column)]
-        place, (names, level) = encode(side.table.keys(others))[1], encode(side.table.cells(column))
-        cell = np.unique(place[row] * len(table.header) + kind, return_inverse=True)[1]
-        conditions += margin(draft, columns[column], names, (level[row], cell, value))
-    return conditions
 
 
 def _key(side: Draft, groups: int, described: bool) -> tuple[list[int], list[int]]:
-    """Return the columns that name the rows, and those named for places. Groups come first."""
+    """Return the fewest columns that tell the rows apart, and those named for places.
+
+    Rows are added up only if a sample's name recurs and nothing else describes them.
+    """
     table, group, beside = side.table, range(groups), range(groups, len(side.table.header))
     named = [column for column in beside if table.roles[column] in SAMPLES]
     key = side.fewest([*named, *(c for c in beside[:12] if c not in named)], group)

@@ -11,7 +11,7 @@ from unseen.reading.planning.direction import KINDS_DOWN, LINEAGE, kind_votes, l
 from unseen.reading.planning.doubts import judged, settled, values_in
 from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.measures import set_other_measures_aside
-from unseen.reading.planning.rows import label_rows, labels_fail, tell_rows_apart
+from unseen.reading.planning.rows import label_rows, name_the_unnamed, settle_rows
 from unseen.reading.planning.values import FEWEST, Entries, holding
 from unseen.reading.tables.cells import MISSING, RARE_MISSING, clean, is_unidentified, number_in
 from unseen.reading.tables.table import Grid
@@ -60,6 +60,8 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
     labels = [" ".join(filter(None, map(clean, key))) for key in grid.keys]
     if not labelled:
         labels = [str(number + 1) for number in range(len(labels))]
+    elif not down:
+        labels = name_the_unnamed(draft, grid, labels)
     # Where the rows are documents, "year" and "total" are words like any other.
     words = bool({table.roles[c] for c in labelled} & {"document", "word", "kind"})
     by_row, by_column = judged(draft, grid, labels, columns, chosen, down, words)
@@ -75,9 +77,10 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         np.isin(grid.row, [row.place for row in rows]) | np.isin(grid.column, [*by_column.left_out])
     )
     inside = block & ((values := values_in(draft, grid)) > 0)
-    conditions = []
-    if not down and (not draft.of("sample", "unit") or labels_fail(draft, grid, grid.row[inside])):
-        conditions = tell_rows_apart(draft, (grid.row[inside], grid.column[inside], values[inside]))
+    if not down and (sums := settle_rows(draft, grid, inside, values[inside])):
+        known = {row.place for row in rows}
+        rows += [row for row in sums if row.place not in known]
+        inside &= ~np.isin(grid.row, [row.place for row in sums])
     kinds = int(np.count_nonzero(np.bincount((grid.row if down else grid.column)[inside])))
     entries = Entries(values[inside], (grid.column if down else grid.row)[inside], kinds)
     entries = entries._replace(may_describe=_may_describe(draft, down))
@@ -88,7 +91,6 @@ def plan_wide(draft: Draft, shape: str) -> tuple[Plan, Grid]:
         shape,
         shape.replace("-", " "),
         rows=rows,
-        conditions=conditions,
         numbered=draft.numbered,
         stems=draft.stems,
         apart=_are_apart(

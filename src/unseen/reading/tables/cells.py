@@ -22,6 +22,8 @@ from unseen.values.arguments import LARGEST_COUNT, is_missing
 
 # Joins the cells of a compound key.
 JOINT = "\x1f"
+# Names the sample of a row that names none.
+BLANK = "(blank)"
 NOTHING = {"", "-", "–", "—", "."}
 MISSING = {"na", "n/a", "nan", "null", "none", "#n/a"}
 # Counts that are missing so rarely are gaps in the record, and no way to mark presence.
@@ -112,6 +114,8 @@ class Naming:
     keep: tuple[str, ...] = ()
     totals: bool = False
     """Whether a row may be a total."""
+    features: bool = False
+    """Whether the kinds are numbered, as genes are, so that "unmapped" is none of them."""
     scientific: bool = False
     """Whether names are cut down to their species."""
     any_rank: bool = False
@@ -151,9 +155,8 @@ class Naming:
     def _no_kind(self, label: str, amount: float, largest: float) -> str | None:
         if self.species and is_unidentified(label):
             return "unidentified"
-        # As a word, "unmapped" is rare.
         unplaced = _UNPLACED.fullmatch(label) if self.totals else None
-        if unplaced and (unplaced["sure"] or 10 * amount >= largest > 0):
+        if unplaced and (unplaced["sure"] or self.features):
             return "unidentified"
         # Among words "total" can be a kind, but then it is not the largest count of all.
         suspect = self.totals and (self.species or amount >= largest or not amount)

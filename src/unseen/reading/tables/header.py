@@ -116,7 +116,7 @@ def _levels_joined(rows: list[list[str]]) -> list[str] | None:
     corner = all(sum(map(bool, cells[: len(index)])) < 2 for cells in rows[:depth])
     if not (corner and any(map(role_of, index)) and all(levels[-1]) and levels[0][0]):
         return None
-    levels = [*map(_unmerged, levels)]
+    levels = [*map(filled_on, levels)]
     full = [" ".join(cells) for cells in zip(*levels, strict=True)]
     apart = [level for level in levels if len({*level}) == len(level)]
     # Under an ordinary header the second row is data, and the third may be an empty sample.
@@ -140,7 +140,7 @@ def _last_of_header(rows: list[list[str]], start: int) -> int:
 
 def _under_groups(header: list[str], above: list[str]) -> list[str]:
     """Tell repeated names apart by the row above, as with plots 1 and 2 of each habitat."""
-    groups = _unmerged(_fitted(above, len(header)))
+    groups = filled_on(_fitted(above, len(header)))
     uses = Counter(filter(None, header))
     full = [
         f"{g} {name}".strip() if uses[name] > 1 else name
@@ -149,8 +149,8 @@ def _under_groups(header: list[str], above: list[str]) -> list[str]:
     return full if len({*full}) > len({*header}) else header
 
 
-def _unmerged(cells: list[str]) -> list[str]:
-    """A workbook writes a name only once for the columns that it spans."""
+def filled_on(cells: list[str]) -> list[str]:
+    """People and workbooks write a name only once for the cells that it spans."""
     names: Iterator[str] = accumulate(cells, lambda left, cell: cell or left)
     return list(names)
 

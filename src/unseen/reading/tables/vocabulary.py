@@ -21,10 +21,10 @@ ROLES = {
     f"|botanical|common|valid|accepted){_OF}"
     "|binomial|vernacularname|nom(e|bre)?(cientifico|sci(entifique)?|latin)|таксон|学名|學名",
     "word": "(word|token|lemma|term|ngram|wordform)s?",
-    "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?|geneid",
+    "kind": "(kind|item|kmer|barcode|umi)s?(name|id)?",
     "sample": f"(id)?(sample|site|(sub)?plot|station|quadrat|transect|trap|location"
     f"|locality)s?{_OF}"
-    "|point|community|assemblages?|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
+    "|community|assemblages?|standort|probe|sitio|parcelas?|parcelle|placette|releve|amostra|muestra"
     "|estacion|estacao|localidade?|lokalit[ea]t?|ponto|punto|участок|проба|станция|样地|样方|地点",
     "document": f"(document|doc|text|file)s?{_OF}",
     "count": "counts?|abund(an[cz](e|ia)?)?s?|abondance|n|freq(uency)?|num(ber)?|anzahl|aantal"
@@ -38,14 +38,14 @@ ROLES = {
     "|(consensus)?lineage",
     "amount": "(percent(age)?|pct|perc|rel(ative)?|mean|total)?(cover(age)?|biomass|density|cpue)"
     "(class|percent|pct|value)?|percent(age)?|pct|proportion|share|rel(ative)?abund(ance)?|%"
-    "|cobertura|recouvrement|deckung|biomassa?e?|densidade?",
+    "|mean|average|cobertura|recouvrement|deckung|biomassa?e?|densidade?",
     # A site may be named after one of these, as with Day and Night.
     "setting": f"({_OCCASION}|rep|replicate|block"
     "|elev|elevation|alt|altitude|depth|ph|temp|temperature|salinity|slope"
     f"|aspect|rainfall|precipitation|moisture|habitat|treatment|canopy|wind|weather)s?{_UNIT}",
     "measure": "(lat|latitude|lon|long|lng|longitude|easting|northing|area|distance|effort|observer"
     "|notes?|comments?|remarks?|length|weight|mass|size|confidence|rank|canopycover|windspeed"
-    "|humidity|height|dbh|diameter|girth|age|sex|stage|tag|mean|average|(n|no|number)(of)?(species"
+    "|humidity|height|dbh|diameter|girth|age|sex|stage|tag|(n|no|number)(of)?(species"
     f"|taxa)|(species)?richness|evenness|numotus|taxid|taxonomyid|author(ity|ship)?){_UNIT}",
     "units": "(n|no|number)?(of)?(sampling|sample)?units",
     "name": "names?|labels?|values?|types?|category|key|id|ids|index|row|rowid|code|nr|no|idno",
@@ -85,7 +85,7 @@ _IDENTIFIER = re.compile(r".*([\W_](?i:id|key|no|nr|code)|[a-z](I[Dd]|Key))|(?i:
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[^\W\d_]+")
 _DESCRIBES = (
     r"year|elevation|altitude|latitude|longitude|depth|temperature|effort|richness|shannon|simpson"
-    r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|mean|index|area"
+    r"|diversity|percent|cover|elev|abundance|biomass|days|hours|size|number|total|tot|mean|index|area"
     r"|dist(ance)?|length|width|height|diameter|volume|weight|score|speed"
 )
 _WITH_UNIT = re.compile(r".*(%|°|[(\[](m|[kcm]m|m2|m²|ha|k?g|mg/l|h|min|c)[)\]]).*", re.IGNORECASE)
