@@ -106,3 +106,10 @@ def test_averages_beside_species_are_amounts(saved):
     rows = melted(community()).rename(columns={"count": "Average"})
     with pytest.raises(InputError, match="Average, which is no count"):
         read(saved(rows.to_csv(index=False)))
+
+
+def test_rows_of_types_and_descriptions_above_the_header_are_no_records(saved):
+    rows = melted(community()).assign(place="wood")
+    records = rows.loc[rows.index.repeat(rows.pop("count"))]
+    above = "Location,Taxa,Location\nwhere it was caught,what it was,its habitat\n"
+    assert totals(saved(above + records.to_csv(index=False))) == SEEN

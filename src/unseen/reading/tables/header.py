@@ -250,7 +250,12 @@ def _start(rows: list[list[str]], options: Options) -> int:
         if _telling(rows[n]) > (filled[n] <= rival and not _tops_numbers(rows, n))
         and (not any(map(is_number, rows[n])) or _names_by_number(rows[n]))
     ]
-    return max(headers, key=lambda n: _telling(rows[n]), default=full[0])
+
+    def merit(n: int) -> tuple[int, bool]:
+        """A row of the columns' types may tell as much as their names, but it repeats itself."""
+        return _telling(rows[n]), len({*rows[n]} - {""}) == filled[n]
+
+    return max(headers, key=merit, default=full[0])
 
 
 def _tops_numbers(rows: list[list[str]], place: int) -> bool:
