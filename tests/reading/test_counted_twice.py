@@ -228,3 +228,11 @@ def test_sums_at_the_end_of_a_parquet_file_are_found(tmp_path):
     rows = stacked(parts | {"Total": sum(parts.values())}).sort_values("sex", ascending=False)
     rows.to_parquet(tmp_path / "a.parquet", index=False)
     assert draws(read(tmp_path / "a.parquet")) == sum(parts.values()).sum().sum()
+
+
+@pytest.mark.parametrize("between", [" , ,\n", "{header}\n"])
+def test_odd_lines_between_the_visits_shift_no_row(between, saved):
+    parts = by_level("all", levels=("1", "2"))
+    header, *lines = pd.concat(parts, names=["visit"]).to_csv().splitlines(keepends=True)
+    text = "".join([header, *lines[:12], between.format(header=header.strip()), *lines[12:]])
+    assert draws(read(saved(text))) == parts["all"].sum().sum()

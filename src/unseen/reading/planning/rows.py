@@ -12,9 +12,9 @@ from unseen.reading.planning.draft import Draft
 from unseen.reading.planning.margins import MOST_LEVELS, Levels, margin
 from unseen.reading.tables.cells import BLANK
 from unseen.reading.tables.header import filled_on
-from unseen.reading.tables.table import Grid
+from unseen.reading.tables.table import Grid, TextTable
 from unseen.reading.tables.vocabulary import SAMPLES, share_like
-from unseen.values.arguments import Floats, encode
+from unseen.values.arguments import Floats, Integers, encode
 
 MOST_BESIDE = 100
 # Beyond this, the head alone tells the rows apart.
@@ -78,21 +78,34 @@ def settle_rows(draft: Draft, grid: Grid, inside: NDArray[np.bool_], values: Flo
         # Labels that looked unique in the head may recur below it.
         draft.numbered = side.numbered or bool(labelled and recur and not whole)
         _name_rows(draft, *([columns[c] for c in each] for each in (key, named)))
-    key, sums = [*range(len(draft.group)), *key], list[Field]()
-    for column in [
-        c for c in key if whole and rows and key[1:] and 2 < side.levels(c) <= MOST_LEVELS
-    ]:
-        _, place = encode(side.table.keys([c for c in key if c != column]))
-        cell = np.unique(place[row] * len(table.header) + grid.column[inside], return_inverse=True)
-        names, level = encode(cells := side.table.cells(column))
-        for _, pattern, why in margin(
-            draft, columns[column], Levels(names, level[row], cell[1], values)
-        ):
-            found = [n for n, name in enumerate(cells) if re.fullmatch(pattern, name)]
-            sums += [
-                Field(f"{side.table.header[column]} {cells[n]}", "total", why, n) for n in found
-            ]
-    return sums
+    key = [*range(len(draft.group)), *key]
+    if not (whole and rows and key[1:]):
+        return []
+    entries = row, grid.column[inside], values
+    return [each for c in key for each in _sums(draft, columns[c], side.table, key, c, entries)]
+
+
+def _sums(
+    draft: Draft,
+    column: int,
+    side: TextTable,
+    key: list[int],
+    own: int,
+    entries: tuple[Integers, Integers, Floats],
+) -> list[Field]:
+    """List the rows that one column marks as sums. In `side` it is `own`, a part of `key`."""
+    (row, kind, values), cells = entries, side.cells(own)
+    names, level = encode(cells)
+    if not 2 < len(names) <= MOST_LEVELS:
+        return []
+    _, place = encode(side.keys([c for c in key if c != own]))
+    _, cell = np.unique(place[row] * len(draft.table.header) + kind, return_inverse=True)
+    return [
+        Field(f"{side.header[own]} {name}", "total", why, n)
+        for _, pattern, why in margin(draft, column, Levels(names, level[row], cell, values))
+        for n, name in enumerate(cells)
+        if re.fullmatch(pattern, name)
+    ]
 
 
 def _name_rows(draft: Draft, key: list[int], named: list[int]) -> None:

@@ -201,7 +201,7 @@ class TextTable:
 
     def narrowed(self, columns: Sequence[int]) -> "TextTable":
         """Keep a few columns, with every row in the head."""
-        keys = self.keys(columns) if self.whole or not columns else self.grid(columns, []).keys
+        keys = self.grid(columns, []).keys if columns else self.keys(columns)
         head = [list(key) for key in keys]
         narrow = self.with_rows(head, lambda: enumerate(head, 1))
         return replace(narrow, header=[self.header[column] for column in columns])
