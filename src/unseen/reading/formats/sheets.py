@@ -217,12 +217,12 @@ def _describing(tables: dict[str, TextTable], found: dict[str, Survey], main: st
 
 def _ancillary(unread: dict[str, TextTable], main: Survey) -> list[str]:
     """Beside counts of species, list the unclear sheets that name none, or only list them."""
-    aside = []
+    aside, species = [], {*main.kinds}
     for name, table in unread.items():
         draft = Draft(table, Options())
         texts, kinds = draft.spare("text")[:60], draft.named(*KINDS) + worded(draft)
         labels = [table.header, *map(table.cells, texts)]
-        named = kinds or any(kind_votes(each) or {*each} & {*main.kinds} for each in labels)
+        named = kinds or any(kind_votes(each) or species.intersection(each) for each in labels)
         listed = not _has_counts(table) and draft.distinct(kinds + draft.named("rank")) > 0.95
         # Under codes of their own, other taxa would fill a sheet as well.
         filled = sum(len(table.head) - table.zeros(c) for c in draft.named(None) if c not in texts)

@@ -27,7 +27,7 @@ from unseen.reading.tables.vocabulary import (
     describes,
     is_bare_total,
     look_like_kinds,
-    role_of,
+    mentions_species,
     words_in,
 )
 from unseen.values.arguments import Floats, encode
@@ -52,8 +52,8 @@ def names_taxa(draft: Draft) -> bool:
     if draft.options.verbatim or not draft.options.kind:
         return not draft.options.kind
     named = any(draft.table.roles[c] in (*SPECIES, "feature", "word") for c in kind)
-    worded = {*map(role_of, words_in(draft.table.header[kind[-1]]))} & {*SPECIES}
-    return named or bool(worded) or look_like_kinds(draft.table.cells(kind[-1]))
+    worded = mentions_species(draft.table.header[kind[-1]])
+    return named or worded or look_like_kinds(draft.table.cells(kind[-1]))
 
 
 def is_tallied(draft: Draft, besides: Sequence[int]) -> bool:
@@ -84,7 +84,7 @@ def lists_absences(draft: Draft, named: Sequence[int] = (), share: float = 0.9) 
 
 def _has_individuals(draft: Draft) -> bool:
     """Tell rows that each have an identifier, while their kinds recur within a place."""
-    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    place = draft.places()
     identified = any(draft.distinct([column]) == 1 for column in draft.named("name"))
     return identified and draft.distinct([*draft.of("kind"), *place]) < 0.8
 
@@ -207,7 +207,7 @@ def _is_scaled_from(draft: Draft, scaled: int, raw: int) -> bool:
     if len(rows) < FEWEST or (small[rows] % 1).any() or np.mean(large[rows] < small[rows]) > 0.05:
         return False
     # Without a named place, a sample's rows follow one another.
-    _, sample = encode(table.keys(draft.of("sample", "unit") or draft.named(*SAMPLES)))
+    _, sample = encode(table.keys(draft.places()))
     rows = rows[np.argsort(sample[rows], kind="stable")]
     factor, a, b = large[rows] / small[rows], slice(None, -1), slice(1, None)
     telling = (np.diff(sample[rows]) == 0) & (np.diff(small[rows]) != 0)
@@ -235,7 +235,7 @@ def _reasons_for_rows(draft: Draft, columns: list[int]) -> list[int]:
 
 def _are_amounts(draft: Draft, values: Floats) -> bool:
     """Unlike an individual's size, a kind's amount may be zero, and a sample gives it once."""
-    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    place = draft.places()
     once = draft.distinct([*draft.of("kind"), *place]) > 0.95 > draft.distinct(place)
     return bool(place and np.mean(values % 1 > 0) > 0.2 and (once or np.mean(values == 0) > 0.2))
 

@@ -12,11 +12,12 @@ from unseen.reading.plan import OF_THE_DESIGN, Field, LayoutError, Plan, Reading
 from unseen.reading.tables.cells import JOINT, Naming
 from unseen.reading.tables.table import TextTable
 from unseen.reading.tables.vocabulary import (
+    SAMPLES,
     SPECIES,
     look_like_kinds,
     look_like_species,
     may_be_taxon,
-    role_of,
+    mentions_species,
     share_like,
     words_in,
 )
@@ -82,6 +83,10 @@ class Draft:
     def named(self, *roles: str | None) -> list[int]:
         """List the spare columns whose names suggest some roles."""
         return [column for column in self.spare() if self.table.roles[column] in roles]
+
+    def places(self) -> list[int]:
+        """List the columns that name a row's place or, until those are settled, that seem to."""
+        return self.of("sample", "unit") or self.named(*SAMPLES)
 
     def distinct(self, columns: Sequence[int]) -> float:
         """Return the share of the head's rows that differ in some columns. Blank ones are aside."""
@@ -150,13 +155,9 @@ class Draft:
         # Among codes of two capitals, NA is one more.
         codes = ("NA",) * (share_like("[A-Z]{2}", [n for n in {*labels} if n != "NA"]) > 0.5)
         kept = options.keep + codes
+        numbered = share_like(r".*\d.*", labels) > 0.8
         naming = Naming(
-            species,
-            options.fold_case,
-            options.ignore,
-            kept,
-            totals or species,
-            share_like(r".*\d.*", labels) > 0.8,
+            species, options.fold_case, options.ignore, kept, totals or species, features=numbered
         )
         if species and (odd := _unlike_species(naming, labels)):
             self.remarks.append(f"counted names unlike those of its species: {listing(odd)}")
@@ -166,8 +167,9 @@ class Draft:
         """Kinds are species if their column says so, or else if their labels do."""
         kind = self.of("kind")
         roles = {self.table.roles[column] for column in kind}
-        words = [word for column in kind for word in words_in(self.table.header[column])]
-        if "genus" in words or (roles == {None} and {*map(role_of, words)} & {*SPECIES}):
+        names = [self.table.header[column] for column in kind]
+        worded = roles == {None} and any(map(mentions_species, names))
+        if worded or any("genus" in words_in(name) for name in names):
             return True
         if kind and roles <= {None, "unnamed", "name", "kind", "rank"} and not self.options.lines:
             names = [" ".join(key) for key in self.table.keys(kind[-2:])]

@@ -26,9 +26,8 @@ from unseen.reading.tables.vocabulary import (
     SPECIES,
     look_like_kinds,
     look_like_species,
-    role_of,
+    mentions_species,
     share_like,
-    words_in,
 )
 
 
@@ -146,7 +145,7 @@ def as_kinds(draft: Draft, keys: list[list[int]]) -> list[Reading]:
 
 def find_unnamed_kind(draft: Draft) -> None:
     """Beside a count or a place, take the one column whose labels behave as those of kinds do."""
-    table, placed = draft.table, draft.of("sample", "unit") or draft.named(*SAMPLES)
+    table, placed = draft.table, draft.places()
     counted = draft.of("count") or any(is_named_count(draft, c) for c in draft.spare("numbers"))
     if not (placed or counted) or len(table.head) < 2 * FEW_ROWS:
         return
@@ -204,7 +203,7 @@ def numbered_like(draft: Draft, column: int) -> list[int]:
 def worded(draft: Draft) -> list[int]:
     """List the columns of text with a word for species in a longer name."""
     header, texts = draft.table.header, draft.spare("text") * draft.table.headed
-    return [c for c in texts if {*map(role_of, words_in(header[c]))} & {*SPECIES}]
+    return [c for c in texts if mentions_species(header[c])]
 
 
 def _ask_if_coarse(draft: Draft, key: list[int], rivals: list[list[int]]) -> None:

@@ -62,7 +62,7 @@ def votes_for(draft: Draft, key: list[int]) -> int:
     # Digits speak of a sample's label, unless the name says that the numbers are kinds' codes.
     coded = by_name > 0 and table.contents[column] == "numbers"
     by_labels = kind_votes(labels) or -2 * (share_like(r".*\d.*", labels) > 0.5 and not coded)
-    placed = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    placed = draft.places()
     listed = len(table.head) > 2 * FEW_ROWS
     runs = [cell for cell, _ in groupby(table.cells(column))]
     return (

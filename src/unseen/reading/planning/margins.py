@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -38,7 +39,7 @@ class Levels(NamedTuple):
         """Find the level that is named as a total, or else that sums others."""
         sums = np.bincount(self.level, self.value, len(self.names))
         # "Sum" may be the summer.
-        named = (n for n, name in enumerate(self.names) if sums[n] and len(name) != len("sum"))
+        named = (n for n, name in enumerate(self.names) if sums[n] and name.casefold() != "sum")
         if totals := [n for n in named if is_bare_total(self.names[n])]:
             return totals[0]
         own, rest = self.parted(top := int(sums.argmax()))
@@ -91,24 +92,22 @@ def margins_of_long(draft: Draft) -> Iterator[Condition]:
     yield from _ranks_above_species(draft, value)
     # Only where a kind recurs can one of its rows be seen to sum others.
     recurs = draft.distinct([*kind, *place]) < 1
+    # Every column beside the place has the same cells.
+    cells = cache(lambda *key: encode(table.keys(key))[1])
     for column in [*place, *draft.spare("text", "numbers")[:30]]:
         others = [c for c in place if c != column]
         if not 1 < draft.levels(column) <= min(MOST_LEVELS, len(table.head) / 3):
             continue
         if not (recurs or column in place or any(map(may_be_total, {*table.cells(column)}))):
             continue
-        if _levels(table, column, [*kind, *others], value).summing() is not None:
+        if Levels(*encode(table.cells(column)), cells(*kind, *others), value).summing() is not None:
             columns = [*dict.fromkeys([column, *kind, *place, *counted])]
             whole, at = table.narrowed(columns), columns.index
             all_values = _counts(
                 draft, whole, *([*map(at, each)] for each in (kind, place, counted))
             )
-            key = [*map(at, [*kind, *others])]
-            yield from margin(draft, column, _levels(whole, 0, key, all_values))
-
-
-def _levels(table: TextTable, column: int, key: list[int], value: Floats) -> Levels:
-    return Levels(*encode(table.cells(column)), encode(table.keys(key))[1], value)
+            _, cell = encode(whole.keys([*map(at, [*kind, *others])]))
+            yield from margin(draft, column, Levels(*encode(whole.cells(0)), cell, all_values))
 
 
 def _counts(

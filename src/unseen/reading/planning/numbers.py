@@ -54,7 +54,7 @@ def is_named_count(draft: Draft, column: int) -> bool:
 def _numbers_individuals(draft: Draft, column: int) -> bool:
     """Where kinds recur at a place, tell numbers that count up or are used once each."""
     kind, values = draft.of("kind"), draft.values(column)
-    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    place = draft.places()
     if not kind or len(values) < 2 * FEWEST or draft.distinct([*kind, *place]) > 0.8:
         return False
     steps, distinct = np.diff(values), np.unique(values)
@@ -81,7 +81,7 @@ def _changes(draft: Draft, column: int) -> float:
 
 def _is_of_sample(draft: Draft, column: int) -> bool:
     """Tell a number that the rows of a sample repeat, such as how many hosts were examined."""
-    place = draft.of("sample", "unit") or draft.named(*SAMPLES)
+    place = draft.places()
     if not place or draft.levels(column) < 2:
         return False
     rows = Counter(draft.table.keys([column, *place]))
@@ -101,7 +101,7 @@ def may_count(draft: Draft, column: int) -> bool:
         return False
     assigned = pattern_of(values) is not None or (values.min() >= 1850 and values.max() <= 2100)
     steady = values.min() > 1 and evenness_in_bits(values) >= 12
-    keys = (draft.of("sample", "unit") or draft.named(*SAMPLES), draft.of("kind"))
+    keys = (draft.places(), draft.of("kind"))
     described = values.max() > 1 and any(draft.follows(column, key) for key in keys)
     # A kind's number says the same as its name, but for a few slips.
     kinds, both = draft.levels(*keys[1]), draft.levels(*keys[1], column)

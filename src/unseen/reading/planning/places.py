@@ -276,7 +276,7 @@ def _unnamed_places(draft: Draft) -> list[int]:
     if draft.of("count"):
         return _keys(draft, columns) or before
     first = next((column for column in draft.spare() if draft.distinct([column]) < 1), None)
-    name = "".join(draft.table.header[c] for c in draft.named("name") if c == first)
+    name = draft.table.header[first] if first is not None and first in draft.named("name") else ""
     identified = draft.are_species() and len(words_in(name)) > 1 and not PERSON.search(name)
     return [c for c in before if c == first and (identified or in_runs(draft, c))]
 

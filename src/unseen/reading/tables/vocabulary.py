@@ -150,6 +150,11 @@ def describes(name: str) -> bool:
     return has_unit(name) or any(re.fullmatch(_DESCRIBES, word) for word in words_in(name))
 
 
+def mentions_species(name: str) -> bool:
+    """Tell a name with a word for species in it, such as "bird species"."""
+    return any(role_of(word) in SPECIES for word in words_in(name))
+
+
 def has_unit(name: str) -> bool:
     return _WITH_UNIT.fullmatch(name) is not None
 
